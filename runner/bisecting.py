@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.history import history_of
+from repro.registry.history import History, history_of
 from repro.registry.names import package_name, parse_requirement
 from repro.registry.published import published_records
 from repro.registry.release import Release
@@ -153,8 +153,17 @@ def _published_outcomes(
     history = history_of(target, published_records(target), options.variant, session.backend.host().device)
     # The newest boundary first: it is the one that people are waiting for.
     changes: list[Transition | SymptomChange] = [*reversed(history.transitions), *history.symptom_changes]
-    sides = [side for change in changes for side in (change.before, change.at) if side in versions]
-    return {side: history.measured[side].verdict.outcome for side in sides if side}
+    sides = [side for change in changes for side in (change.before, change.at)]
+    sides += _end_of_testable(history) if changes else ()
+    return {side: history.measured[side].verdict.outcome for side in sides if side and side in versions}
+
+
+def _end_of_testable(history: History) -> tuple[str, ...]:
+    """The newest release that could tell and the next, if that one was tried."""
+    versions = [release.version for release in history.releases]
+    told = max(versions.index(version) for version, verdict in history.verdicts.items() if verdict.outcome.decisive)
+    pair = tuple(versions[told : told + 2])
+    return pair if len(pair) == 2 and pair[1] in history.measured else ()
 
 
 def _starting_order(target: Target, scope: Scope, versions: Sequence[str], expected: dict[str, Outcome]) -> list[str]:

@@ -104,20 +104,24 @@ class _State:
         return self._unknown([self._size - 1, *([0] if self._strategy.oldest else [])])
 
     def _edges(self) -> list[int]:
-        """Where the outermost release that could tell has the bug, a pass may hide among the untestable beyond it."""
+        """Past the outermost release that could tell.
+
+        Beyond a bug, a pass may hide among the untestable. Above a pass, the advice to upgrade needs to know how far.
+        """
         if not self._decisive:
             return []
         wanted = []
         lowest, highest = self._decisive[0], self._decisive[-1]
         for edge, beyond in ((highest, range(highest + 1, self._size)), (lowest, range(lowest - 1, -1, -1))):
-            if self._known[edge].outcome is not Outcome.BUG or not beyond:
+            has_bug = self._known[edge].outcome is Outcome.BUG
+            if not beyond or not (has_bug or beyond[0] > edge):
                 continue
             nearest_tried = next((offset for offset, index in enumerate(beyond) if index in self._known), None)
             if nearest_tried is None:
                 wanted.append(beyond[-1])
             elif nearest_tried:
                 wanted.append(_middle(beyond[:nearest_tried]))
-            else:
+            elif has_bug:
                 wanted += self._unknown(beyond[:: math.ceil(len(beyond) / UNTESTABLE_SAMPLE)])
         return wanted
 

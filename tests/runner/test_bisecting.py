@@ -202,6 +202,19 @@ def test_published_boundaries_are_confirmed_with_few_probes_but_never_trusted(re
     assert repro("bisect", "--cases", "cases", "--pkg", "widget", "--json").transitions[-1] == ("fixed", "1.9")
 
 
+def test_the_pin_reaches_the_newest_release_that_can_be_tested(repro, index, monkeypatch):
+    index.add_history("widget", "bp" + "p" * 6 + "u" * 8)
+    repro.case('reported = { widget = "1.0" }', name="cases/bent.py")
+    command = ("bisect", "--cases", "cases", "--pkg", "widget", "--json")
+    assert repro(*command).result["pin"] == "widget>=1.1,<=1.7"
+
+    repro("matrix", "--cases", "cases", "--sample", "new", "--publish")
+    monkeypatch.setenv("REPRO_HOME", str(repro.folder / "second-home"))
+    guided = repro(*command).result
+    tried = [each["version"] for each in guided["releases"] if each["outcome"] and not each["inferred"]]
+    assert (guided["pin"], tried) == ("widget>=1.1,<=1.7", ["1.0", "1.1", "1.7", "1.8", "1.15"])
+
+
 def test_the_markdown_report_keeps_users_text_as_text(repro, index):
     index.add("widget", "1.0", "def work(): pass")
     index.add("widget", "1.1", "def work(): raise ValueError('<img src=x> | @someone ``` \\x1b[31m bent')")

@@ -104,6 +104,12 @@ def test_a_long_untestable_past_is_sampled_and_said_to_be():
     assert len(asked) < 45
 
 
+def test_an_untestable_newest_release_leads_to_the_newest_that_can_tell():
+    _, verdicts, asked = searched("pb" + "p" * 60 + "e" * 38, 1)
+    assert (verdicts["61"].outcome, verdicts["62"].outcome) == (Outcome.PASS, Outcome.OTHER_ERROR)
+    assert len(asked) <= 11
+
+
 def test_expected_boundaries_spare_the_strides_only_if_they_hold():
     expected = {"19": Outcome.PASS, "20": Outcome.BUG, "59": Outcome.BUG, "60": Outcome.PASS}
     assert len(searched("p" * 20 + "b" * 40 + "p" * 20, 20, expected=expected)[2]) == 6
