@@ -59,8 +59,10 @@ def _script(case: Case) -> list[str]:
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
     problems = ["it imports repro, and a case must run without it"] * any(n.split(".")[0] == "repro" for n in imported)
-    if case.variants and not re.search("argv|argparse|click", case.script.source):
-        problems.append("it declares workarounds or variants, but never reads its argument")
+    # One that changes the packages needs no help from the script.
+    idle = [name for name in case.variants if case.recipe(name) == case.recipe()]
+    if idle and not re.search("argv|argparse|click", case.script.source):
+        problems.append(f"it declares {', '.join(idle)}, but never reads its argument")
     return problems
 
 

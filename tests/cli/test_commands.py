@@ -146,6 +146,16 @@ def test_lint_finds_results_that_belong_to_other_code(repro, index):
     assert all(words in problems for words in ("the code has changed", "torch 2.4.0", "no case none"))
 
 
+def test_lint_wants_a_variant_to_change_something(repro):
+    workarounds = """[tool.repro.workarounds]
+skip = "Skip it."
+upgrade = { description = "Upgrade.", hold = { helper = "2.0" } }
+"""
+    repro.case(f"{REPORTED}\n{workarounds}", name="cases/bent.py")
+    problems = repro("lint", "--cases", "cases", "--json", status=1).json["problems"]
+    assert problems == {"bent": ["it declares skip, but never reads its argument"]}
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys\nfrom repro.cli.main import cli\ncli(['--help'], standalone_mode=False)\nprint(*sys.modules)"
     loaded = subprocess.run(
