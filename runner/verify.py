@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 
 from repro.registry.case import Case, Target
 from repro.registry.checking import Check, Verified
@@ -17,6 +16,7 @@ from repro.registry.verdict import Outcome, Verdict
 from repro.runner.experiment import ProbeOptions, experiment_for
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.planner import Request
+from repro.runner.rebuilding import first_plan, newest_date
 from repro.runner.session import Session
 
 
@@ -125,12 +125,6 @@ def _stated_plan(session: Session, stated: StatedEnvironment, moving: Collection
 
 def _resolve(session: Session, pins: Mapping[str, str], unpinned: Sequence[str], python: str | None) -> Plan:
     """As of the newest pin's day; or of today, as an installer would, where something is asked for without a pin."""
-    dates = [session.releases.cutoff(name, session.releases.release(name, version)) for name, version in pins.items()]
-    cutoff = end_of_day(datetime.now(UTC)) if unpinned or not dates else max(dates)
-    request = Request(Recipe(python=python).requiring(unpinned).holding(pins), cutoff)
-    for rung in session.planner.rungs(request):
-        plan = session.prober.retrying(partial(session.planner.plan, request, rung))
-        if plan and (plan.environment or plan.rung is None):
-            break
-    assert plan is not None
-    return plan
+    newest = newest_date(session, pins)
+    cutoff = end_of_day(datetime.now(UTC)) if unpinned else newest
+    return first_plan(session, Request(Recipe(python=python).requiring(unpinned).holding(pins), cutoff))
