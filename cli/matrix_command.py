@@ -4,6 +4,7 @@ import click
 
 from repro.cli.options import cases_option, format_option, json_option
 from repro.cli.probing import Probing, fresh_option, host_options, range_options
+from repro.registry.errors import Inconclusive
 
 
 @click.command("matrix")
@@ -50,12 +51,16 @@ def command(
     coverage = Coverage(sample=sample, first=first, last=last, variants=variants, prereleases=prereleases)
     cases = select_cases(open_catalog(case_folders), names, package, coverage)
     with probing.session() as session:
-        result = matrix(session, cases, coverage, probing.options())
+        result = matrix(session, cases, coverage, probing.options(), keep_going=True)
         if publish:
-            publish_results(session, cases)
+            publish_results(session, [case for case in cases if case.id not in result.withheld])
     if as_json or output_format == "json":
         say_json(matrix_json(result))
     elif output_format == "markdown":
         say(matrix_markdown(result))
     else:
         print_matrix(result)
+    for error in result.withheld.values():
+        # A boundary in doubt is no reason to fail a run that was only to measure.
+        if publish or not isinstance(error, Inconclusive):
+            raise error

@@ -5,7 +5,9 @@ from typing import Any
 from repro.cli import markdown
 from repro.cli.strip import strip_lines
 from repro.cli.terminal import say
+from repro.registry.errors import ReproError
 from repro.registry.summary import counted, verdict_sentence
+from repro.registry.text import without_credentials
 from repro.runner.matrix import Cell, Matrix
 
 
@@ -44,7 +46,13 @@ def matrix_json(result: Matrix) -> dict[str, Any]:
         }
         for cell in result.cells
     ]
-    return {"results": cells, "probes": result.probes, "already_known": result.already_known, "skipped": result.skipped}
+    return {
+        "results": cells,
+        "probes": result.probes,
+        "already_known": result.already_known,
+        "skipped": result.skipped,
+        "withheld": {case: _why(error) for case, error in result.withheld.items()},
+    }
 
 
 def _change(cell: Cell) -> list[str]:
@@ -54,7 +62,15 @@ def _change(cell: Cell) -> list[str]:
 
 def _totals(result: Matrix) -> list[str]:
     new = f"{counted(len(result.cells), 'new result')} from {counted(result.probes, 'probe')}"
-    return [*(f"Skipped: {why}" for why in result.skipped.values()), f"{new}; {result.already_known} were known."]
+    return [
+        *(f"Skipped: {why}" for why in result.skipped.values()),
+        *(f"Not fit to publish: {case}. {_why(error)}" for case, error in result.withheld.items()),
+        f"{new}; {result.already_known} were known.",
+    ]
+
+
+def _why(error: ReproError) -> str:
+    return without_credentials(error.message.partition("\n")[0])
 
 
 def _name(case: str, variant: str | None) -> str:

@@ -36,6 +36,10 @@ def met_an_outage(evidence: Evidence) -> bool:
     return lacked_network(evidence) or _says(evidence, _OUTAGE_WORDS)
 
 
+def tells_of_an_outage(text: str) -> bool:
+    return bool(_NETWORK_WORDS.search(text) or _OUTAGE_WORDS.search(text))
+
+
 def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld_files: set[str]) -> str | None:
     """Why this failure is of our making, with the remedy; None if nothing suggests that it is.
 

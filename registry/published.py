@@ -39,10 +39,7 @@ def publish(case: Case, records: Records) -> None:
     path = _file_of(case)
     shared_path = path.with_name(SHARED_FILE)
     with folder_lock(path.parent):
-        earlier = published_records(case)
-        replaced = {each.slot for each in records.placements}
-        earlier.placements = [each for each in earlier.placements if each.slot not in replaced]
-        kept = _worth_publishing(case, earlier + records)
+        kept = _worth_publishing(case, _merged(published_records(case), records))
 
         old_shared = exchange.read_lines(shared_path) if shared_path.is_file() else []
         if kept.placements:
@@ -102,6 +99,17 @@ def _why_stale(case: Case, recipes: dict[tuple[str, ...], str], placement: Place
         whose = f"the variant {variant}" if variant else "the case"
         return f"the dependencies or held versions of {whose} have changed since its results were published"
     return None
+
+
+def _merged(published: Records, own: Records) -> Records:
+    """Each slot goes to what ran last, since a store may be older than what another machine has published."""
+    merged = published + own
+    last_run: dict[str | None, float] = defaultdict(float)
+    for attempt in merged.attempts:
+        last_run[attempt.run.digest] = max(last_run[attempt.run.digest], attempt.finished.timestamp())
+    by_age = sorted([*published.placements, *own.placements], key=lambda each: last_run[each.run])
+    merged.placements = list({each.slot: each for each in by_age}.values())
+    return merged
 
 
 def _worth_publishing(case: Case, records: Records) -> Records:

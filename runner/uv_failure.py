@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from repro.registry.blame import tells_of_an_outage
 from repro.registry.errors import HostFault, TransientFault
 from repro.registry.text import printable, redact, trim
 from repro.runner.index.releases import undated_index
@@ -22,6 +23,7 @@ _REFUSED = re.compile(
     "|requires Python|incompatible with the current platform"
 )
 _URL = re.compile(r"https?://\S+")
+_FOLDERS = re.compile(r"""(?<=File ")[^"\n]*[/\\]|(?<![\w.>)/-])(?:file://|~|[A-Z]:)?(?:[/\\][^\s/\\"'`]+)+[/\\]""")
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,10 @@ class Refusal:
 
     @property
     def summary(self) -> str:
-        """For people: no addresses, and no advice about uv's own flags."""
+        """For people: no addresses, no local folders, and no advice about uv's own flags."""
         text = re.sub(r"(?s)\n\s*hint:.*", "", self.reason)
         text = _URL.sub("<address>", re.sub(r"\{[^}\n]*==[^}\n]*\}", "", text))
+        text = _FOLDERS.sub("<folder>/", text)
         return trim(re.sub(r"\s*\n\s*(cause: )?", " ", re.sub(r"\n\s*cause:", ":", text)).removeprefix("error: "), 1200)
 
 
@@ -74,7 +77,8 @@ def read_failure(stderr: str) -> Refusal:
         raise HostFault(f"The disk is full or over its quota.\n{shown}", DISK_REMEDY)
     if _ACCESS_DENIED.search(error):
         raise HostFault(f"The index refuses access.\n{shown}", "Check its credentials.")
-    if _NETWORK.search(error):
+    # A build may download things itself.
+    if _NETWORK.search(error) or tells_of_an_outage(error):
         raise TransientFault(
             f"The index cannot be reached, or did not deliver.\n{shown}", "Check the network, then run again."
         )

@@ -38,7 +38,9 @@ jobs:
       - run: python -m pip install .
       - name: Measure new releases, and report changed outcomes
         run: repro matrix --cases "$CASES" --sample new --publish --format markdown >> "$GITHUB_STEP_SUMMARY"
+      # A case that meets a fault fails the run, but the other cases' results still go out.
       - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
         with:
           name: results
           path: ${{ env.CASES }}/results/*.jsonl
@@ -46,6 +48,7 @@ jobs:
 
   commit:
     needs: measure
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
@@ -84,6 +87,7 @@ jobs:
 
   deploy:
     needs: commit
+    if: ${{ !cancelled() && needs.commit.result == 'success' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
