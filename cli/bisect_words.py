@@ -64,8 +64,8 @@ def _boundary_lines(result: Bisection, boundary: Boundary) -> list[str]:
     if transition.before is not None:
         lines.append(f"Cause at {transition.at}: {_cause(result, boundary.cause)}")
     if boundary.tied:
-        tied = " and ".join(map(describe_change, boundary.tied))
-        lines.append(f"That does not run without {tied}, so they could not be tested apart.")
+        tied = ", ".join(map(describe_change, boundary.tied))
+        lines.append(f"That does not run without these, so they could not be tested apart: {tied}.")
     return lines
 
 

@@ -39,10 +39,7 @@ def check_markdown(check: Check) -> str:
     blocks = [f"### {markdown.text(report.title)}", f"**{report.answer}**", *map(markdown.text, report.advice)]
     for section in report.sections:
         items = "\n".join(map(_bullet, section.items))
-        if section.change in _STYLES:
-            blocks += [f"#### {section.heading}", items]
-        else:
-            blocks.append(markdown.details(section.heading, items))
+        blocks += [markdown.details(section.heading, items)] if section.folded else [f"#### {section.heading}", items]
     return "\n\n".join([*blocks, markdown.text(" ".join(report.basis))])
 
 
@@ -57,6 +54,7 @@ def check_json(check: Check) -> dict[str, object]:
         "verified": [asdict(each) for each in check.verified],
         "moves": [asdict(move) for move in upgrade.moves],
         "remarks": check.remarks,
+        "kept_still": check.kept_still,
         "consulted": upgrade.consulted,
         "measured_between": dates and [each.isoformat() for each in dates],
     }

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from repro.registry.checking import Check, Verified
 from repro.registry.profile import State
 from repro.registry.summary import counted
-from repro.registry.upgrade import CHANGES, Change, Finding, Move, Refuge, Standing
+from repro.registry.upgrade import CHANGES, Change, Finding, Move, Refuge, Standing, packages_of
 from repro.registry.verdict import Outcome, Verdict
 
 HEADINGS: dict[Change, str] = {
@@ -27,6 +27,10 @@ _STATES = {
     State.UNAVAILABLE: "could not be tested",
     State.NOT_RUN: "has no result",
 }
+_NO_FIX_DUE = {
+    "numerics": "a matter of numerics, not a fault of the library",
+    "usage-error": "a usage error, not a fault of the library",
+}
 _MOVES_NAMED = 8
 
 
@@ -42,6 +46,8 @@ class Section:
     heading: str
     change: Change | None
     items: tuple[Item, ...]
+    folded: bool = True
+    """Whether a report in Markdown hides it until asked."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Report:
 
 def report_of(check: Check) -> Report:
     upgrade = check.upgrade
-    sections = [Section(HEADINGS[change], change, _items(check, change)) for change in CHANGES]
+    sections = [section for change in CHANGES for section in _sections(check, change)]
     conditional = tuple(
         Item(each.profile.case.id, f"{HEADINGS[each.change].lower()}, if you have {' and '.join(each.only_if)}")
         for each in upgrade.conditional
@@ -89,21 +95,38 @@ def _version(stated: str | None) -> str:
     return "(absent)" if stated is None else stated or "(unknown version)"
 
 
-def _items(check: Check, change: Change) -> tuple[Item, ...]:
+def _sections(check: Check, change: Change) -> Iterator[Section]:
     findings = {each.profile.case.id: each for each in check.upgrade.findings}
     verified = {each.name: each for each in check.verified}
-    items = []
+    moved = {move.package for move in check.upgrade.moves}
+    items, failing, unmoved = [], [], []
     for name in check.names(change):
         finding, ran = findings.get(name), verified.get(name)
         lines = [_ran(ran)] if ran else []
         if finding is None or (ran and ran.decided):
             lines += _workarounds(finding) if finding and change != "fixed" else ()
             items.append(Item(name, verified[name].title, tuple(lines)))
+        elif change == "unknown" and (failure := _new_failure(finding)):
+            failing.append(Item(name, _standings(finding), (failure, *_companions(check, finding), *lines)))
         elif change == "unknown":
             items.append(Item(name, _standing(finding, finding.after), tuple(lines)))
+        elif moved and not moved & packages_of(finding.profile):
+            unmoved.append(name)
         else:
             items.append(Item(name, finding.profile.case.table.title, (*_looked_up(check, finding), *lines)))
-    return tuple(_merged(items) if change == "unknown" else items)
+    if unmoved:
+        items.append(Item(", ".join(unmoved), "in packages that do not move"))
+    yield Section("Untested, because the case's script fails another way", change, tuple(failing), folded=False)
+    yield Section(
+        HEADINGS[change], change, tuple(_merged(items) if change == "unknown" else items), change == "unknown"
+    )
+
+
+def _new_failure(finding: Finding) -> str | None:
+    """It says nothing of the case's bug, but the user's code may well fail like the script."""
+    if finding.before.state is State.OTHER_ERROR:
+        return None
+    return finding.profile.other_errors.get(finding.device, {}).get(finding.after.version or "")
 
 
 def _merged(items: list[Item]) -> list[Item]:
@@ -116,20 +139,37 @@ def _merged(items: list[Item]) -> list[Item]:
 
 def _looked_up(check: Check, finding: Finding) -> Iterator[str]:
     profile, after = finding.profile, finding.after
-    standings = dict.fromkeys(_standing(finding, each) for each in (finding.before, after))
-    yield "; ".join(standings) + (" (on GPU)" if finding.device == "cuda" else "")
+    table, is_new = profile.case.table, finding.change == "newly_hit"
+    yield _standings(finding)
+    if is_new and not finding.before.clear:
+        yield "it is not known whether it affects you already"
     if finding.device == profile.device:
         yield str(profile.verdict)
+    if table.kind in _NO_FIX_DUE:
+        yield _NO_FIX_DUE[table.kind]
     if after.version in profile.flaky.get(finding.device, ()):
         yield f"runs disagree on {after.version}"
-    beside = profile.companions.get(finding.device, {}).get(after.version or "", {})
+    yield from _companions(check, finding)
+    ways_out = [f"pin {profile.pin}"] if profile.pin and finding.device == profile.device else []
+    ways_out += [f"move off {condition}" for condition in table.applies]
+    if is_new and ways_out:
+        yield f"to avoid this case: {', or '.join(ways_out)}"
+    yield from _workarounds(finding)
+
+
+def _standings(finding: Finding) -> str:
+    standings = dict.fromkeys(_standing(finding, each) for each in (finding.before, finding.after))
+    return "; ".join(standings) + (" (on GPU)" if finding.device == "cuda" else "")
+
+
+def _companions(check: Check, finding: Finding) -> Iterator[str]:
+    beside = finding.profile.companions.get(finding.device, {}).get(finding.after.version or "", {})
     yours = {name: check.after.packages[name] for name in beside if name in check.after.packages}
     differing = [
         f"{name} {beside[name]} (you: {own})" for name, own in yours.items() if own != beside[name].partition("+")[0]
     ]
     if differing:
         yield f"measured beside {', '.join(differing)}"
-    yield from _workarounds(finding)
 
 
 def _workarounds(finding: Finding) -> Iterator[str]:
@@ -194,6 +234,11 @@ def _basis(check: Check) -> Iterator[str]:
     yield from check.remarks
     if len(upgrade.moves) <= _MOVES_NAMED and (unheard := [move.package for move in upgrade.moves if not move.cases]):
         yield f"No case concerns {', '.join(unheard)}, so nothing is known of that move."
+    if check.kept_still and not check.verified:
+        yield (
+            f"Taken to stay as they are: {', '.join(check.kept_still)}. An installer may move them too, and they have "
+            "cases of their own: lock the upgrade, and give that to --to-env."
+        )
     consulted = f"Consulted {upgrade.consulted} of {counted(upgrade.known, 'known case')}"
     if upgrade.measured_between is None:
         yield f"{consulted}, with no results."

@@ -8,6 +8,7 @@ from repro.registry.profile import Profile, Workaround
 from repro.registry.summary import counted
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
+_ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
 def show(found: Sequence[Found], consulted: int) -> None:
@@ -17,12 +18,14 @@ def show(found: Sequence[Found], consulted: int) -> None:
         return
     for match in found:
         profile, table = match.profile, match.profile.case.table
-        say((profile.case.id, "bold"), (f"  {_BASIS[match.basis]}", "dim"))
+        say((profile.case.id, "bold"), (f"  {_ELSEWHERE if match.elsewhere else _BASIS[match.basis]}", "dim"))
         say("  ", " ".join(table.title.split()))
         say(f"  {table.package}{' on GPU' if profile.device == 'cuda' else ''}: {profile.verdict}")
+        if table.kind != "library-bug":
+            say(f"  Kind:       {table.kind.replace('-', ' ')}")
         if table.applies:
-            say(f"  Only with:  {', '.join(table.applies)}")
-        if profile.pin:
+            say(f"  Only with:  {', '.join(table.applies)} (moving off that avoids it too)")
+        if profile.pin and not match.elsewhere:
             say("  Pin:        ", (profile.pin, "green"))
         for workaround in profile.workarounds:
             say("  Workaround: ", " ".join(workaround.description.split()))
@@ -40,6 +43,7 @@ def _match(match: Found) -> dict[str, object]:
     return {
         "case": profile.case.id,
         "basis": match.basis,
+        "elsewhere": match.elsewhere,
         "title": profile.case.table.title,
         "package": profile.case.package,
         "applies": profile.case.table.applies,

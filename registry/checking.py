@@ -34,6 +34,8 @@ class Check:
     remarks: tuple[str, ...] = ()
     failed_to_verify: bool = False
     """An environment could not be built, or one of the user's scripts could not tell."""
+    kept_still: tuple[str, ...] = ()
+    """Packages that have cases, and that `after` leaves alone only because nobody asked to move them."""
 
     def names(self, change: Change) -> list[str]:
         changes: dict[str, Change | None] = {each.profile.case.id: each.change for each in self.upgrade.findings}
@@ -69,7 +71,9 @@ def check_upgrade(
     ids = [profile.case.id for profile in profiles]
     for name in sorted((ignore or {}).keys() - set(ids)):
         remarks.append(f"There is no case {name} to ignore. {did_you_mean(name, ids) or ''}".strip())
-    return Check(upgrade, before, after, asked, remarks=tuple(dict.fromkeys(remarks)))
+    with_cases = {profile.case.package for profile in profiles} & after.packages.keys()
+    kept_still = tuple(sorted(with_cases - asked)) if asked else ()
+    return Check(upgrade, before, after, asked, remarks=tuple(dict.fromkeys(remarks)), kept_still=kept_still)
 
 
 def _versions(environment: StatedEnvironment) -> Versions:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Found:
     profile: Profile
     basis: Basis
+    elsewhere: bool = False
 
 
 def load_profiles(cases: Iterable[Case], store: "Store | None" = None) -> list[Profile]:
@@ -32,4 +33,4 @@ def find_cases(text: str, cases: Iterable[Case], store: "Store | None" = None) -
         histories = histories_of(case, records_for(case, store))
         profiles[case.id] = profile_of(histories)
         clues.append(clues_of(histories))
-    return [Found(profiles[match.case], match.basis) for match in find_matches(text, clues)]
+    return [Found(profiles[match.case], match.basis, match.elsewhere) for match in find_matches(text, clues)]

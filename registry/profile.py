@@ -1,6 +1,6 @@
 """What look-ups need of a case, without the evidence. Small enough to hold for every case at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
@@ -86,6 +86,8 @@ class Profile:
     """For each measured release, the versions of the case's other dependencies beside it."""
     workarounds: tuple[Workaround, ...]
     last_measured: datetime | None
+    other_errors: dict[Device, dict[str, str]] = field(default_factory=dict)
+    """For each release that fails another way, how."""
 
 
 def profile_of(histories: Histories) -> Profile:
@@ -118,6 +120,10 @@ def profile_of(histories: Histories) -> Profile:
         companions={device: _companions(history) for device, history in own.items()},
         workarounds=workarounds,
         last_measured=max(filter(None, (history.last_measured for history in own.values())), default=None),
+        other_errors={
+            device: {v: each.detail for v, each in history.verdicts.items() if each.outcome is Outcome.OTHER_ERROR}
+            for device, history in own.items()
+        },
     )
 
 

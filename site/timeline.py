@@ -85,7 +85,7 @@ def _runs(versions: Sequence[str], track: Track) -> list[tuple[int, int]]:
 def _cell(track: Track, versions: Sequence[str], columns: int) -> Cell:
     label = versions[0] if len(versions) == 1 else f"{versions[0]} \N{EN DASH} {versions[-1]}"
     if versions[0] not in track.states:
-        return Cell(columns, None, label, "outside the range of this case", "")
+        return Cell(columns, None, label, "outside the range of this case" if track.states else "not run", "")
     states = [track.states[version] for version in versions]
     inferred = [state for state in states if state in _MEASURED_AS]
     words = LOOKS[_MEASURED_AS.get(states[0], states[0])].words

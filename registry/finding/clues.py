@@ -9,9 +9,10 @@ from repro.registry.verdict import Outcome
 
 _MESSAGES_KEPT = 12
 # Nearly every traceback through a model has these, so they place nothing.
-_EVERYWHERE = frozenset(
-    ["<module>", "main", "forward", "__call__", "__init__", "_call_impl", "_wrapped_call_impl", "wrapper", "inner"]
-)
+_EVERYWHERE = {
+    *("<module>", "main", "forward", "__call__", "__init__", "__getattr__", "__getattribute__"),
+    *("_call_impl", "_wrapped_call_impl", "wrapper", "inner", "decorate_context"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Clues:
     messages: tuple[str, ...]
     """The errors that were measured."""
     functions: tuple[str, ...]
-    """The library functions that the measured tracebacks pass through."""
+    """The package's functions that the measured tracebacks pass through."""
     title: tuple[str, ...]
     names: tuple[str, ...]
     """The terms of the id and of the package."""
@@ -46,7 +47,11 @@ def clues_of(histories: Histories) -> Clues:
     raised = [exception for each in shown for exception in each.attempts[0].evidence.exceptions]
     messages = sorted({" ".join(each.verdict.detail.split()) for each in shown})[:_MESSAGES_KEPT]
 
-    functions = {frame.function for each in raised for frame in each.frames if frame.module != "__main__"}
+    module = case.package.replace("-", "_")
+    frames = [frame for each in raised for frame in each.frames if frame.module != "__main__"]
+    # Unrelated code ends in the same functions of torch. A package's import name may differ from its own, though.
+    own = [frame for frame in frames if frame.module.partition(".")[0] == module]
+    functions = {frame.function for frame in own or frames}
 
     signs = []
     for symptom in table.symptoms:
@@ -62,7 +67,7 @@ def clues_of(histories: Histories) -> Clues:
     prose += [f"{symptom.raises or ''} {symptom.match or ''}" for symptom in table.symptoms]
     return Clues(
         id=case.id,
-        module=case.package.replace("-", "_"),
+        module=module,
         signs=tuple(signs),
         messages=tuple(messages),
         functions=tuple(sorted(functions - _EVERYWHERE)),

@@ -37,6 +37,8 @@ class Match:
     case: str
     basis: Basis
     score: float
+    elsewhere: bool = False
+    """The traceback runs through none of the places where the case's error was seen, so it may be unrelated."""
 
 
 def find_matches(text: str, cases: Sequence[Clues]) -> list[Match]:
@@ -79,7 +81,8 @@ class _Pasted:
             return None
         # A case that was seen on some release has a verdict to offer, so it goes before one that only declares it.
         score = (3 if clues.messages else 2) + min(shared, 3) / 3
-        return Match(clues.id, "error-and-place" if shared else "error", score)
+        elsewhere = bool(clues.functions) and any(self.functions) and not shared
+        return Match(clues.id, "error-and-place" if shared else "error", score, elsewhere)
 
     def _showings(self, sign: Sign) -> list[str]:
         """The parts of the text that the sign's pattern matches; an empty one where the sign is only a type."""

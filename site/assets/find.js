@@ -63,7 +63,8 @@ window.reproFind = (() => {
       const placed = clues.functions.length && this.hasTraceback ? shared > 0 : this.lowered.includes(clues.module);
       if (!shown.length || !(placed || shown.some(isSpecific) || (shown.some(Boolean) && !this.hasTraceback))) return null;
       const score = (clues.messages.length ? 3 : 2) + Math.min(shared, 3) / 3;
-      return { case: clues.id, basis: shared ? "error-and-place" : "error", score };
+      const elsewhere = clues.functions.length > 0 && [...this.functions].some(Boolean) && !shared;
+      return { case: clues.id, basis: shared ? "error-and-place" : "error", score, elsewhere };
     }
 
     showings({ types, pattern }) {

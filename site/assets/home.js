@@ -4,6 +4,7 @@
   const { element, counted, tag, swatch, copyable, verdict, fillPicker, setQuery } = window.reproWidgets;
   const data = window.reproData;
   const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
+  const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
   const LONGEST_SHARED_QUERY = 120;
   const query = document.getElementById("query");
   const picker = document.getElementById("pick");
@@ -26,12 +27,12 @@
       element(
         "div",
         {},
-        element("h3", {}, element("a", { href: entry.page }, entry.title), tag(BASIS[match.basis]), condition),
+        element("h3", {}, element("a", { href: entry.page }, entry.title), tag(match.elsewhere ? ELSEWHERE : BASIS[match.basis]), condition),
         verdict(entry),
         entry.workarounds.length > 0 &&
           element("ul", { class: "trials", "aria-label": "Workarounds" }, entry.workarounds.map((each) => workaround(each, entry.device))),
       ),
-      entry.pin && copyable(entry.pin, "the pin"),
+      !match.elsewhere && entry.pin && copyable(entry.pin, "the pin"),
     );
   }
 

@@ -152,3 +152,21 @@ class TestVerify:
     def test_another_version_never_stands_in_for_a_development_build(self, verify):
         said = verify("--to", "glue==2.0", "widget==1.0", freeze="widget==1.0.dev0\nglue==1.0", status=3).stdout
         assert "has a widget that is no release on the index" in said
+
+
+def test_a_new_failure_of_another_kind_is_shown_unfolded(check):
+    text = check("--to", "lib==1.6", "--format", "markdown").stdout.partition("<details>")[0]
+    assert "lib 1.0 passes; lib 1.6 fails another way" in text
+    assert "no module named glue" in text
+
+
+def test_what_the_upgrade_leaves_alone_is_brief_and_named(check):
+    text = check("--to", "lib==1.1", freeze="lib==1.0\nglue==3.0\npaint-shop==1.1\n").stdout
+    assert "wet-paint  in packages that do not move" in text
+    assert "Taken to stay as they are: paint-shop." in text
+
+
+def test_a_newly_hit_case_says_how_to_avoid_it_and_whether_it_may_be_old(check):
+    text = check("--to", "lib==1.3", freeze="lib==0.9\nglue==2.0\n", status=1).stdout
+    assert "to avoid this case: pin lib>=1.5, or move off glue<2.5" in text
+    assert "it is not known whether it affects you already" in text

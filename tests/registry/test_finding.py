@@ -5,7 +5,7 @@ import pytest
 from repro.registry.finding.patterns import portable
 from repro.registry.lookup import find_cases
 from repro.registry.published import publish
-from tests.histories import results, write_case
+from tests.histories import raising, results, write_case
 from tests.vectors import VECTORS, name_of, publish_vectors
 
 
@@ -16,7 +16,9 @@ def cases(tmp_path_factory):
 
 @pytest.mark.parametrize("vector", VECTORS["searches"], ids=name_of)
 def test_shared_vector(cases, vector):
-    assert [[each.profile.case.id, each.basis] for each in find_cases(vector["text"], cases)] == vector["found"]
+    found = find_cases(vector["text"], cases)
+    assert [[each.profile.case.id, each.basis] for each in found] == vector["found"]
+    assert [each.profile.case.id for each in found if each.elsewhere] == vector.get("elsewhere", [])
 
 
 def test_a_case_without_results_is_found_by_its_symptom(tmp_path):
@@ -49,3 +51,11 @@ def test_python_only_syntax_is_respelt(pattern, spelt):
 @pytest.mark.parametrize("pattern", [r"(a)\1", "(?x)a b", "a(?i:b)", r"\N{EN DASH}", "[]a]"])
 def test_what_a_browser_would_read_otherwise_is_left_out(pattern):
     assert portable(pattern) is None
+
+
+def test_a_function_of_another_package_places_nothing(tmp_path):
+    case = write_case(tmp_path)
+    own, foreign = (raising("ValueError", "widget is bent", *at) for at in [(), ("linear", "torch/nn.py")])
+    publish(case, results(case, "BT", letters={"T": [foreign]}))
+    assert [each.basis for each in find_cases(own.output, [case])] == ["error-and-place"]
+    assert find_cases(foreign.output, [case]) == []

@@ -150,6 +150,7 @@ def test_shared_search_vectors(visit, site):
     for vector in VECTORS["searches"]:
         matches = page.evaluate("(text) => reproFind.findMatches(text, reproData)", vector["text"])
         assert [[each["case"], each["basis"]] for each in matches] == vector["found"], vector["name"]
+        assert [each["case"] for each in matches if each.get("elsewhere")] == vector.get("elsewhere", [])
 
 
 def test_shared_upgrade_vectors(visit, site):
