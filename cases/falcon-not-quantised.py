@@ -6,7 +6,7 @@
 # title = "load_in_8bit leaves Falcon's linear layers unquantised"
 # source = "https://github.com/huggingface/transformers/pull/44588"
 # package = "transformers"
-# range = ">=5.4.0"
+# range = ">=4.53.0"
 # reported = { transformers = "5.5.0" }
 # expect = "bug"
 # hold = { bitsandbytes = "0.48.2" }

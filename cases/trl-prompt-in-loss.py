@@ -6,7 +6,7 @@
 # title = "SFTTrainer trains on the prompt of a conversational prompt-completion dataset"
 # source = "https://github.com/huggingface/trl/pull/4880"
 # package = "trl"
-# range = ">=0.26.2"
+# range = ">=0.24.0"
 # reported = { trl = "0.27.0" }
 # expect = "bug"
 # hold = { transformers = "5.0.0" }

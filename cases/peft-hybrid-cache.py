@@ -1,0 +1,27 @@
+# /// script
+# requires-python = ">=3.9"
+# dependencies = ["torch", "transformers", "peft"]
+#
+# [tool.repro]
+# title = "An older peft cannot be imported: no HybridCache in transformers"
+# source = "https://github.com/zai-org/GLM-Image/issues/3"
+# package = "transformers"
+# range = ">=4.53.0"
+# reported = { transformers = "5.0.0" }
+# expect = "bug"
+# hold = { peft = "0.17.1" }
+# applies = ["peft>=0.14,<0.18"]
+# kind = "breaking-change"
+# cause = """transformers removed its deprecated HybridCache class, which older releases of peft import at start-up \
+#   without capping the dependency. Whatever imports peft, such as Trainer or diffusers, fails with it."""
+# departures = [
+#   "peft is imported directly, not through diffusers, and held at a release that has the reported import line.",
+#   "The reporter ran a development build of transformers 5.0.0.",
+# ]
+# symptoms = [{ raises = "ImportError", match = "cannot import name 'HybridCache' from 'transformers'" }]
+# ///
+"""Upgrading transformers alone should leave the installed peft importable."""
+
+from peft import LoraConfig
+
+assert LoraConfig(r=4).r == 4
