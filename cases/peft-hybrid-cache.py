@@ -10,7 +10,7 @@
 # reported = { transformers = "5.0.0" }
 # expect = "bug"
 # hold = { peft = "0.17.1" }
-# applies = ["peft>=0.14,<0.18"]
+# applies = ["peft>=0.16,<0.18"]
 # kind = "breaking-change"
 # cause = """transformers removed its deprecated HybridCache class, which older releases of peft import at start-up \
 #   without capping the dependency. Whatever imports peft, such as Trainer or diffusers, fails with it."""

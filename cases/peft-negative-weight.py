@@ -31,7 +31,8 @@ torch.manual_seed(0)
 layer = torch.nn.Sequential(torch.nn.Linear(8, 8))
 model = get_peft_model(layer, LoraConfig(r=4, target_modules=["0"], init_lora_weights=False))
 try:
-    model.add_weighted_adapter(["default"], [-1.0], "negated", combination_type=combination)
+    # Two entries, because peft combines a single one linearly whatever is asked.
+    model.add_weighted_adapter(["default", "default"], [-1.0, 0.0], "negated", combination_type=combination)
 except ValueError as refusal:
     print(f"This release refuses negative weights: {refusal}")
     sys.exit(125)
