@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from tests.index import Index
 from tests.workbench import Workbench
+
+# A shell starts a background job with SIGINT ignored, which the processes that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
