@@ -16,7 +16,7 @@
 #   builds bring no longer has that module."""
 # departures = [
 #   "torch, and so triton, is later than in the thread. The bitsandbytes held is of its time.",
-#   "Without a GPU, the triton of torch 2.6.0 fails earlier in the same import, for want of a driver.",
+#   "Without a GPU, the triton of torch 2.6.0 to 2.7.1 fails earlier in the same import, for want of a driver.",
 # ]
 # symptoms = [{ raises = "ModuleNotFoundError", match = "No module named 'triton\\.ops" }]
 # ///

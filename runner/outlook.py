@@ -33,7 +33,7 @@ def search_outlook(
     guided = ", published boundaries first" if expected and not exhaustive else ""
     known = f"; {stored} releases are stored" if stored else ""
     disk = disk_outlook(session, [(experiment, releases)])
-    return f"{experiment.name}: {span}. About {probes} probes{guided}{known}. {disk}"
+    return f"{experiment.name}: {span}. About {probes} probes{guided}{known}; finding a cause takes more. {disk}"
 
 
 def disk_outlook(session: Session, work: Iterable[tuple[Experiment, Sequence[Release]]]) -> str:
