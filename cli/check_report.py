@@ -117,9 +117,8 @@ def _sections(check: Check, change: Change) -> Iterator[Section]:
     if unmoved:
         items.append(Item(", ".join(unmoved), "in packages that do not move"))
     yield Section("Untested, because the case's script fails another way", change, tuple(failing), folded=False)
-    yield Section(
-        HEADINGS[change], change, tuple(_merged(items) if change == "unknown" else items), change == "unknown"
-    )
+    untested = change == "unknown"
+    yield Section(HEADINGS[change], change, tuple(_merged(items) if untested else items), folded=untested)
 
 
 def _new_failure(finding: Finding) -> str | None:

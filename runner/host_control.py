@@ -17,12 +17,13 @@ def controls_needed(history: History, host: Host) -> list[str]:
 
 def doubt_of(history: History, host: Host) -> str | None:
     """Why a boundary that rests on this host's results must not be published."""
-    for boundary in _unattested(history, host):
-        return (
-            f"{history.case.package} {boundary.before} and {boundary.at} differ only when run on different kinds of "
-            f"host, so the host may be the cause. This one is {host.platform}, {host.processor}, {host.backend}."
-        )
-    return None
+    doubtful = _unattested(history, host)
+    if not doubtful:
+        return None
+    return (
+        f"{history.case.package} {doubtful[0].before} and {doubtful[0].at} differ only when run on different kinds of "
+        f"host, so the host may be the cause. This one is {host.platform}, {host.processor}, {host.backend}."
+    )
 
 
 def _unattested(history: History, host: Host) -> list[Transition]:

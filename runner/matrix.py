@@ -149,13 +149,14 @@ class _Run:
         variants = {"all": case.variants, "workarounds": case.table.workarounds, "none": {}}[self._coverage.variants]
         if not variants:
             return []
-        releases, plain = self._releases(case), self._history(case)
+        records, device = records_for(case, self._session.store), self._session.backend.host().device
+        releases, plain = self._releases(case), history_of(case, records, None, device)
         just_run = {cell.release for cell in self.result.cells if cell.case == case.id}
         rows = []
         for variant in variants:
-            history = self._history(case, variant)
-            sample = sampled(releases, self._coverage.sample, history, plain)
-            wanted = [each for each in releases if each in sample or each.version in just_run]
+            history = history_of(case, records, variant, device)
+            versions = just_run | {each.version for each in sampled(releases, self._coverage.sample, history, plain)}
+            wanted = [each for each in releases if each.version in versions]
             if variant in case.table.workarounds:
                 wanted = [release for release in wanted if plain.outcome(release.version) is Outcome.BUG]
             rows.append(self._row(self._experiment(case, variant), history, wanted))
@@ -210,8 +211,8 @@ class _Run:
     def _experiment(self, case: Case, variant: str | None = None) -> Experiment:
         return experiment_for(case, replace(self._options, variant=variant), self._session.backend)
 
-    def _history(self, case: Case, variant: str | None = None) -> History:
-        return history_of(case, records_for(case, self._session.store), variant, self._session.backend.host().device)
+    def _history(self, case: Case) -> History:
+        return history_of(case, records_for(case, self._session.store), None, self._session.backend.host().device)
 
 
 def _cells(history: History, verdicts: dict[str, Verdict], fresh: bool) -> list[Cell]:

@@ -39,13 +39,13 @@ def _new(releases: Sequence[Release], history: History) -> list[Release]:
     """A release waits until its day is over: nobody is there to correct what an unattended run publishes."""
     releases = [each for each in releases if _day_is_over(each)]
     measured = [each for each in releases if each.version in history.measured]
-    return [
-        release
-        for release in releases
-        if release is releases[-1]
-        or (release in measured and not is_settled(history, release))
-        or (release not in measured and measured and _follows(release, measured))
-    ]
+
+    def is_due(release: Release) -> bool:
+        if release.version in history.measured:
+            return not is_settled(history, release)
+        return bool(measured) and _follows(release, measured)
+
+    return [*filter(is_due, releases[:-1]), *releases[-1:]]
 
 
 def _follows(release: Release, measured: Sequence[Release]) -> bool:
