@@ -15,9 +15,9 @@ from typing import Any
 from meter import Cost, metered
 
 from repro.registry.case import Case
-from repro.registry.release import Release
+from repro.registry.model.release import Release
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measuring import measure_release
+from repro.runner.measure.releases import measure_release
 from repro.runner.session import Session, Settings
 
 REPRO = str(Path(sys.executable).with_name("repro"))

@@ -18,8 +18,8 @@ from product import Product
 
 from repro.registry.catalog import load_catalog
 from repro.registry.filesystem import Home
-from repro.registry.release import Release
-from repro.runner.release_range import releases_in_range
+from repro.registry.model.release import Release
+from repro.runner.index.ranges import releases_in_range
 from repro.runner.session import Session, Settings
 
 GEMMA = "gemma2-static-cache"

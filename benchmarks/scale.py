@@ -69,11 +69,11 @@ def measure_scale(sizes: Sequence[int] = (10_000, 100_000), repeats: int = 3) ->
 
 
 def build_store(folder: Path, size: int) -> None:
-    from repro.registry import evidence as e
     from repro.registry.case import load_case
+    from repro.registry.model.release import Release, ReleaseList
     from repro.registry.records import Records
-    from repro.registry.release import Release, ReleaseList
     from repro.registry.store import Store
+    from repro.site.paths import evidence as e
 
     now = datetime.now(UTC)
     host = e.Host(platform="linux-x86_64", processor="avx2", backend="local", device="cpu")

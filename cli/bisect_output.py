@@ -7,8 +7,8 @@ from repro.cli.bisect_words import findings, headline, pin
 from repro.cli.strip import strip_lines
 from repro.cli.terminal import note, print_answer, say
 from repro.registry.case import Case, Target
-from repro.registry.summary import counted
-from repro.registry.transitions import infer
+from repro.registry.util.words import counted
+from repro.registry.verdict.transitions import infer
 from repro.runner.bisecting import Bisection
 
 

@@ -9,10 +9,10 @@ from repro.cli.probing import Probing
 from repro.cli.terminal import OUTCOME_WORDS
 from repro.registry.case import BareScript, Target
 from repro.registry.catalog import builtin_folder
-from repro.registry.text import redact, shorten, trim
+from repro.registry.util.text import redact, shorten, trim
 from repro.registry.verdict import Outcome
 from repro.runner.bisecting import Bisection, Scope
-from repro.runner.prober import Reading
+from repro.runner.measure.prober import Reading
 
 
 def bisection_markdown(result: Bisection, target: Target, scope: Scope, probing: Probing) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from repro.registry.pins import avoiding
-from repro.registry.summary import counted, span
-from repro.registry.text import shorten
+from repro.registry.util.text import shorten
+from repro.registry.util.words import counted, span
 from repro.registry.verdict import Outcome
+from repro.registry.verdict.pins import avoiding
 from repro.runner.bisecting import Bisection, Boundary
-from repro.runner.swapping import PYTHON, Change
+from repro.runner.measure.mixes import PYTHON_UNIT, Change
 
 
 def headline(result: Bisection) -> str:
@@ -116,6 +116,6 @@ def pin(result: Bisection) -> str | None:
     pins = [
         (f"{change.package}>={change.new}" if fixed else f"{change.package}<={change.old}")
         for change in last.cause
-        if change.package != PYTHON and (change.new if fixed else change.old)
+        if change.package != PYTHON_UNIT and (change.new if fixed else change.old)
     ]
     return " ".join(pins) or None

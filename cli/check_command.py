@@ -47,7 +47,7 @@ def command(
     from repro.cli.check_output import check_json, check_markdown, check_status, print_check
     from repro.cli.terminal import open_catalog, say, say_json
     from repro.registry.checking import check_upgrade
-    from repro.registry.ignoring import parse_ignored, project_file, read_ignored
+    from repro.registry.checking.ignore import parse_ignored, project_file, read_ignored
     from repro.registry.knowledge import existing_store
     from repro.registry.lookup import load_profiles
     from repro.registry.stated import read_environment

@@ -7,7 +7,7 @@ from repro.cli.check_report import Item, report_of
 from repro.cli.status import Status
 from repro.cli.terminal import say
 from repro.registry.checking import Check
-from repro.registry.upgrade import CHANGES, Finding
+from repro.registry.checking.upgrade import EFFECTS, Impact
 
 _STYLES = {"newly_hit": "bold red", "fixed": "bold green", "still_hit": "bold yellow"}
 
@@ -47,7 +47,7 @@ def check_json(check: Check) -> dict[str, object]:
     upgrade = check.upgrade
     dates = upgrade.measured_between
     return {
-        **{change: check.names(change) for change in CHANGES},
+        **{change: check.names(change) for change in EFFECTS},
         "conditional": [each.profile.case.id for each in upgrade.conditional],
         "ignored": {each.profile.case.id: reason for each, reason in upgrade.ignored},
         "findings": [_finding(each) for each in (*upgrade.findings, *upgrade.conditional)],
@@ -65,7 +65,7 @@ def _bullet(item: Item) -> str:
     return "\n".join([head, *(f"  - {markdown.text(line)}" for line in item.lines)])
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def _finding(finding: Impact) -> dict[str, object]:
     profile = finding.profile
     return {
         "case": profile.case.id,

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from repro.registry.checking import Check, Verified
-from repro.registry.profile import State
-from repro.registry.summary import counted
-from repro.registry.upgrade import CHANGES, Change, Finding, Move, Refuge, Standing, packages_of
+from repro.registry.checking.upgrade import EFFECTS, Alternative, Effect, Impact, Move, Standing, packages_of
+from repro.registry.history.profile import State
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome, Verdict
 
-HEADINGS: dict[Change, str] = {
+HEADINGS: dict[Effect, str] = {
     "newly_hit": "Starts breaking",
     "fixed": "Gets fixed",
     "still_hit": "Stays broken",
@@ -44,7 +44,7 @@ class Item:
 @dataclass(frozen=True)
 class Section:
     heading: str
-    change: Change | None
+    change: Effect | None
     items: tuple[Item, ...]
     folded: bool = True
     """Whether a report in Markdown hides it until asked."""
@@ -61,7 +61,7 @@ class Report:
 
 def report_of(check: Check) -> Report:
     upgrade = check.upgrade
-    sections = [section for change in CHANGES for section in _sections(check, change)]
+    sections = [section for change in EFFECTS for section in _sections(check, change)]
     conditional = tuple(
         Item(each.profile.case.id, f"{HEADINGS[each.change].lower()}, if you have {' and '.join(each.only_if)}")
         for each in upgrade.conditional
@@ -77,7 +77,7 @@ def report_of(check: Check) -> Report:
     ]
     return Report(
         title=_title(upgrade.moves),
-        answer=", ".join(f"{len(check.names(change))} {_COUNTS[change]}" for change in CHANGES) + ".",
+        answer=", ".join(f"{len(check.names(change))} {_COUNTS[change]}" for change in EFFECTS) + ".",
         sections=tuple(section for section in sections if section.items),
         advice=tuple(line for move in upgrade.moves for line in _advice(check, move)),
         basis=tuple(_basis(check)),
@@ -95,7 +95,7 @@ def _version(stated: str | None) -> str:
     return "(absent)" if stated is None else stated or "(unknown version)"
 
 
-def _sections(check: Check, change: Change) -> Iterator[Section]:
+def _sections(check: Check, change: Effect) -> Iterator[Section]:
     findings = {each.profile.case.id: each for each in check.upgrade.findings}
     verified = {each.name: each for each in check.verified}
     moved = {move.package for move in check.upgrade.moves}
@@ -121,7 +121,7 @@ def _sections(check: Check, change: Change) -> Iterator[Section]:
     yield Section(HEADINGS[change], change, tuple(_merged(items) if untested else items), folded=untested)
 
 
-def _new_failure(finding: Finding) -> str | None:
+def _new_failure(finding: Impact) -> str | None:
     """It says nothing of the case's bug, but the user's code may well fail like the script."""
     if finding.before.state is State.OTHER_ERROR:
         return None
@@ -136,7 +136,7 @@ def _merged(items: list[Item]) -> list[Item]:
     return [Item(", ".join(alike), title, lines) for (title, lines), alike in names.items()]
 
 
-def _looked_up(check: Check, finding: Finding) -> Iterator[str]:
+def _looked_up(check: Check, finding: Impact) -> Iterator[str]:
     profile, after = finding.profile, finding.after
     table, is_new = profile.case.table, finding.change == "newly_hit"
     yield _standings(finding)
@@ -156,12 +156,12 @@ def _looked_up(check: Check, finding: Finding) -> Iterator[str]:
     yield from _workarounds(finding)
 
 
-def _standings(finding: Finding) -> str:
+def _standings(finding: Impact) -> str:
     standings = dict.fromkeys(_standing(finding, each) for each in (finding.before, finding.after))
     return "; ".join(standings) + (" (on GPU)" if finding.device == "cuda" else "")
 
 
-def _companions(check: Check, finding: Finding) -> Iterator[str]:
+def _companions(check: Check, finding: Impact) -> Iterator[str]:
     beside = finding.profile.companions.get(finding.device, {}).get(finding.after.version or "", {})
     yours = {name: check.after.packages[name] for name in beside if name in check.after.packages}
     differing = [
@@ -171,7 +171,7 @@ def _companions(check: Check, finding: Finding) -> Iterator[str]:
         yield f"measured beside {', '.join(differing)}"
 
 
-def _workarounds(finding: Finding) -> Iterator[str]:
+def _workarounds(finding: Impact) -> Iterator[str]:
     version = finding.after.version
     for workaround in finding.profile.workarounds if finding.after.hit and version else ():
         trial = workaround.trial_on(str(version), finding.device)
@@ -179,7 +179,7 @@ def _workarounds(finding: Finding) -> Iterator[str]:
         yield f"workaround, {measured}: {workaround.description}"
 
 
-def _standing(finding: Finding, standing: Standing) -> str:
+def _standing(finding: Impact, standing: Standing) -> str:
     package = finding.profile.case.package
     if standing.version is None:
         return f"{package} is absent"
@@ -215,17 +215,17 @@ def _advice(check: Check, move: Move) -> Iterator[str]:
     if not hits or not move.after:
         return
     if move.hits_none:
-        yield f"Nearest release that hits none of the known cases: {_refuge(move, move.hits_none)}"
+        yield f"Nearest release that hits none of the known cases: {_alternative(move, move.hits_none)}"
     else:
         yield f"No {move.package} release is known to be clear of every case."
     nothing_new = move.hits_nothing_new
     if "newly_hit" in hits and nothing_new and nothing_new.version != (move.hits_none and move.hits_none.version):
-        yield f"Nearest release that breaks nothing new: {_refuge(move, nothing_new)}"
+        yield f"Nearest release that breaks nothing new: {_alternative(move, nothing_new)}"
 
 
-def _refuge(move: Move, refuge: Refuge) -> str:
-    untested = f" ({counted(refuge.untested, 'case')} untested there)" if refuge.untested else ""
-    return f"{move.package}=={refuge.version}{untested}"
+def _alternative(move: Move, alternative: Alternative) -> str:
+    untested = f" ({counted(alternative.untested, 'case')} untested there)" if alternative.untested else ""
+    return f"{move.package}=={alternative.version}{untested}"
 
 
 def _basis(check: Check) -> Iterator[str]:

@@ -11,7 +11,7 @@ from repro.cli.probing import Probing
 from repro.cli.terminal import OUTCOME_WORDS, note, print_answer, say
 from repro.registry.case import Target
 from repro.registry.commit_boundary import CommitBoundary, short
-from repro.registry.summary import counted
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
 from repro.runner.commits.bisecting import CommitBisection
 

@@ -11,11 +11,11 @@ from repro.cli.bisect_words import describe_change
 from repro.cli.probing import Probing
 from repro.cli.terminal import OUTCOME_WORDS, note, print_answer, say
 from repro.registry.case import Target
-from repro.registry.summary import counted
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
 from repro.runner.culprit.finding import Culprit, Finding
-from repro.runner.prober import Reading
-from repro.runner.swapping import PYTHON
+from repro.runner.measure.mixes import PYTHON_UNIT
+from repro.runner.measure.prober import Reading
 
 
 def print_finding(result: Finding, as_progress: bool = False) -> None:
@@ -135,7 +135,7 @@ def _culprit_lines(culprit: Culprit) -> list[str]:
             lines.append(f"Gap: {', '.join(transition.untestable)} could not be tested. {why}")
         if located.moved_with:
             lines.append(f"{', '.join(located.moved_with)} had to change at that release too, and may be the cause.")
-    elif change.package != PYTHON and change.old and change.new:
+    elif change.package != PYTHON_UNIT and change.old and change.new:
         lines.append(f"No single release of {change.package} could be told apart.")
     elif not (change.old and change.new):
         lacking = "--bad" if change.old else "--good"
@@ -158,6 +158,6 @@ def _pins(result: Finding) -> str | None:
         if located and change.old and change.new and not located.moved_with:
             towards_good = "<=" if Version(change.old) < Version(change.new) else ">="
             pins.append(f"{change.package}{towards_good}{located.transition.before}")
-        elif change.package != PYTHON and change.old:
+        elif change.package != PYTHON_UNIT and change.old:
             pins.append(f"{change.package}=={change.old}")
     return " ".join(pins) or None

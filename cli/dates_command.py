@@ -15,7 +15,7 @@ def command(packages: tuple[str, ...], environments: tuple[str, ...], out: Path)
     from repro.cli.progress import Progress
     from repro.cli.terminal import say
     from repro.registry.stated import read_environment
-    from repro.registry.summary import counted
+    from repro.registry.util.words import counted
     from repro.runner.saving_dates import save_dates
     from repro.runner.session import Session
 

@@ -5,7 +5,7 @@ from typing import Any
 from repro.cli import markdown
 from repro.cli.terminal import say
 from repro.registry.explanation import Candidate, Explanation
-from repro.registry.summary import counted
+from repro.registry.util.words import counted
 
 _LISTED = 15
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}

@@ -18,8 +18,8 @@ def command(targets: tuple[str, ...], out: str | None, case_folders: tuple[str, 
 
     from repro.cli import terminal
     from repro.registry.knowledge import existing_store
-    from repro.registry.summary import counted
     from repro.registry.transfer import export_results, save_export
+    from repro.registry.util.words import counted
 
     codes = None
     if targets:

@@ -18,9 +18,9 @@ def command(file: str | None, text: str | None, case_folders: tuple[str, ...], a
     from repro.cli import find_output, terminal
     from repro.cli.reading import read_input
     from repro.registry.errors import InputError
-    from repro.registry.finding.matching import MAX_TEXT_CHARACTERS
     from repro.registry.knowledge import existing_store
     from repro.registry.lookup import find_cases
+    from repro.registry.lookup.matching import MAX_TEXT_CHARACTERS
 
     if text is not None and file is not None:
         raise click.UsageError("Give a FILE or --text, not both.")

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from repro.cli.terminal import say
-from repro.registry.lookup import Found
-from repro.registry.profile import Profile, Workaround
-from repro.registry.summary import counted
+from repro.registry.history.profile import Profile, Workaround
+from repro.registry.lookup.cases import FoundCase
+from repro.registry.util.words import counted
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
-def show(found: Sequence[Found], consulted: int) -> None:
+def show(found: Sequence[FoundCase], consulted: int) -> None:
     if not found:
         say(f"No match among {counted(consulted, 'known case')}.")
         say("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")
@@ -34,11 +34,11 @@ def show(found: Sequence[Found], consulted: int) -> None:
     say(f"More: repro show {found[0].profile.case.id}")
 
 
-def as_json(found: Sequence[Found], consulted: int) -> dict[str, object]:
+def as_json(found: Sequence[FoundCase], consulted: int) -> dict[str, object]:
     return {"matches": [_match(each) for each in found], "consulted": consulted}
 
 
-def _match(match: Found) -> dict[str, object]:
+def _match(match: FoundCase) -> dict[str, object]:
     profile = match.profile
     return {
         "case": profile.case.id,

@@ -18,9 +18,9 @@ def command(budget: str | None, everything: bool, uv_cache: bool, docker: bool, 
     from repro.cli.terminal import say, say_json, warn
     from repro.registry.errors import HostFault
     from repro.registry.filesystem import Home
-    from repro.registry.summary import counted
+    from repro.registry.util.sizes import format_size, parse_size
+    from repro.registry.util.words import counted
     from repro.runner.collecting import collect_docker_garbage, collect_garbage, docker_mark
-    from repro.runner.environments.disk import format_size, parse_size
 
     limit = 0 if everything else parse_size(budget) if budget else None
     result, in_docker = collect_garbage(limit, uv_cache), None

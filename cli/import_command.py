@@ -19,8 +19,8 @@ def command(files: tuple[str, ...], case_folders: tuple[str, ...], as_json: bool
     from repro.registry.exchange import MAX_FILE_BYTES
     from repro.registry.filesystem import Home
     from repro.registry.store import Store
-    from repro.registry.summary import counted
     from repro.registry.transfer import import_results
+    from repro.registry.util.words import counted
 
     catalog = terminal.open_catalog(case_folders)
     texts = [read_input(name, MAX_FILE_BYTES) for name in files or [None]]

@@ -14,7 +14,7 @@ def command(names: tuple[str, ...], require_results: bool, case_folders: tuple[s
     from repro.cli.terminal import say, say_json
     from repro.registry.catalog import load_catalog
     from repro.registry.lint import lint
-    from repro.registry.summary import counted
+    from repro.registry.util.words import counted
     from repro.runner.planning.ladder import RUNGS
 
     catalog = load_catalog(case_folders)

@@ -11,8 +11,8 @@ def command(package: str | None, case_folders: tuple[str, ...], as_json: bool) -
     """List the cases, and what is known of each."""
     from repro.cli.terminal import open_catalog, say, say_json
     from repro.registry.history import history_of
+    from repro.registry.history.summary import summarise
     from repro.registry.knowledge import existing_store, records_for
-    from repro.registry.summary import summarise
 
     catalog = open_catalog(case_folders)
     cases = catalog.about(package) if package else list(catalog.cases.values())

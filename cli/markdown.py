@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from repro.registry.text import printable
+from repro.registry.util.text import printable
 
 
 def text(words: str) -> str:

@@ -6,8 +6,9 @@ from repro.cli import markdown
 from repro.cli.strip import strip_lines
 from repro.cli.terminal import say
 from repro.registry.errors import ReproError
-from repro.registry.summary import counted, verdict_sentence
-from repro.registry.text import without_credentials
+from repro.registry.history.summary import verdict_sentence
+from repro.registry.util.text import without_credentials
+from repro.registry.util.words import counted
 from repro.runner.matrix import Cell, Matrix
 
 

@@ -142,10 +142,10 @@ class Probing:
         from repro.cli.progress import Progress
         from repro.registry.filesystem import Home
         from repro.registry.stated import read_environment
-        from repro.runner.environments.disk import parse_size
+        from repro.registry.util.sizes import parse_size
         from repro.runner.experiment import ProbeOptions
+        from repro.runner.host.process import Stop
         from repro.runner.index.settings import discover_indexes
-        from repro.runner.process import Stop
         from repro.runner.sources.wheels import Wheels
 
         wheels = Wheels(Home.locate(), discover_indexes(), Stop(), Progress(), self.python)

@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 
 from repro.cli.terminal import OUTCOME_STYLE, OUTCOME_WORDS, err, note, styled, warn
-from repro.registry.text import shorten
+from repro.registry.util.text import shorten
 from repro.registry.verdict import Outcome
 from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, Remark, StepsLeft
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from repro.registry.errors import InputError
-from repro.registry.text import MIB, decode, read_bytes
+from repro.registry.util.text import MIB, decode, read_bytes
 
 STANDARD_INPUT = "standard input"
 

@@ -7,7 +7,7 @@ from repro.cli.status import Status
 from repro.cli.terminal import OUTCOME_STYLE, OUTCOME_WORDS, say
 from repro.registry.case import Case, Target
 from repro.registry.commit_boundary import short
-from repro.registry.evidence import Environment
+from repro.registry.model.evidence import Environment
 from repro.registry.verdict import Outcome
 from repro.runner.running import RunResult
 

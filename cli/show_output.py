@@ -8,8 +8,8 @@ from repro.cli.strip import strip_lines
 from repro.cli.terminal import say
 from repro.registry.case import Case
 from repro.registry.history import History
-from repro.registry.pins import avoiding
-from repro.registry.summary import verdict_sentence
+from repro.registry.history.summary import verdict_sentence
+from repro.registry.verdict.pins import avoiding
 
 
 def print_case(case: Case, histories: Sequence[History]) -> None:

@@ -28,7 +28,7 @@ def command(
 
     from repro.cli import terminal
     from repro.registry.knowledge import existing_store
-    from repro.registry.summary import counted
+    from repro.registry.util.words import counted
     from repro.site.build import build_site
     from repro.site.serve import site_server
 

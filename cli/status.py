@@ -46,6 +46,6 @@ def _status_of(error: ReproError) -> Status:
 
 
 def _say(text: str) -> None:
-    from repro.registry.text import printable, without_credentials
+    from repro.registry.util.text import printable, without_credentials
 
     click.echo(printable(without_credentials(text)), err=True)

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 
 from repro.cli.terminal import OUTCOME_STYLE, OUTCOME_WORDS, Span
-from repro.registry.release import Release
-from repro.registry.summary import span
-from repro.registry.text import shorten
-from repro.registry.transitions import infer
+from repro.registry.model.release import Release
+from repro.registry.util.text import shorten
+from repro.registry.util.words import span
 from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.transitions import infer
 
 _MEASURED = {Outcome.BUG: "X", Outcome.PASS: "O", Outcome.OTHER_ERROR: "!", Outcome.UNAVAILABLE: "?"}
 _INFERRED = {Outcome.BUG: "x", Outcome.PASS: "o"}

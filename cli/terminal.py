@@ -9,7 +9,7 @@ from rich.text import Text
 
 from repro.registry.catalog import Catalog, load_catalog
 from repro.registry.errors import Inconclusive
-from repro.registry.text import printable
+from repro.registry.util.text import printable
 from repro.registry.verdict import Outcome
 
 Span = str | tuple[str, str]

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 from pydantic import AwareDatetime
 
 from repro.registry.case import Case
-from repro.registry.case_table import validated
+from repro.registry.case.table import validated
 from repro.registry.errors import InputError
-from repro.registry.evidence import Device
-from repro.registry.recipe import Recipe
-from repro.registry.symptom import Symptom
-from repro.registry.text import MIB, read_text
-from repro.registry.value import Value, canonical_json, digest_of
-from repro.registry.writing import folder_lock, write_atomically
+from repro.registry.model.evidence import Device
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.symptom import Symptom
+from repro.registry.util.files import folder_lock, write_atomically
+from repro.registry.util.text import MIB, read_text
+from repro.registry.util.value import Value, canonical_json, digest_of
 
 if TYPE_CHECKING:
     from repro.registry.store import Store

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from pydantic import AwareDatetime, ValidationError
 
 from repro.registry.errors import InputError
-from repro.registry.evidence import Attempt, Environment, Host, Placement
-from repro.registry.names import package_name, parse_version
+from repro.registry.model.evidence import Attempt, Environment, Host, Placement
+from repro.registry.model.release import Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.release import Release, ReleaseList
-from repro.registry.text import MIB, read_text
-from repro.registry.value import Value, canonical_json
+from repro.registry.util.names import package_name, parse_version
+from repro.registry.util.text import MIB, read_text
+from repro.registry.util.value import Value, canonical_json
 
 FORMAT = "repro-results"
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from repro.registry.conclusions import Conclusion
-from repro.registry.value import Value
+from repro.registry.util.value import Value
 
 
 class Candidate(Value):

@@ -10,12 +10,12 @@ from packaging.version import Version
 from repro.registry import exchange
 from repro.registry.case import Case
 from repro.registry.errors import InputError
-from repro.registry.evidence import Attempt, Placement
+from repro.registry.model.evidence import Attempt, Placement
+from repro.registry.model.release import Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.release import Release, ReleaseList
-from repro.registry.text import trim
+from repro.registry.util.files import folder_lock, write_atomically
+from repro.registry.util.text import trim
 from repro.registry.verdict import judge
-from repro.registry.writing import folder_lock, write_atomically
 
 SHARED_FILE = "_shared.jsonl"  # No case's id begins with an underscore.
 AGREEING_ATTEMPTS_KEPT = 2

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from repro.registry.conclusions import Conclusion
-from repro.registry.evidence import Attempt, Placement
-from repro.registry.release import ReleaseList
+from repro.registry.model.evidence import Attempt, Placement
+from repro.registry.model.release import ReleaseList
 
 
 @dataclass

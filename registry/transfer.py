@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from repro.registry import exchange
 from repro.registry.errors import InputError
+from repro.registry.model.release import ReleaseList
 from repro.registry.records import Records
-from repro.registry.release import ReleaseList
-from repro.registry.writing import write_atomically
+from repro.registry.util.files import write_atomically
 
 if TYPE_CHECKING:
     from repro.registry.store import Store

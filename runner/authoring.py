@@ -7,18 +7,18 @@ from typing import Any
 import tomli_w
 
 from repro.registry.case import Case, Target, load_case
-from repro.registry.case_table import Metadata, validated
+from repro.registry.case.table import Metadata, validated
 from repro.registry.errors import InputError
-from repro.registry.names import package_name
-from repro.registry.pep723 import as_block, split_script
-from repro.registry.recipe import Recipe
-from repro.registry.script import Script
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.script import Script
+from repro.registry.util.names import package_name
+from repro.registry.util.pep723 import as_block, split_script
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.rebuilding import with_environment
-from repro.runner.release_range import releases_in_range
-from repro.runner.sampler import ReleaseSampler
+from repro.runner.index.ranges import releases_in_range
+from repro.runner.measure.first_failure import first_failure, symptom_of
+from repro.runner.measure.sampler import ReleaseSampler
+from repro.runner.planning.stated import with_environment
 from repro.runner.session import Session
-from repro.runner.starting_point import first_failure, symptom_of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,24 +8,24 @@ from packaging.version import Version
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.history import History, history_of
-from repro.registry.names import package_name, parse_requirement
+from repro.registry.model.release import Release
+from repro.registry.model.symptom import Symptom
 from repro.registry.published import published_records
-from repro.registry.release import Release
-from repro.registry.symptom import Symptom
-from repro.registry.transitions import SymptomChange, Transition, find_symptom_changes
+from repro.registry.util.names import package_name, parse_requirement
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.confirmation import CONFIDENCE, disagreements, locate
+from repro.registry.verdict.transitions import SymptomChange, Transition, find_symptom_changes
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
-from repro.runner.outlook import search_outlook
-from repro.runner.prober import Reading
-from repro.runner.rebuilding import with_environment
-from repro.runner.release_range import releases_in_range
-from repro.runner.sampler import ReleaseSampler
-from repro.runner.search import Strategy
+from repro.runner.index.ranges import releases_in_range
+from repro.runner.measure.estimate import search_estimate
+from repro.runner.measure.first_failure import first_failure, symptom_of
+from repro.runner.measure.mixes import Change, Swaps, change_of, differences
+from repro.runner.measure.prober import Reading
+from repro.runner.measure.sampler import ReleaseSampler
+from repro.runner.planning.stated import with_environment
+from repro.runner.search.confirm import CONFIDENCE, disagreements, locate
+from repro.runner.search.line import Strategy
 from repro.runner.session import Session
-from repro.runner.starting_point import first_failure, symptom_of
-from repro.runner.swapping import Change, Swaps, change_of, differences
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +103,7 @@ def _fill(result: Bisection, session: Session, target: Target, scope: Scope, opt
     result.readings = sampler.readings
     sampler.recall()
     session.observer(
-        Remark(search_outlook(session, experiment, result.releases, len(sampler.readings), scope.exhaustive, expected))
+        Remark(search_estimate(session, experiment, result.releases, len(sampler.readings), scope.exhaustive, expected))
     )
 
     width = session.prober.width(experiment)

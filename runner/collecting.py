@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from repro.registry.filesystem import Home
+from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.disk import Disk, configured_budget, real_bytes
 from repro.runner.environments.integrity import check_running_probes
-from repro.runner.environments.shelf import Shelf
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
+from repro.runner.uv.command import Uv
 
 
 @dataclass(frozen=True)
@@ -37,26 +37,26 @@ class CollectedInDocker:
 def collect_garbage(budget: int | None = None, prune_users_cache: bool = False, home: Home | None = None) -> Collected:
     """Evicts the least recently used environments until the rest fit `budget` bytes. Those in use always stay."""
     home = home or Home.locate()
-    shelf = Shelf(home.cache)
+    cache = EnvironmentCache(home.cache)
     uv = Uv(IndexSettings(()), home.uv_cache, Stop())
     ours = home.owns_uv_cache or prune_users_cache
-    folders = [shelf.environments, shelf.bytecode, home.wheels, *([home.uv_cache] if ours else [])]
+    folders = [cache.environments, cache.bytecode, home.wheels, *([home.uv_cache] if ours else [])]
     before = real_bytes(folders)
-    check_running_probes(shelf, uv, {})
-    disk = Disk(shelf, home.uv_cache, ours)
+    check_running_probes(cache, uv, {})
+    disk = Disk(cache, home.uv_cache, ours)
     budget = configured_budget() if budget is None else budget
     removed = disk.evict_to(budget)
-    shelf.sweep()
-    shelf.sweep_bytecode()
-    if not shelf.in_use() and real_bytes(folders) > budget:
+    cache.sweep()
+    cache.sweep_bytecode()
+    if not cache.in_use() and real_bytes(folders) > budget:
         shutil.rmtree(home.wheels, ignore_errors=True)
     # Downloads that no environment links to, and index pages, are in no manifest.
-    if ours and not shelf.in_use() and real_bytes(folders) > budget:
-        if home.owns_uv_cache and not shelf.finished():
+    if ours and not cache.in_use() and real_bytes(folders) > budget:
+        if home.owns_uv_cache and not cache.finished():
             uv.require("cache", "clean", "--force")
         else:
             disk.drop_unlinked()
-    return Collected(removed, len(shelf.finished()), before, real_bytes(folders), ours)
+    return Collected(removed, len(cache.finished()), before, real_bytes(folders), ours)
 
 
 def collect_docker_garbage(budget: int | None = None, home: Home | None = None) -> CollectedInDocker:

@@ -11,18 +11,19 @@ from pathlib import Path
 
 from repro.registry.errors import HostFault, ReproError
 from repro.registry.filesystem import Home
-from repro.runner.backends.cards import local_cards
+from repro.registry.util.sizes import format_size
 from repro.runner.backends.choice import Where, open_backend
-from repro.runner.environments.disk import configured_budget, format_size
-from repro.runner.environments.pythons import Pythons
+from repro.runner.environments.disk import configured_budget
 from repro.runner.events import ignore
+from repro.runner.host.gpus import local_cards
+from repro.runner.host.process import Stop
 from repro.runner.index.client import INDEX_REMEDY, fetch_page
 from repro.runner.index.releases import undated_index
 from repro.runner.index.settings import IndexSettings, discover_indexes
 from repro.runner.planning.python_choice import MINORS
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
-from repro.runner.uv_failure import DISK_REMEDY
+from repro.runner.uv.command import Uv
+from repro.runner.uv.failure import DISK_REMEDY
+from repro.runner.uv.pythons import Pythons
 
 _TORCH_BUILD_BYTES = 6 * 10**9
 
@@ -35,14 +36,18 @@ class Health(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     subject: str
     health: Health
     detail: str
     remedy: str | None = None
 
 
-def examine(where: Where | None = None, home: Home | None = None) -> Iterator[Finding]:
+Finding = Diagnosis
+"""The name under which it was released."""
+
+
+def examine(where: Where | None = None, home: Home | None = None) -> Iterator[Diagnosis]:
     """`where` says what is needed: a missing engine or GPU is a problem only if probes are to use it."""
     where, home, stop = where or Where(), home or Home.locate(), Stop()
     here = where.scheduler is None
@@ -62,15 +67,15 @@ class _Shortfall(HostFault):
     """Worth a note, but it need not stop a probe."""
 
 
-def _checked(subject: str, needed: bool, check: Callable[[], str]) -> Finding:
+def _checked(subject: str, needed: bool, check: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding(subject, Health.OK, check())
+        return Diagnosis(subject, Health.OK, check())
     except ReproError as error:
         health = Health.PROBLEM if needed and not isinstance(error, _Shortfall) else Health.NOTE
-        return Finding(subject, health, error.message, error.remedy or "Correct that, then run `repro doctor` again.")
+        return Diagnosis(subject, health, error.message, error.remedy or "Correct that, then run `repro doctor` again.")
     except OSError as error:
         remedy = "Point REPRO_HOME and REPRO_CACHE at folders that you may write to."
-        return Finding(subject, Health.PROBLEM if needed else Health.NOTE, str(error), remedy)
+        return Diagnosis(subject, Health.PROBLEM if needed else Health.NOTE, str(error), remedy)
 
 
 def _pythons(pythons: Pythons) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from repro.registry.transitions import Transition
 from repro.registry.verdict import Verdict
+from repro.registry.verdict.transitions import Transition
 
 
 @dataclass(frozen=True)

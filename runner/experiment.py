@@ -6,20 +6,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from repro.registry.case import Case, Target
-from repro.registry.case_table import validated
+from repro.registry.case.files import included_files
+from repro.registry.case.table import validated
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.evidence import Access, Limits
-from repro.registry.names import parse_requirement
-from repro.registry.recipe import Recipe
-from repro.registry.script import Script
-from repro.registry.snapshot import included_files
+from repro.registry.model.evidence import Access, Limits
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.script import Script
+from repro.registry.model.symptom import Symptom
 from repro.registry.stated import StatedEnvironment
-from repro.registry.symptom import Symptom
-from repro.runner.archive import Archive
+from repro.registry.util.names import parse_requirement
 from repro.runner.backends.interface import Backend
-from repro.runner.passing import passed_variables, secret_values, settings_digest
 from repro.runner.planning.python_choice import MINORS
 from repro.runner.probe.hub import users_hub
+from repro.runner.probe.variables import passed_variables, secret_values, settings_digest
+from repro.runner.sources.archive import Archive
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
 _DEFAULT_SHARE_OF_MEMORY = 0.8

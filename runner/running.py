@@ -5,19 +5,19 @@ from datetime import UTC, datetime
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.evidence import REPORTED_STEP, Environment, Host
-from repro.registry.names import exact_version, parse_requirement
-from repro.registry.recipe import Recipe
+from repro.registry.model.evidence import REPORTED_STEP, Environment, Host
+from repro.registry.model.recipe import Recipe
 from repro.registry.stated import StatedEnvironment
+from repro.registry.util.names import exact_version, parse_requirement
 from repro.registry.verdict import Outcome, Verdict
 from repro.runner.backends.existing import ExistingBackend
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
-from repro.runner.measuring import climb, place
+from repro.runner.measure.prober import Prober, Reading
+from repro.runner.measure.releases import climb, place
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.planner import Request
-from repro.runner.prober import Prober, Reading
-from repro.runner.rebuilding import as_stated, newest_date, with_environment
+from repro.runner.planning.stated import as_stated, newest_date, with_environment
 from repro.runner.session import Session
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from repro.registry.names import package_name
-from repro.registry.recipe import Recipe
-from repro.registry.release import Release
-from repro.registry.writing import write_atomically
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.release import Release
+from repro.registry.util.files import write_atomically
+from repro.registry.util.names import package_name
 from repro.runner.events import Remark
 from repro.runner.index.dates import Dates, dates_text, read_dates
 from repro.runner.planning.planner import Request
-from repro.runner.rebuilding import first_plan
+from repro.runner.planning.stated import first_plan
 from repro.runner.session import Session
 
 _RELEASES_RESOLVED = 12

@@ -9,13 +9,13 @@ from repro.registry.filesystem import Home
 from repro.registry.store import Store
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.events import Observer, ignore
+from repro.runner.host.process import Stop
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import discover_indexes
+from repro.runner.measure.prober import Prober
 from repro.runner.planning.planner import Planner
 from repro.runner.planning.resolver import Resolver
-from repro.runner.prober import Prober
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
+from repro.runner.uv.command import Uv
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class Session:
     def _planning_uv(self, stack: ExitStack) -> Uv:
         if self.releases.dates is None:
             return self.uv
-        from repro.runner.index.dated_uv import DatedUv  # Slow to import.
+        from repro.runner.uv.dated import DatedUv  # Slow to import.
 
         return stack.enter_context(closing(DatedUv(self.indexes, self.releases.dates, self.home.uv_cache, self.stop)))
 

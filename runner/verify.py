@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 
 from repro.registry.case import Case, Target
 from repro.registry.checking import Check, Verified
+from repro.registry.checking.upgrade import Effect
 from repro.registry.errors import Inconclusive
-from repro.registry.recipe import Recipe
-from repro.registry.release import end_of_day
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.release import end_of_day
 from repro.registry.stated import StatedEnvironment
-from repro.registry.upgrade import Change
 from repro.registry.verdict import Outcome, Verdict
 from repro.runner.experiment import ProbeOptions, experiment_for
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.planner import Request
-from repro.runner.rebuilding import first_plan, newest_date
+from repro.runner.planning.stated import first_plan, newest_date
 from repro.runner.session import Session
 
 
@@ -74,7 +74,7 @@ def _of_script(script: Target, before: Verdict, after: Verdict) -> Verified:
     return Verified(script.id, f"Your script {script.path}", True, before, after, decided, change)
 
 
-def _change(was_hit: bool, is_hit: bool) -> Change | None:
+def _change(was_hit: bool, is_hit: bool) -> Effect | None:
     if is_hit:
         return "still_hit" if was_hit else "newly_hit"
     return "fixed" if was_hit else None

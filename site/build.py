@@ -10,15 +10,15 @@ from urllib.parse import urlsplit
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
-from repro.registry.finding.clues import Clues, clues_of
 from repro.registry.history import Histories, histories_of
+from repro.registry.history.profile import Profile, profile_of
 from repro.registry.knowledge import records_for
-from repro.registry.profile import Profile, profile_of
+from repro.registry.lookup.clues import Clues, clues_of
 from repro.site import data, paths
 from repro.site.case_page import case_page
 from repro.site.evidence_page import evidence_entries
 from repro.site.folder import replacing_site
-from repro.site.package_page import Event, PackagePage, events_of, package_page, release_pages
+from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page, release_pages
 from repro.site.render import Renderer
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def build_site(catalog: Catalog, out: Path, store: "Store | None" = None, base_u
     """From the published results and those in `store`. `base_url` makes the links in feeds absolute."""
     feed_root = _feed_root(base_url)
     profiles: list[Profile] = []
-    events: list[Event] = []
+    events: list[OutcomeChange] = []
     clues: list[Clues] = []
     measured = 0
     with replacing_site(out) as draft:
@@ -95,7 +95,7 @@ def _write_package(renderer: Renderer, package: PackagePage, feed_root: str) -> 
         renderer.page(paths.release(package.name, page.release.version), "release.html", page=page)
 
 
-def _latest(events: list[Event]) -> list[Event]:
+def _latest(events: list[OutcomeChange]) -> list[OutcomeChange]:
     own = [event for event in events if event.device == event.profile.device]
     return sorted(own, key=lambda event: event.released or _NEVER, reverse=True)[:_LATEST_EVENTS]
 

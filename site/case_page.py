@@ -12,12 +12,12 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from repro.registry.case import Case
-from repro.registry.evidence import Device
 from repro.registry.history import Histories, History
-from repro.registry.profile import Profile, State, state_of
-from repro.registry.release import Release
-from repro.registry.summary import Stretch, Summary, stretches, summarise
-from repro.registry.text import printable
+from repro.registry.history.profile import Profile, State, state_of
+from repro.registry.history.summary import Stretch, Summary, stretches, summarise
+from repro.registry.model.evidence import Device
+from repro.registry.model.release import Release
+from repro.registry.util.text import printable
 from repro.registry.verdict import Outcome
 from repro.site import paths
 from repro.site.timeline import Timeline, Track, timeline_of

@@ -5,11 +5,11 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from repro.registry.finding.clues import Clues
-from repro.registry.finding.terms import STOP_WORDS
 from repro.registry.history import Histories, History
-from repro.registry.profile import Profile, state_of
-from repro.registry.text import printable
+from repro.registry.history.profile import Profile, state_of
+from repro.registry.lookup.clues import Clues
+from repro.registry.lookup.terms import STOP_WORDS
+from repro.registry.util.text import printable
 from repro.site import paths
 from repro.site.looks import LOOKS
 from repro.site.package_page import PackagePage

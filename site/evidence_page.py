@@ -4,11 +4,12 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 
-from repro.registry.evidence import Attempt, Evidence
-from repro.registry.history import History, Measured
-from repro.registry.profile import State, state_of
-from repro.registry.release import Release
-from repro.registry.text import trim
+from repro.registry.history import History
+from repro.registry.history.history import Measured
+from repro.registry.history.profile import State, state_of
+from repro.registry.model.evidence import Attempt, Evidence
+from repro.registry.model.release import Release
+from repro.registry.util.text import trim
 from repro.registry.verdict import Verdict
 from repro.site.looks import LOOKS
 

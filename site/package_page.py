@@ -7,18 +7,18 @@ from datetime import datetime
 
 from packaging.version import Version
 
-from repro.registry.evidence import Device
+from repro.registry.checking.upgrade import known_releases
 from repro.registry.history import Histories
-from repro.registry.profile import Profile, State
-from repro.registry.release import Release
-from repro.registry.transitions import Transition
-from repro.registry.upgrade import known_releases
+from repro.registry.history.profile import Profile, State
+from repro.registry.model.evidence import Device
+from repro.registry.model.release import Release
+from repro.registry.verdict.transitions import Transition
 from repro.site import paths
 from repro.site.timeline import Timeline, Track, timeline_of
 
 
 @dataclass(frozen=True)
-class Event:
+class OutcomeChange:
     """A case's outcome changed at a release."""
 
     profile: Profile
@@ -45,7 +45,7 @@ class PackagePage:
     """The case that changed last comes first."""
     releases: list[Release]
     timelines: dict[Device, Timeline]
-    events: list[Event]
+    events: list[OutcomeChange]
     """The newest release's first."""
 
     @property
@@ -68,7 +68,7 @@ class ReleaseRow:
     profile: Profile
     device: Device
     state: State
-    event: Event | None
+    event: OutcomeChange | None
 
 
 @dataclass(frozen=True)
@@ -85,16 +85,16 @@ class ReleasePage:
         return len({row.profile.case.id for row in self.groups.get(group, ())})
 
 
-def events_of(profile: Profile, histories: Histories) -> Iterator[Event]:
+def events_of(profile: Profile, histories: Histories) -> Iterator[OutcomeChange]:
     uploads = {release.version: release.uploaded for release in profile.releases}
     for device in profile.states:
         history = histories[None, device]
         for transition in history.transitions:
             measured = min(attempt.finished for attempt in history.measured[transition.at].attempts)
-            yield Event(profile, device, transition, uploads[transition.at], measured)
+            yield OutcomeChange(profile, device, transition, uploads[transition.at], measured)
 
 
-def package_page(name: str, profiles: Sequence[Profile], events: Sequence[Event]) -> PackagePage:
+def package_page(name: str, profiles: Sequence[Profile], events: Sequence[OutcomeChange]) -> PackagePage:
     own = [event for event in events if event.profile.case.package == name]
     own.sort(key=lambda event: Version(event.transition.at), reverse=True)
     order = {case_id: n for n, case_id in enumerate(dict.fromkeys(event.profile.case.id for event in own))}

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from repro.registry.summary import counted
-from repro.registry.text import printable
+from repro.registry.util.text import printable
+from repro.registry.util.words import counted
 from repro.site import looks, paths
 
 

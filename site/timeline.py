@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from repro.registry.profile import State
-from repro.registry.release import Release
-from repro.registry.summary import counted
+from repro.registry.history.profile import State
+from repro.registry.model.release import Release
+from repro.registry.util.words import counted
 from repro.site import paths
 from repro.site.looks import LOOKS, Look
 
@@ -33,7 +33,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Cell:
+class Bar:
     columns: int
     look: Look | None
     """None outside the range that the case covers."""
@@ -45,7 +45,7 @@ class Cell:
 @dataclass(frozen=True)
 class Timeline:
     columns: list[Column]
-    rows: list[tuple[Track, list[Cell]]]
+    rows: list[tuple[Track, list[Bar]]]
 
     @property
     def legend(self) -> list[Look]:
@@ -82,14 +82,14 @@ def _runs(versions: Sequence[str], track: Track) -> list[tuple[int, int]]:
     return runs
 
 
-def _cell(track: Track, versions: Sequence[str], columns: int) -> Cell:
+def _cell(track: Track, versions: Sequence[str], columns: int) -> Bar:
     label = versions[0] if len(versions) == 1 else f"{versions[0]} \N{EN DASH} {versions[-1]}"
     if versions[0] not in track.states:
-        return Cell(columns, None, label, "outside the range of this case" if track.states else "not run", "")
+        return Bar(columns, None, label, "outside the range of this case" if track.states else "not run", "")
     states = [track.states[version] for version in versions]
     inferred = [state for state in states if state in _MEASURED_AS]
     words = LOOKS[_MEASURED_AS.get(states[0], states[0])].words
     if inferred:
         words += f", {len(inferred)} of {counted(len(states), 'release')} inferred"
     opened = next((version for version in versions if track.states[version] not in _MEASURED_AS), versions[0])
-    return Cell(columns, LOOKS[(inferred or states)[0]], label, words, paths.link(track.evidence, opened))
+    return Bar(columns, LOOKS[(inferred or states)[0]], label, words, paths.link(track.evidence, opened))

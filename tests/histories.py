@@ -5,10 +5,21 @@ from datetime import UTC, datetime, timedelta
 import tomli_w
 
 from repro.registry.case import load_case
-from repro.registry.evidence import Attempt, Ending, Environment, Evidence, Frame, Host, Limits, Placement, Raised, Run
 from repro.registry.history import history_of
+from repro.registry.model.evidence import (
+    Attempt,
+    Ending,
+    Environment,
+    Evidence,
+    Frame,
+    Host,
+    Limits,
+    Placement,
+    Raised,
+    Run,
+)
+from repro.registry.model.release import Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.release import Release, ReleaseList
 
 MOMENT = datetime(2026, 3, 1, 12, tzinfo=UTC)
 LIMITS = Limits(seconds=60, memory_bytes=2**30)

@@ -9,7 +9,7 @@ from tests.histories import LETTERS, PASSING, raising, results, write_case
 
 VECTORS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 GROUPS = ("newly_hit", "fixed", "still_hit", "unknown", "conditional")
-REFUGES = ("hits_none", "hits_nothing_new")
+ALTERNATIVES = ("hits_none", "hits_nothing_new")
 HOSTILE = '</script></pre>]]><img src=x onerror="alert(1)"> [link](javascript:alert(1)) `|` {{ 7*7 }} \x1b[2J\u202e'
 
 

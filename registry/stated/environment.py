@@ -10,7 +10,7 @@ from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentN
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from repro.registry.text import printable, redact
+from repro.registry.util.text import printable, redact
 
 DEFAULT_PYTHON = "3.11"
 _LONGEST_QUOTE = 160

@@ -8,7 +8,7 @@ from repro.registry.stated.conda import take_conda_row
 from repro.registry.stated.environment import Statements
 from repro.registry.stated.labels import VERSION, known_as, note_mentions, take_labelled
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX, take_option_or_location, take_requirement
-from repro.registry.text import printable
+from repro.registry.util.text import printable
 
 _LONGEST_LINE = 2000
 _DECORATION = re.compile(r"^(?:[>*•|+]\s*|-\s+|\d+[.)]\s+|\[(?:pip3?|conda)\]\s*)+|`|\*\*|\s*\|$", re.IGNORECASE)

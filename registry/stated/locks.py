@@ -9,11 +9,11 @@ from packaging.markers import Marker
 from packaging.specifiers import InvalidSpecifier
 
 from repro.registry.errors import InputError
-from repro.registry.recipe import python_fits
+from repro.registry.model.recipe import python_fits
 from repro.registry.stated.environment import DEFAULT_PYTHON, Statements
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX
 
-Entry = dict[str, Any]
+_Package = dict[str, Any]
 
 _LOCK = re.compile(r"(?m)^\s*\[\[packages?\]\]")
 _JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
@@ -37,7 +37,7 @@ def read_lock(found: Statements, text: str, origin: str) -> bool:
     return True
 
 
-def _take_lock(found: Statements, lock: Entry) -> None:
+def _take_lock(found: Statements, lock: _Package) -> None:
     required = lock.get("requires-python") or lock.get("metadata", {}).get("python-versions", "")
     minors = sorted((f"3.{minor}" for minor in range(6, 16)), key=lambda minor: abs(int(minor[2:]) - 11))
     try:
@@ -56,7 +56,7 @@ def _take_lock(found: Statements, lock: Entry) -> None:
             _take_entries(found, [entry])
 
 
-def _take_entries(found: Statements, entries: list[Entry]) -> None:
+def _take_entries(found: Statements, entries: list[_Package]) -> None:
     for entry in entries:
         name, source = entry["name"], entry.get("source", {})
         kinds = {source["type"]} if "type" in source else {*source, *entry}
@@ -72,7 +72,7 @@ def _take_entries(found: Statements, entries: list[Entry]) -> None:
             found.pin(name, entry["version"], _quote(entry))
 
 
-def _reached(found: Statements, entries: list[Entry]) -> set[int] | None:
+def _reached(found: Statements, entries: list[_Package]) -> set[int] | None:
     """uv.lock covers all platforms, and puts the markers on its edges. None for a lock that has no project."""
     waiting = [(entry, extra) for entry in entries if _is_project(entry) and "source" in entry for extra in (None, "*")]
     if not waiting:
@@ -96,7 +96,7 @@ def _reached(found: Statements, entries: list[Entry]) -> set[int] | None:
     return {identity for identity, _ in seen}
 
 
-def _applies(found: Statements, entry: Entry) -> bool:
+def _applies(found: Statements, entry: _Package) -> bool:
     markers = entry.get("resolution-markers") or entry.get("marker") or entry.get("markers") or []
     if isinstance(markers, dict):  # Poetry's, by group. A group that is not named has none.
         markers = list(markers.values()) if markers.keys() >= set(entry.get("groups", [])) else []
@@ -104,10 +104,10 @@ def _applies(found: Statements, entry: Entry) -> bool:
     return not markers or any("extra" in marker or found.applies(Marker(marker)) for marker in markers)
 
 
-def _is_project(entry: Entry) -> bool:
+def _is_project(entry: _Package) -> bool:
     source = entry.get("source", {})
     return "." in (source.get("editable"), source.get("virtual"), entry.get("directory", {}).get("path"))
 
 
-def _quote(entry: Entry) -> str:
+def _quote(entry: _Package) -> str:
     return f"{entry['name']} {entry.get('version', '')}"

@@ -10,7 +10,7 @@ from repro.registry.stated.environment import StatedEnvironment, Statements
 from repro.registry.stated.installed import current_interpreter, read_folder, read_interpreter
 from repro.registry.stated.listing import read_listing
 from repro.registry.stated.locks import read_lock
-from repro.registry.text import MIB, decode, read_bytes
+from repro.registry.util.text import MIB, decode, read_bytes
 
 MAX_ENVIRONMENT_BYTES = 32 * MIB
 _INTERPRETER_NAME = re.compile(r"(?i)(python|pypy)[\d.]*t?(\.exe)?")

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from repro.registry.errors import InputError
-from repro.registry.evidence import Device
 from repro.registry.filesystem import Home
-from repro.runner.backends.cards import local_cards
+from repro.registry.model.evidence import Device
 from repro.runner.backends.gpu import GpuBackend
 from repro.runner.backends.interface import Backend
 from repro.runner.backends.local import LocalBackend
 from repro.runner.events import Observer
+from repro.runner.host.gpus import local_cards
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
-from repro.runner.process import Stop
 
 
 @dataclass(frozen=True)

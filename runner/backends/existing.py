@@ -4,11 +4,11 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-from repro.registry.evidence import Evidence, Host
+from repro.registry.model.evidence import Evidence, Host
 from repro.runner.backends.interface import Backend, Job
+from repro.runner.host.process import Stop
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
-from repro.runner.process import Stop
 
 
 class ExistingBackend:

@@ -12,15 +12,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from repro.registry.errors import TransientFault
-from repro.registry.evidence import Access, Ending, Evidence, Host, Limits
-from repro.registry.script import Script
-from repro.registry.value import digest_of
-from repro.registry.verdict import Outcome, describe, judge
-from repro.runner.backends.cards import Card
+from repro.registry.model.evidence import Access, Ending, Evidence, Host, Limits
+from repro.registry.model.script import Script
+from repro.registry.util.value import digest_of
+from repro.registry.verdict import Outcome, judge
+from repro.registry.verdict.outcome import describe
 from repro.runner.backends.interface import Backend, Job
 from repro.runner.events import Observer, Remark
+from repro.runner.host.gpus import Card
+from repro.runner.host.process import Stop
 from repro.runner.planning.ladder import is_part_of_torch
-from repro.runner.process import Stop
 
 # torch.cuda.is_available() is true on cards for which the build has no kernels.
 _KERNEL_CHECK = Script(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from repro.registry.evidence import Access, Environment, Evidence, Host, Limits
-from repro.registry.script import Script
-from repro.runner.archive import Archive
+from repro.registry.model.evidence import Access, Environment, Evidence, Host, Limits
+from repro.registry.model.script import Script
+from repro.runner.sources.archive import Archive
 
 CHANGED_FILES = "changed_files"
 """The fact by which a backend reports that installed files changed while the probe ran."""

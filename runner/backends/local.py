@@ -5,34 +5,34 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from repro.registry.evidence import Ending, Evidence, Host
 from repro.registry.filesystem import Home
-from repro.runner import machine
+from repro.registry.model.evidence import Ending, Evidence, Host
 from repro.runner.backends.interface import CHANGED_FILES, Job
-from repro.runner.environments.builder import Builder, Stack
+from repro.runner.environments.builder import Builder, Layers
 from repro.runner.environments.bytecode import link_bytecode
+from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.disk import Disk
 from repro.runner.environments.integrity import check_running_probes, purge_changes
 from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import interpreter_of
-from repro.runner.environments.pythons import Pythons
-from repro.runner.environments.shelf import Shelf
 from repro.runner.events import Observer
+from repro.runner.host import machine
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
-from repro.runner.uv_failure import Refusal
+from repro.runner.uv.command import Uv
+from repro.runner.uv.failure import Refusal
+from repro.runner.uv.pythons import Pythons
 
 
 class LocalBackend:
     def __init__(self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
         self._stop = stop
         self._uv = Uv(settings, home.uv_cache, stop)
-        self._shelf = Shelf(home.cache)
+        self._cache = EnvironmentCache(home.cache)
         self._pythons = Pythons(self._uv, stop)
-        self._builder = Builder(Disk(self._shelf, home.uv_cache, home.owns_uv_cache), self._uv, stop, observer)
+        self._builder = Builder(Disk(self._cache, home.uv_cache, home.owns_uv_cache), self._uv, stop, observer)
         self._refusals: dict[str, Refusal] = {}
         self._first_use = threading.Lock()
         self._used = False
@@ -64,36 +64,36 @@ class LocalBackend:
             with scratch_folder() as scratch:
                 lease.probing_in(scratch)
                 evidence = self._run_in(stack, scratch, job, variables)
-            changed = purge_changes(self._shelf, self._uv, stack)
+            changed = purge_changes(self._cache, self._uv, stack)
             lease.probing_in(None)
         if not changed:
             return evidence
-        self._shelf.sweep()
+        self._cache.sweep()
         return evidence.model_copy(update={"facts": evidence.facts | {CHANGED_FILES: ", ".join(sorted(changed)[:10])}})
 
     def close(self) -> None:
         if self._used:
-            self._shelf.sweep()
+            self._cache.sweep()
 
-    def _run_in(self, stack: Stack, scratch: Path, job: Job, variables: Mapping[str, str]) -> Evidence:
+    def _run_in(self, stack: Layers, scratch: Path, job: Job, variables: Mapping[str, str]) -> Evidence:
         folder, manifest = stack[0]
         stdlib = self._pythons.get(job.environment.python).stdlib
         site_packages = folder / manifest.site_packages
         # Two builds of one version, from two indexes, must not take turns in one folder.
-        lasting = self._shelf.bytecode / self._uv.settings.digest[:8]
+        lasting = self._cache.bytecode / self._uv.settings.digest[:8]
         link_bytecode(scratch / "bytecode", lasting, site_packages, manifest, stdlib)
         layout = Layout(str(scratch), str(site_packages), str(folder), stdlib, manifest.modules)
         variables = {**variables, "VIRTUAL_ENV": str(folder), "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
         return run_here(job, interpreter_of(folder), layout, variables, self._stop)
 
     @contextmanager
-    def _environment(self, job: Job) -> Iterator[tuple[Stack | Refusal, Lease]]:
+    def _environment(self, job: Job) -> Iterator[tuple[Layers | Refusal, Lease]]:
         with self._first_use:
             if not self._used:
                 self._used = True
-                check_running_probes(self._shelf, self._uv, {})
+                check_running_probes(self._cache, self._uv, {})
         key = job.environment.digest
-        lease = self._shelf.lease()
+        lease = self._cache.lease()
         try:
             stack = self._refusals.get(key) or self._builder.get(job, self._pythons.get(job.environment.python), lease)
             if isinstance(stack, Refusal):

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from importlib.resources.abc import Traversable
 
-from repro.registry.value import digest_of
+from repro.registry.util.value import digest_of
 
 
 @cache

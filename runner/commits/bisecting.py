@@ -8,27 +8,27 @@ from itertools import pairwise
 from packaging.version import InvalidVersion, Version
 
 from repro.registry.case import Case, Target
-from repro.registry.case_table import RepositoryTable
+from repro.registry.case.table import RepositoryTable
 from repro.registry.commit_boundary import CommitBoundary, short
 from repro.registry.conclusions import question_of
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.evidence import Environment
-from repro.registry.names import package_name
-from repro.registry.summary import counted
-from repro.registry.symptom import Symptom
+from repro.registry.model.evidence import Environment
+from repro.registry.model.symptom import Symptom
+from repro.registry.util.names import package_name
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
 from repro.runner.bisecting import Bisection, Scope, bisect, subject_experiment
 from repro.runner.commits.checkouts import Checkouts, CommitSampler
-from repro.runner.commits.graph_search import Found, GraphSearch
 from repro.runner.commits.repository import Repository
-from repro.runner.confirmation import CONFIDENCE, disagreements
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment, ProbeOptions
+from repro.runner.measure.first_failure import TRIES_AT_BAD, symptom_of
+from repro.runner.measure.prober import Reading
 from repro.runner.planning.ladder import is_part_of_torch
 from repro.runner.planning.plan import Plan
-from repro.runner.prober import Reading
+from repro.runner.search.confirm import CONFIDENCE, disagreements
+from repro.runner.search.graph import CommitTransition, GraphSearch
 from repro.runner.session import Session
-from repro.runner.starting_point import TRIES_AT_BAD, symptom_of
 
 
 @dataclass(frozen=True)
@@ -262,7 +262,9 @@ def _environments_to_hold(plans: Sequence[Plan]) -> Iterator[Plan]:
             yield plan.model_copy(update={"environment": own.model_copy(update={"packages": packages | own.packages})})
 
 
-def _boundary(checkouts: Checkouts, experiment: Experiment, ends: tuple[str, str], found: Found) -> CommitBoundary:
+def _boundary(
+    checkouts: Checkouts, experiment: Experiment, ends: tuple[str, str], found: CommitTransition
+) -> CommitBoundary:
     transition = found.transition
     assert transition.before and transition.kind != "appeared"
     commit, *merges = map(checkouts.repository.commit, (transition.at, *found.merges))

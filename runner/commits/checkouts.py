@@ -7,17 +7,17 @@ from packaging.utils import parse_wheel_filename
 
 from repro.registry.commit_boundary import short
 from repro.registry.errors import Inconclusive
-from repro.registry.release import end_of_day
+from repro.registry.model.release import end_of_day
 from repro.registry.verdict import Verdict
-from repro.runner.archive import Archive
 from repro.runner.commits.repository import Repository
 from repro.runner.events import Remark, StepsLeft
 from repro.runner.experiment import Experiment
-from repro.runner.measuring import climb
+from repro.runner.measure.prober import Reading
+from repro.runner.measure.releases import climb
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.planner import Request
-from repro.runner.prober import Reading
 from repro.runner.session import Session
+from repro.runner.sources.archive import Archive
 from repro.runner.sources.wheels import BuildFailed, Wheels
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from filelock import FileLock
 from packaging.version import InvalidVersion, Version
 
+from repro.registry.case.files import files_under
 from repro.registry.errors import HostFault, InputError
-from repro.registry.snapshot import files_under
-from repro.registry.text import MIB, without_credentials
-from repro.registry.value import digest_of
+from repro.registry.util.text import MIB, without_credentials
+from repro.registry.util.value import digest_of
 from repro.runner.events import Remark
 from repro.runner.session import Session
 from repro.runner.sources.copies import FULL_HASH, Git

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from repro.registry.errors import Inconclusive
-from repro.registry.evidence import Environment
-from repro.registry.transitions import Transition
-from repro.registry.verdict import Outcome, Verdict, tally
-from repro.runner.confirmation import disagreements, locate, passes_needed
+from repro.registry.model.evidence import Environment
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.outcome import tally
+from repro.registry.verdict.transitions import Transition
 from repro.runner.experiment import Experiment
+from repro.runner.measure.prober import Reading
 from repro.runner.planning.plan import Plan
-from repro.runner.prober import Reading
-from repro.runner.search import Strategy
+from repro.runner.search.confirm import disagreements, locate, passes_needed
+from repro.runner.search.line import Strategy
 from repro.runner.session import Session
 
 

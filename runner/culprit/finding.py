@@ -6,24 +6,24 @@ from datetime import date
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
+from repro.registry.model.symptom import Symptom
 from repro.registry.stated import LeftOut, StatedEnvironment
-from repro.registry.summary import counted
-from repro.registry.symptom import Symptom
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
-from repro.runner.confirmation import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements
 from repro.runner.culprit.bench import Bench
-from repro.runner.culprit.doubts import Doubts
 from repro.runner.culprit.mixes import Mixes
+from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import dated_plans, stated_plan
-from repro.runner.culprit.within import Located, locate_release
+from repro.runner.culprit.within import BreakingRelease, locate_release
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
+from repro.runner.measure.first_failure import TRIES_AT_BAD, symptom_of
+from repro.runner.measure.mixes import PYTHON_UNIT, Change
+from repro.runner.measure.prober import Reading
 from repro.runner.planning.plan import Plan
-from repro.runner.prober import Reading
-from repro.runner.rebuilding import obtainable
+from repro.runner.planning.stated import obtainable
+from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements
 from repro.runner.session import Session
-from repro.runner.starting_point import TRIES_AT_BAD, symptom_of
-from repro.runner.swapping import PYTHON, Change
 
 GOOD, BAD = "the working environment", "the failing environment"
 
@@ -31,7 +31,7 @@ GOOD, BAD = "the working environment", "the failing environment"
 @dataclass(frozen=True)
 class Culprit:
     change: Change
-    located: Located | None = None
+    located: BreakingRelease | None = None
     """None for Python, for a package that was added or removed, and where no single release could be told."""
     assumed: bool = False
     """One of the environments does not state it, so its version there is that of the environment's time."""
@@ -87,7 +87,7 @@ def _fill(
     stated_good = None if isinstance(good, date) else obtainable(session, good, options)
     bad = obtainable(session, bad, options)
     result.left_out = {"good": stated_good.left_out if stated_good else (), "bad": bad.left_out}
-    doubts = Doubts(stated_good, bad)
+    doubts = Omissions(stated_good, bad)
 
     python = options.python or bad.python or (stated_good.python if stated_good else None)
     failing = stated_plan(session, experiment, bad, options, python)
@@ -123,7 +123,7 @@ def _fill(
 
 
 def _with_symptom(
-    result: Finding, session: Session, target: Target, experiment: Experiment, failing: Plan, doubts: Doubts
+    result: Finding, session: Session, target: Target, experiment: Experiment, failing: Plan, doubts: Omissions
 ) -> Experiment:
     """Having seen the failing environment fail."""
     bench = Bench(session, experiment, lambda _: [failing], "{}")
@@ -149,7 +149,7 @@ def _with_symptom(
     return replace(experiment, symptoms=(result.learned,))
 
 
-def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, doubts: Doubts) -> Inconclusive:
+def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, doubts: Omissions) -> Inconclusive:
     how = {Outcome.BUG: "has the same failure", Outcome.OTHER_ERROR: "fails another way"}
     what = f"{how.get(reading.verdict.outcome, 'cannot be tested')}: {reading.verdict.detail}"
     if isinstance(good, date):
@@ -157,7 +157,7 @@ def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, doubts
     return doubts.explaining(f"The working environment, as rebuilt here, {what}", "Check --good and the script.")
 
 
-def _name_culprits(result: Finding, session: Session, experiment: Experiment, mixes: Mixes, doubts: Doubts) -> None:
+def _name_culprits(result: Finding, session: Session, experiment: Experiment, mixes: Mixes, doubts: Omissions) -> None:
     smallest = mixes.smallest()
     # A member may be there only because the rest cannot run without it.
     needed = [unit for unit in sorted(smallest) if mixes.flips(smallest - {unit}) is False]
@@ -165,7 +165,7 @@ def _name_culprits(result: Finding, session: Session, experiment: Experiment, mi
     culprits = []
     for unit in needed or sorted(smallest):
         change, located = mixes.changes[unit], None
-        if unit != PYTHON and change.old and change.new:
+        if unit != PYTHON_UNIT and change.old and change.new:
             without, with_it = mixes.plan(smallest - {unit}), mixes.plan(smallest)
             located = locate_release(session, experiment, change, without, with_it, needed)
         if located is None and needed:

@@ -5,10 +5,10 @@ from functools import partial
 from repro.registry.errors import Inconclusive
 from repro.runner.culprit.bench import Bench, with_environment_of
 from repro.runner.experiment import Experiment
-from repro.runner.narrowing import narrow
+from repro.runner.measure.mixes import change_of, differences, mixed
 from repro.runner.planning.plan import Plan
+from repro.runner.search.minimise import narrow
 from repro.runner.session import Session
-from repro.runner.swapping import change_of, differences, mixed
 
 
 class Mixes:

@@ -9,16 +9,16 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from repro.registry.errors import InputError
-from repro.registry.evidence import Environment
-from repro.registry.names import exact_version, parse_requirement
-from repro.registry.recipe import Recipe
-from repro.registry.release import end_of_day
+from repro.registry.model.evidence import Environment
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.release import end_of_day
 from repro.registry.stated import StatedEnvironment, read_environment
+from repro.registry.util.names import exact_version, parse_requirement
 from repro.runner.experiment import Experiment, ProbeOptions
 from repro.runner.planning.ladder import is_part_of_torch
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.planner import Request
-from repro.runner.rebuilding import as_stated, first_plan, newest_date, requirements_of
+from repro.runner.planning.stated import as_stated, first_plan, newest_date, requirements_of
 from repro.runner.session import Session
 
 

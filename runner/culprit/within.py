@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from repro.registry.evidence import Environment
-from repro.registry.recipe import Recipe
-from repro.registry.transitions import Transition
+from repro.registry.model.evidence import Environment
+from repro.registry.model.recipe import Recipe
 from repro.registry.verdict import Outcome
+from repro.registry.verdict.transitions import Transition
 from repro.runner.culprit.bench import Bench, with_environment_of
 from repro.runner.experiment import Experiment
+from repro.runner.measure.mixes import Change, Swaps, differences
+from repro.runner.measure.prober import Reading
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.planner import Request
-from repro.runner.prober import Reading
-from repro.runner.rebuilding import first_plan
+from repro.runner.planning.stated import first_plan
 from repro.runner.session import Session
-from repro.runner.swapping import Change, Swaps, differences
-from repro.runner.uv_failure import Refusal
+from repro.runner.uv.failure import Refusal
 
 
 @dataclass(frozen=True)
-class Located:
+class BreakingRelease:
     transition: Transition
     readings: dict[str, Reading]
     """In order from the working version to the failing one."""
@@ -32,7 +32,7 @@ class Located:
 
 def locate_release(
     session: Session, experiment: Experiment, change: Change, passing: Plan, failing: Plan, still: Collection[str]
-) -> Located | None:
+) -> BreakingRelease | None:
     """`passing` and `failing` differ in that change alone. The packages in `still` never make way for a release."""
     package, old, new = change.package, change.old, change.new
     assert old and new and failing.environment
@@ -62,7 +62,7 @@ def locate_release(
         if cause.flipping and package not in (*cause.flipping, *cause.tied):
             return None
         moved = [unit for unit in (*cause.flipping, *cause.tied) if unit != package] if cause.flipping else moved
-    return Located(
+    return BreakingRelease(
         transition, {each: bench.readings[each] for each in versions if each in bench.readings}, tuple(moved)
     )
 

@@ -1,4 +1,4 @@
-"""Getting an environment: from the shelf if it is there, else built as a thin one over a shared torch layer."""
+"""Getting an environment: from the cache if it is there, else built as a thin one over a shared torch layer."""
 
 import os
 from collections.abc import Callable
@@ -9,24 +9,25 @@ from pathlib import Path
 from filelock import Timeout
 
 from repro.registry.errors import TransientFault
-from repro.registry.value import digest_of
+from repro.registry.util.sizes import format_size
+from repro.registry.util.value import digest_of
 from repro.runner.backends.interface import Job
-from repro.runner.environments.disk import Disk, configured_budget, format_size
-from repro.runner.environments.installer import install, link_layer
+from repro.runner.environments.disk import Disk, configured_budget
+from repro.runner.environments.install import install, link_layer
 from repro.runner.environments.integrity import check_running_probes
 from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import Manifest, survey
-from repro.runner.environments.pythons import Interpreter
 from repro.runner.events import Observer, Remark
+from repro.runner.host.process import Stop
 from repro.runner.planning.ladder import is_part_of_torch
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
-from repro.runner.uv_failure import Refusal
+from repro.runner.uv.command import Uv
+from repro.runner.uv.failure import Refusal
+from repro.runner.uv.pythons import Interpreter
 
 _MAX_BUILDS = 5
 _WORTH_ANNOUNCING_BYTES = 200 * 10**6
 
-Stack = list[tuple[Path, Manifest]]
+Layers = list[tuple[Path, Manifest]]
 """An environment, and then the layer beneath it if it has one."""
 
 
@@ -41,13 +42,13 @@ class Builder:
     stop: Stop
     observer: Observer
 
-    def get(self, job: Job, interpreter: Interpreter, lease: Lease) -> Stack | Refusal:
+    def get(self, job: Job, interpreter: Interpreter, lease: Lease) -> Layers | Refusal:
         for _ in range(_MAX_BUILDS):
             with suppress(Disturbed):
                 return self._get_layered(job, interpreter, lease)
         raise TransientFault("Other probes keep changing installed files.", "Run them with --jobs 1.")
 
-    def _get_layered(self, job: Job, interpreter: Interpreter, lease: Lease) -> Stack | Refusal:
+    def _get_layered(self, job: Job, interpreter: Interpreter, lease: Lease) -> Layers | Refusal:
         wanted = job.environment
         torch = {name: version for name, version in wanted.packages.items() if is_part_of_torch(name)}
         if os.name != "posix" or "torch" not in torch or torch.keys() & wanted.sources.keys():
@@ -58,8 +59,8 @@ class Builder:
 
     def _get(
         self, job: Job, interpreter: Interpreter, lease: Lease, layer: tuple[Path, Manifest] | None
-    ) -> Stack | Refusal:
-        shelf = self.disk.shelf
+    ) -> Layers | Refusal:
+        cache = self.disk.cache
         key = digest_of(
             [
                 job.environment.plain(),
@@ -69,7 +70,7 @@ class Builder:
                 layer and layer[0].name,
             ]
         )
-        lock = shelf.lock(key)
+        lock = cache.lock(key)
         while True:
             try:
                 lock.acquire(timeout=0.2, poll_interval=0.02)
@@ -77,7 +78,7 @@ class Builder:
             except Timeout:
                 self.stop.check()
         try:
-            found = shelf.claim(key, lease) or self._build(job, interpreter, shelf.new_folder(key, lease), layer)
+            found = cache.claim(key, lease) or self._build(job, interpreter, cache.new_folder(key, lease), layer)
         finally:
             lock.release()
         if isinstance(found, Refusal):
@@ -87,8 +88,8 @@ class Builder:
     def _build(
         self, job: Job, interpreter: Interpreter, folder: Path, layer: tuple[Path, Manifest] | None
     ) -> tuple[Path, Manifest] | Refusal:
-        environment, shelf = job.environment, self.disk.shelf
-        last_purge = shelf.last_purge()
+        environment, cache = job.environment, self.disk.cache
+        last_purge = cache.last_purge()
         beneath = layer[1].packages if layer else {}
         own = {name: version for name, version in environment.packages.items() if name not in beneath}
         self.uv.require("venv", "--no-project", f"--python={interpreter.path}", folder)
@@ -99,9 +100,9 @@ class Builder:
         if refusal:
             return refusal
         manifest = survey(folder, environment, layer[0].name if layer else None)
-        check_running_probes(shelf, self.uv, own)
-        with shelf.lock():
-            if shelf.last_purge() != last_purge:
+        check_running_probes(cache, self.uv, own)
+        with cache.lock():
+            if cache.last_purge() != last_purge:
                 raise Disturbed
             manifest.write(folder)
         self.disk.evict_to(configured_budget())

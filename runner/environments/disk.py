@@ -1,7 +1,6 @@
 """Keeping environments within a budget, and foreseeing a full disk."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,11 +8,12 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from repro.registry.errors import HostFault, InputError
+from repro.registry.errors import HostFault
+from repro.registry.util.files import remove_tree
+from repro.registry.util.sizes import format_size, parse_size
+from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.manifest import MANIFEST, Manifest
-from repro.runner.environments.shelf import Shelf
-from repro.runner.probe.local_run import remove_tree
-from repro.runner.uv_failure import DISK_REMEDY
+from repro.runner.uv.failure import DISK_REMEDY
 
 DEFAULT_BUDGET = "30GB"
 UNPACKING_FACTOR = 2.2
@@ -21,17 +21,6 @@ UNPACKING_FACTOR = 2.2
 _RESERVE_BYTES = 50 * 2**20
 _BYTECODE_SHARE = 0.15
 """Of a package's first 100 MB; beyond that it is compiled libraries. Only `repro gc` stops to count exactly."""
-
-
-def parse_size(text: str) -> int:
-    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?\s*", text, re.I)
-    if not found or (not found[2] and float(found[1]) and "b" not in text.lower()):
-        raise InputError(f"{text!r} is not a size.", "Write it with a unit, like 500MB or 20GB.")
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** (" kmgt".index((found[2] or " ").lower())))
-
-
-def format_size(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
 def configured_budget() -> int:
@@ -60,7 +49,7 @@ def real_bytes(folders: Iterable[Path]) -> int:
 
 @dataclass(frozen=True)
 class Disk:
-    shelf: Shelf
+    cache: EnvironmentCache
     uv_cache: Path
     owns_uv_cache: bool
     """A user's cache is not ours to prune, so files linked from it cost us nothing."""
@@ -73,11 +62,11 @@ class Disk:
 
     def evict_to(self, budget: int) -> int:
         """Least recently used first, and never one that is in use. Returns how many went."""
-        with self.shelf.lock():
-            kept = self.shelf.finished()
+        with self.cache.lock():
+            kept = self.cache.finished()
             if self.used(kept.values()) <= budget and budget > 0:
                 return 0
-            in_use = self.shelf.in_use()
+            in_use = self.cache.in_use()
             evicted = {}
             for folder in sorted(kept, key=lambda folder: (folder / MANIFEST).stat().st_mtime_ns):
                 if self.used(kept.values()) <= budget and budget > 0:
@@ -85,9 +74,9 @@ class Disk:
                 if folder.name not in in_use:
                     for gone in [each for each in kept if each == folder or kept[each].layer == folder.name]:
                         evicted[gone] = kept.pop(gone)
-            self.shelf.retire(evicted)
-        self.shelf.sweep()
-        self.shelf.sweep_bytecode()
+            self.cache.retire(evicted)
+        self.cache.sweep()
+        self.cache.sweep_bytecode()
         if self.owns_uv_cache:
             self.drop_unlinked({item for manifest in evicted.values() for item in manifest.packages.items()})
         return len(evicted)
@@ -100,7 +89,7 @@ class Disk:
             return needed + _RESERVE_BYTES - shutil.disk_usage(self.uv_cache).free
 
         # Where even that would not be enough, the environments are worth more kept.
-        if 0 < short_by() < (used := self.used(self.shelf.finished().values())):
+        if 0 < short_by() < (used := self.used(self.cache.finished().values())):
             self.evict_to(used - short_by())
         if short_by() > 0:
             wanted, free = format_size(needed + _RESERVE_BYTES), format_size(shutil.disk_usage(self.uv_cache).free)

@@ -11,8 +11,8 @@ from zlib import crc32
 
 from packaging.utils import canonicalize_name
 
-from repro.registry.evidence import Environment
-from repro.registry.value import digest_of
+from repro.registry.model.evidence import Environment
+from repro.registry.util.value import digest_of
 
 MANIFEST = "manifest.json"
 _FOLDER_BYTES = 4096

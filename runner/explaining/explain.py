@@ -10,9 +10,9 @@ from repro.registry.case import Target
 from repro.registry.conclusions import question_of
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.explanation import Candidate, Explanation
-from repro.registry.names import parse_version
-from repro.registry.summary import counted
-from repro.registry.text import trim
+from repro.registry.util.names import parse_version
+from repro.registry.util.text import trim
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
 from repro.runner.bisecting import Bisection, Boundary, Scope, bisect
 from repro.runner.events import Remark
@@ -21,8 +21,8 @@ from repro.runner.explaining.edits import ChangedFile, Edit, Side, other
 from repro.runner.explaining.inspection import Installed
 from repro.runner.explaining.proving import Attempted, Proof, prove
 from repro.runner.explaining.ranking import Ranked, rank
+from repro.runner.measure.mixes import PYTHON_UNIT, mixed
 from repro.runner.session import Session
-from repro.runner.swapping import PYTHON, mixed
 
 DEFAULT_TRIALS = 60
 _RUNS_OF_PROOF = 3
@@ -93,7 +93,7 @@ def _elsewhere(explanation: Explanation, boundary: Boundary) -> tuple[str, ...]:
     notes = [f"The change is not in {explanation.package}: swapping packages shows that another one flips the outcome."]
     for change in boundary.cause:
         notes.append(f"{change.package} goes from {change.old or 'absent'} to {change.new or 'absent'}.")
-        if change.old and change.new and change.package != PYTHON:
+        if change.old and change.new and change.package != PYTHON_UNIT:
             held = f"--with {explanation.package}=={explanation.old}"
             notes.append(f"Explain that with: --pkg {change.package} --from {change.old} --to {change.new} {held}")
     return tuple(notes)

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from importlib import resources
 
 from repro.registry.errors import Inconclusive
-from repro.registry.script import Script
+from repro.registry.model.script import Script
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import DEFAULT_TIMEOUT_SECONDS, Experiment
 from repro.runner.explaining import inside
+from repro.runner.measure.prober import Reading
 from repro.runner.planning.plan import Plan
-from repro.runner.prober import Reading
 from repro.runner.session import Session
 
 _HELPER = "_repro_inside"

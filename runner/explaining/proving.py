@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from repro.runner.explaining.edits import WHOLE_FILE, Edit, Side, other
-from repro.runner.narrowing import narrow
+from repro.runner.search.minimise import narrow
 
 GraftTrial = Callable[[Side, frozenset[Edit]], bool | None]
 """Whether that release's outcome flips once it has those edits of the other's; None if that cannot be told."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from repro.registry.evidence import Evidence
+from repro.registry.model.evidence import Evidence
 from repro.runner.explaining.edits import WHOLE_FILE, Edit, Side, other
 from repro.runner.explaining.outline import Function, Statement
 

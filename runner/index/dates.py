@@ -13,8 +13,8 @@ from packaging.version import InvalidVersion, Version
 from pypi_simple import DistributionPackage, UnparsableFilenameError, parse_filename
 
 from repro.registry.errors import HostFault, InputError
-from repro.registry.names import package_name
-from repro.registry.text import MIB, read_text
+from repro.registry.util.names import package_name
+from repro.registry.util.text import MIB, read_text
 from repro.runner.index.client import fetch_page
 from repro.runner.index.settings import Index
 

@@ -8,9 +8,9 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from repro.registry.errors import HostFault, InputError
-from repro.registry.names import did_you_mean
-from repro.registry.release import Release, ReleaseList
+from repro.registry.model.release import Release, ReleaseList
 from repro.registry.store import Store
+from repro.registry.util.names import did_you_mean
 from repro.runner.events import Observer, Remark
 from repro.runner.index.settings import IndexSettings
 

@@ -14,8 +14,8 @@ from urllib.parse import unquote, urlsplit
 import platformdirs
 
 from repro.registry.errors import InputError
-from repro.registry.text import read_text, without_credentials
-from repro.registry.value import digest_of
+from repro.registry.util.text import read_text, without_credentials
+from repro.registry.util.value import digest_of
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime
 
-from repro.registry.evidence import Environment
-from repro.registry.value import Value
+from repro.registry.model.evidence import Environment
+from repro.registry.util.value import Value
 from repro.runner.index.releases import LIST_LIFETIME
 
 _REFUSAL_LIFETIME = timedelta(days=1)

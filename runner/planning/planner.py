@@ -9,21 +9,21 @@ from datetime import UTC, datetime
 from packaging.version import Version
 
 from repro.registry.errors import HostFault
-from repro.registry.evidence import Environment
-from repro.registry.names import exact_version
-from repro.registry.recipe import Recipe
-from repro.registry.release import Release, end_of_day
+from repro.registry.model.evidence import Environment
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.release import Release, end_of_day
 from repro.registry.store import Store
-from repro.registry.value import digest_of
-from repro.runner.archive import Archive
+from repro.registry.util.names import exact_version
+from repro.registry.util.value import digest_of
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import IndexSettings
 from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, rungs_from
 from repro.runner.planning.lifting import resolve_with_holds
 from repro.runner.planning.plan import Plan
 from repro.runner.planning.python_choice import MINORS, prefers_another, python_candidates
-from repro.runner.planning.resolver import Question, Resolution, Resolver
-from repro.runner.uv_failure import Refusal
+from repro.runner.planning.resolver import Query, Resolution, Resolver
+from repro.runner.sources.archive import Archive
+from repro.runner.uv.failure import Refusal
 
 _EVER = datetime.min.replace(tzinfo=UTC)
 _RULES = 1
@@ -149,11 +149,11 @@ class Planner:
             date = None if self._settings.torch_backend else self._releases.cutoff("torch", torch) + COMPANION_DELAY
             exceptions = dict.fromkeys(COMPANIONS, date) | exceptions
         constraints = [f"{name}=={release.version}" for name, release in exact.items()]
-        question = Question([*map(str, asked), *archives], constraints, python, request.cutoff, exceptions)
-        answer = resolve_with_holds(self._resolver, question, holds)
+        query = Query([*map(str, asked), *archives], constraints, python, request.cutoff, exceptions)
+        answer = resolve_with_holds(self._resolver, query, holds)
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
             holds[f"torch=={rung.version}"] = self._releases.cutoff("torch", rung)
-            answer = resolve_with_holds(self._resolver, question, holds)
+            answer = resolve_with_holds(self._resolver, query, holds)
         return answer
 
     def _has_wheels_elsewhere(self, resolution: Resolution, python: str) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from packaging import tags
 
-from repro.registry.recipe import Recipe, python_fits
-from repro.registry.release import Release
+from repro.registry.model.recipe import Recipe, python_fits
+from repro.registry.model.release import Release
 
 PREFERRED_MINOR = 11
 MINORS = tuple(f"3.{minor}" for minor in sorted(range(6, 16), key=lambda minor: (abs(minor - PREFERRED_MINOR), minor)))

@@ -1,4 +1,4 @@
-"""One question to uv's resolver."""
+"""One query to uv's resolver."""
 
 import sys
 import tomllib
@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from repro.registry.names import parse_requirement
+from repro.registry.util.names import parse_requirement
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
-from repro.runner.uv import BUILD_TOOLS_DATE, Uv, cutoff_arguments, torch_arguments
-from repro.runner.uv_failure import Refusal
+from repro.runner.uv.command import BUILD_TOOLS_DATE, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv.failure import Refusal
 
 
 @dataclass(frozen=True)
-class Question:
+class Query:
     requirements: Sequence[str]
     constraints: Sequence[str]
     python: str
@@ -21,7 +21,7 @@ class Question:
     exceptions: Mapping[str, datetime | None] = field(default_factory=dict)
     """Packages with a cutoff of their own; None for none at all."""
 
-    def excepting(self, exceptions: Mapping[str, datetime | None]) -> "Question":
+    def excepting(self, exceptions: Mapping[str, datetime | None]) -> "Query":
         return replace(self, exceptions={**exceptions, **self.exceptions})
 
 
@@ -38,33 +38,33 @@ class Resolver:
         self._releases = releases
         self._target_platform = target_platform
 
-    def resolve(self, question: Question) -> Resolution | Refusal:
+    def resolve(self, query: Query) -> Resolution | Refusal:
         # A cached page may be an hour old, which matters only when the cutoff is younger than that.
-        recent = datetime.now(UTC) - question.cutoff < LIST_LIFETIME
-        answer = self._ask(question, ["--refresh"] if recent else [])
-        if isinstance(answer, Refusal) and answer.build_failed and question.cutoff < BUILD_TOOLS_DATE:
+        recent = datetime.now(UTC) - query.cutoff < LIST_LIFETIME
+        answer = self._ask(query, ["--refresh"] if recent else [])
+        if isinstance(answer, Refusal) and answer.build_failed and query.cutoff < BUILD_TOOLS_DATE:
             # The build tools of an old date do not run on today's Pythons.
-            answer = self._ask(question.excepting(dict.fromkeys(("setuptools", "wheel"), BUILD_TOOLS_DATE)), [])
+            answer = self._ask(query.excepting(dict.fromkeys(("setuptools", "wheel"), BUILD_TOOLS_DATE)), [])
         if isinstance(answer, Refusal) and (missing := sorted(answer.missing - answer.too_new)):
             # To uv, a stale or junk page looks like a package without that version. Our own reading raises on junk.
             for package in missing:
                 self._releases.listed(package, refresh=True)
-            answer = self._ask(question, [f"--refresh-package={package}" for package in missing])
+            answer = self._ask(query, [f"--refresh-package={package}" for package in missing])
         return answer
 
-    def _ask(self, question: Question, refresh: Sequence[str]) -> Resolution | Refusal:
-        names = [parse_requirement(text).name for text in question.requirements]
+    def _ask(self, query: Query, refresh: Sequence[str]) -> Resolution | Refusal:
+        names = [parse_requirement(text).name for text in query.requirements]
         answer = self._uv.run(
             *("pip", "compile", "requirements.in", "--constraints=constraints.txt", "--format=pylock.toml"),
             # A bare minor version would mean its first patch, and shut out packages that require a later one.
-            *(f"--python={sys.executable}", f"--python-version={question.python}.99"),
+            *(f"--python={sys.executable}", f"--python-version={query.python}.99"),
             *([f"--python-platform={self._target_platform}"] if self._target_platform else []),
-            *cutoff_arguments(question.cutoff, question.exceptions),
+            *cutoff_arguments(query.cutoff, query.exceptions),
             *torch_arguments(self._uv.settings, names),
             *([] if self._uv.settings.offline else refresh),
             files={
-                "requirements.in": "\n".join(question.requirements),
-                "constraints.txt": "\n".join(question.constraints),
+                "requirements.in": "\n".join(query.requirements),
+                "constraints.txt": "\n".join(query.constraints),
             },
         )
         if isinstance(answer, Refusal):

@@ -1,19 +1,18 @@
 """Running a job with an interpreter on this machine."""
 
 import os
-import shutil
-import stat
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from repro.registry.evidence import Evidence
+from repro.registry.model.evidence import Evidence
+from repro.registry.util.files import remove_tree
 from repro.runner.backends.interface import Job
+from repro.runner.host.process import Stop
 from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, evidence_from
 from repro.runner.probe.scratch import Scratch, inherited
 from repro.runner.probe.supervised import run_supervised
-from repro.runner.process import Stop
 
 SCRATCH_PREFIX = "repro-"
 
@@ -56,19 +55,3 @@ def _without_pip(scratch: Path) -> Path:
 
 def _read(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_REPORT_BYTES else None
-
-
-def remove_tree(folder: Path) -> None:
-    """Also what a script made read-only. What cannot be removed is left for the next sweep."""
-
-    def retry(remove: Callable[..., object], path: str, error: object) -> None:
-        with suppress(OSError):
-            Path(path).parent.chmod(stat.S_IRWXU)
-            if Path(path).is_dir() and not Path(path).is_symlink():
-                Path(path).chmod(stat.S_IRWXU)
-                shutil.rmtree(path, ignore_errors=True)
-            else:
-                Path(path).unlink()
-
-    if folder.exists():
-        shutil.rmtree(folder, onerror=retry)

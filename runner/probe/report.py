@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from repro.registry.evidence import Ending, Evidence, Raised
-from repro.registry.text import MIB, printable, redact, trim
+from repro.registry.model.evidence import Ending, Evidence, Raised
+from repro.registry.util.text import MIB, printable, redact, trim
 
 MAX_REPORT_BYTES = 8 * MIB
 """For the hook's report and for an artifact."""

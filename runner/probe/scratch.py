@@ -8,7 +8,7 @@ from pathlib import PurePath, PurePosixPath
 
 from repro.runner.backends.interface import Job
 from repro.runner.probe.hub import users_hub
-from repro.runner.uv import NETWORK_VARIABLES
+from repro.runner.uv.command import NETWORK_VARIABLES
 
 # Which of the libraries' kernels are safe on this host's processor, and where those libraries are.
 PROCESSOR_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")

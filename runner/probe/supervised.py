@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from repro.registry.errors import TransientFault
-from repro.registry.evidence import Ending, Limits
+from repro.registry.model.evidence import Ending, Limits
 from repro.runner.backends.interface import STARVED
+from repro.runner.host.process import Stop
 from repro.runner.probe.report import Exit
-from repro.runner.process import Stop
 
 
 def run_supervised(

@@ -83,18 +83,18 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
     try:
         if not ended.wait(_POLL_SECONDS):
             # Importing psutil takes longer than a small probe does.
-            from repro.runner.probe.family import Family
+            from repro.runner.probe.process_tree import ProcessTree
 
-            family = Family(orders["memory_bytes"])
+            tree = ProcessTree(orders["memory_bytes"])
             while killed_for is None and not ended.is_set() and not abandoned.is_set():
-                killed_for = family.limit_reached() or (
+                killed_for = tree.limit_reached() or (
                     "timeout" if time.monotonic() - began > orders["seconds"] else None
                 )
-                peak = family.peak_bytes
+                peak = tree.peak_bytes
                 ended.wait(0 if killed_for else _POLL_SECONDS)
     finally:
         seconds = time.monotonic() - began
-        _end_family(probe.pid)
+        _end_process_tree(probe.pid)
     probe.wait()
     if abandoned.is_set():
         return None
@@ -118,7 +118,7 @@ def _largest_child_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def _end_family(leader: int) -> None:
+def _end_process_tree(leader: int) -> None:
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
@@ -127,7 +127,7 @@ def _end_family(leader: int) -> None:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         except ChildProcessError:
             return  # Every orphan would be our child, so there is none.
-    from repro.runner.probe.family import end_descendants
+    from repro.runner.probe.process_tree import end_descendants
 
     end_descendants()
 

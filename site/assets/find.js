@@ -1,4 +1,4 @@
-// Ranks cases against a text. registry/finding/matching.py does the same and says why; shared test vectors hold both.
+// Ranks cases against a text. registry/lookup/matching.py does the same and says why; shared test vectors hold both.
 "use strict";
 window.reproFind = (() => {
   const MAX_TEXT_CHARACTERS = 2 ** 20;

@@ -90,7 +90,7 @@
       best ??= hitsNothingNew;
     }
     const pin = best && !same(best.version, to) && copyable(`${move.package}==${best.version}`, "the pin");
-    return element("div", { class: "notice refuge", id: "nearest" }, element("p", {}, lines.filter(Boolean).join(" ")), pin);
+    return element("div", { class: "notice alternative", id: "nearest" }, element("p", {}, lines.filter(Boolean).join(" ")), pin);
   }
 
   function provenance({ consulted }, command) {

@@ -1,4 +1,4 @@
-// What an upgrade does to the known cases. registry/upgrade.py does the same; shared test vectors hold both.
+// What an upgrade does to the known cases. registry/checking/upgrade.py does the same; shared test vectors hold both.
 // Environments are Maps from a package to its version, which is empty where it is not known.
 "use strict";
 window.reproUpgrade = (() => {
@@ -59,7 +59,7 @@ window.reproUpgrade = (() => {
   }
 
   // A release counts only if something is known of it, and not where a bug merely went unmeasured.
-  function refuge(questions, after, name, candidates) {
+  function alternative(questions, after, name, candidates) {
     for (const version of candidates) {
       const versions = new Map([...after, [name, version]]);
       let [cleared, untested] = [0, 0];
@@ -97,8 +97,8 @@ window.reproUpgrade = (() => {
       return {
         package: name,
         yanked: releases.some((each) => each.yanked && same(each.version, after.get(name))),
-        hitsNone: refuge(touching, after, name, candidates),
-        hitsNothingNew: refuge(touching.filter((each) => !each.standing(before).hit), after, name, candidates),
+        hitsNone: alternative(touching, after, name, candidates),
+        hitsNothingNew: alternative(touching.filter((each) => !each.standing(before).hit), after, name, candidates),
       };
     });
     return {

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from repro.registry.finding.patterns import portable
 from repro.registry.lookup import find_cases
+from repro.registry.lookup.patterns import portable
 from repro.registry.published import publish
 from tests.histories import raising, results, write_case
 from tests.vectors import VECTORS, name_of, publish_vectors

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from repro.registry.evidence import Ending, Evidence, Frame, Raised
-from repro.registry.learning import generalise, learn_symptom
-from repro.registry.symptom import Symptom
+from repro.registry.model.evidence import Ending, Evidence, Frame, Raised
+from repro.registry.model.symptom import Symptom
 from repro.registry.verdict import Outcome, judge
+from repro.registry.verdict.learn import generalise, learn_symptom
 
 
 def failure(*chain, output=""):

@@ -6,10 +6,10 @@ import pytest
 from sqlalchemy import create_engine, inspect
 from sqlmodel import SQLModel
 
-from repro.registry.database import Database
 from repro.registry.errors import HostFault, InputError
-from repro.registry.migrations import MIGRATIONS, migrate, schema_version
 from repro.registry.store import Store
+from repro.registry.store.database import Database
+from repro.registry.store.schema import MIGRATIONS, migrate, schema_version
 
 VERSION_1 = Path(__file__).with_name("store_version_1.sql")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from repro.registry.pins import avoiding
-from repro.registry.summary import stretches, verdict_sentence
+from repro.registry.history.summary import stretches, verdict_sentence
+from repro.registry.verdict.pins import avoiding
 from tests.histories import history
 
 

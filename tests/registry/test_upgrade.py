@@ -1,12 +1,12 @@
 import pytest
 
+from repro.registry.checking.upgrade import EFFECTS, assess_upgrade, upgraded
 from repro.registry.errors import InputError
 from repro.registry.history import histories_of
+from repro.registry.history.profile import profile_of
 from repro.registry.lookup import load_profiles
-from repro.registry.profile import profile_of
-from repro.registry.upgrade import CHANGES, assess_upgrade, upgraded
 from tests.histories import results, write_case
-from tests.vectors import GROUPS, REFUGES, VECTORS, name_of, publish_vectors
+from tests.vectors import ALTERNATIVES, GROUPS, VECTORS, name_of, publish_vectors
 
 
 @pytest.fixture(scope="module")
@@ -17,15 +17,15 @@ def profiles(tmp_path_factory):
 @pytest.mark.parametrize("vector", VECTORS["upgrades"], ids=name_of)
 def test_shared_vector(profiles, vector):
     upgrade = assess_upgrade(profiles, vector["before"], vector["after"], vector.get("device", "cpu"))
-    groups = {change: upgrade.having(change) for change in CHANGES} | {"conditional": upgrade.conditional}
+    groups = {change: upgrade.having(change) for change in EFFECTS} | {"conditional": upgrade.conditional}
     assert {name: [each.profile.case.id for each in group] for name, group in groups.items()} == {
         name: vector.get(name, []) for name in GROUPS
     }
     moves = {move.package: move for move in upgrade.moves}
-    for kind in REFUGES:
+    for kind in ALTERNATIVES:
         for package, version in vector.get(kind, {}).items():
-            refuge = getattr(moves[package], kind)
-            assert (refuge.version if refuge else "") == version
+            alternative = getattr(moves[package], kind)
+            assert (alternative.version if alternative else "") == version
 
 
 def test_an_ignored_case_is_set_aside_and_blocks_no_release(profiles):

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.confirmation import locate, passes_needed
-from repro.runner.search import Strategy
+from repro.runner.search.confirm import locate, passes_needed
+from repro.runner.search.line import Strategy
 
 RELEASES = [str(number) for number in range(16)]
 

@@ -6,12 +6,12 @@ import pytest
 
 from repro.registry.errors import HostFault
 from repro.runner.index.settings import discover_indexes
-from repro.runner.uv_failure import read_failure
+from repro.runner.uv.failure import read_failure
 
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("repro.runner.prober._RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("repro.runner.measure.prober._RETRY_PAUSES", (0, 0))
 
 
 @pytest.mark.parametrize(

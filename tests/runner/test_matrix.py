@@ -3,9 +3,9 @@ import os
 import pytest
 
 from repro.registry.filesystem import Home
-from repro.runner import machine
+from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.disk import real_bytes
-from repro.runner.environments.shelf import Shelf
+from repro.runner.host import machine
 from tests.workbench import wait_until
 
 WITH_WORKAROUND = "import sys, widget\nif sys.argv[1:] != ['skip']:\n    widget.work()\n"
@@ -16,7 +16,7 @@ def cells(done):
 
 
 def held_versions():
-    return sorted(manifest.packages["widget"] for manifest in Shelf(Home.locate().cache).finished().values())
+    return sorted(manifest.packages["widget"] for manifest in EnvironmentCache(Home.locate().cache).finished().values())
 
 
 def test_only_what_is_missing_runs_and_workarounds_only_where_the_bug_is(repro, index, monkeypatch):

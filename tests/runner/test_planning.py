@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from repro.registry.recipe import Recipe
-from repro.registry.release import Release
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.release import Release
 from repro.runner.planning.python_choice import python_candidates
 from tests.index import Index
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from repro.registry.errors import TransientFault
-from repro.runner import machine
-from repro.runner.uv_failure import read_failure
+from repro.runner.host import machine
+from repro.runner.uv.failure import read_failure
 from tests.index import BEHAVIOURS
 from tests.runner.test_matrix import WITH_WORKAROUND, cells
 

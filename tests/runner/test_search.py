@@ -1,11 +1,11 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from repro.registry.transitions import find_symptom_changes, find_transitions, infer
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.narrowing import narrow
-from repro.runner.search import Strategy, search
-from repro.runner.swapping import Cause, find_cause
+from repro.registry.verdict.transitions import find_symptom_changes, find_transitions, infer
+from repro.runner.measure.mixes import Cause, find_cause
+from repro.runner.search.line import Strategy, search
+from repro.runner.search.minimise import narrow
 
 VERDICTS = {
     "p": Verdict(Outcome.PASS),

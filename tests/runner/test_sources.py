@@ -7,8 +7,8 @@ import pytest
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
 from repro.runner.collecting import collect_garbage
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
-from repro.runner.process import Stop
 from repro.runner.sources.location import parse_location
 from repro.runner.sources.wheels import Wheels
 from tests.index import wheel

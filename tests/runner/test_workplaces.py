@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from repro.registry.errors import HostFault
-from repro.runner.uv_failure import read_failure
+from repro.runner.uv.failure import read_failure
 from tests.index import Index
 
 

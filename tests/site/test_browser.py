@@ -7,10 +7,10 @@ import pytest
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from repro.registry.checking.upgrade import assess_upgrade
 from repro.registry.lookup import load_profiles
-from repro.registry.upgrade import assess_upgrade
 from repro.site.serve import site_server
-from tests.vectors import GROUPS, REFUGES, VECTORS
+from tests.vectors import ALTERNATIVES, GROUPS, VECTORS
 
 pytestmark = pytest.mark.browser
 
@@ -26,12 +26,12 @@ PAGES = [
 ASSESS = """(questions) => questions.map(({ before, after, device }) => {
   const [old, now] = [before, after].map((versions) => new Map(Object.entries(versions)));
   const upgrade = reproUpgrade.assess(reproData, old, now, device);
-  const refuges = (key) => Object.fromEntries(upgrade.moves.map((move) => [move.package, move[key]]));
+  const alternatives = (key) => Object.fromEntries(upgrade.moves.map((move) => [move.package, move[key]]));
   return {
     findings: upgrade.findings.map(({ entry, change }) => [change, entry.id]),
     conditional: upgrade.conditional.map(({ entry }) => entry.id),
-    hits_none: refuges("hitsNone"),
-    hits_nothing_new: refuges("hitsNothingNew"),
+    hits_none: alternatives("hitsNone"),
+    hits_nothing_new: alternatives("hitsNothingNew"),
   };
 })"""
 
@@ -159,7 +159,7 @@ def test_shared_upgrade_vectors(visit, site):
         found = [*answer["findings"], *(("conditional", case) for case in answer["conditional"])]
         for group in GROUPS:
             assert [case for change, case in found if change == group] == vector.get(group, []), vector["name"]
-        for kind in REFUGES:
+        for kind in ALTERNATIVES:
             for package, version in vector.get(kind, {}).items():
                 assert (answer[kind][package] or {}).get("version", "") == version, vector["name"]
 
@@ -180,7 +180,7 @@ def test_every_upgrade_gets_the_terminals_answer(visit, site, catalog):
             "conditional": [each.profile.case.id for each in upgrade.conditional],
             **{
                 kind: {move.package: getattr(move, kind) and vars(getattr(move, kind)) for move in upgrade.moves}
-                for kind in REFUGES
+                for kind in ALTERNATIVES
             },
         }, question
 

@@ -10,8 +10,8 @@ import pytest
 
 from repro.registry.catalog import Catalog, load_catalog
 from repro.registry.errors import InputError
-from repro.registry.profile import State
-from repro.registry.release import Release
+from repro.registry.history.profile import State
+from repro.registry.model.release import Release
 from repro.registry.store import Store
 from repro.site.build import build_site
 from repro.site.serve import site_server

@@ -1,6 +1,6 @@
 from typing import get_args
 
-from repro.registry.case_table import CaseTable
+from repro.registry.case.table import CaseTable
 from repro.site.looks import KINDS
 
 

@@ -17,13 +17,13 @@ from typing import Any
 from distributed import Client, Future
 
 from repro.registry.errors import HostFault, InputError, ReproError
-from repro.registry.evidence import Host
+from repro.registry.model.evidence import Host
 from repro.runner.backends.choice import Where
 from repro.runner.backends.cluster.worker import Offer, open_for_client
 from repro.runner.backends.own_code import own_digest
 from repro.runner.events import Observer, Remark
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
-from repro.runner.process import Stop
 
 SAME_VERSION = "The scheduler and every worker need the same version of repro, with its `cluster` extra."
 _DEFAULT_WAIT_SECONDS = 60.0

@@ -13,14 +13,14 @@ from typing import TypeVar
 from distributed import Status, Worker, get_worker
 
 from repro.registry.errors import HostFault, ReproError, TransientFault
-from repro.registry.evidence import Evidence, Host
 from repro.registry.filesystem import Home
+from repro.registry.model.evidence import Evidence, Host
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.backends.interface import Backend, Job
 from repro.runner.backends.own_code import own_digest
 from repro.runner.events import Event, Remark
+from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings, discover_indexes
-from repro.runner.process import Stop, Stopped
 
 _T = TypeVar("_T")
 _LOOK_SECONDS = 0.2

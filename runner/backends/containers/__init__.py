@@ -1,1 +1,1 @@
-"""Probes in Docker containers. `keeper` and `inside` run in the containers; the rest runs beside the user."""
+"""Probes in Docker containers. `installer` and `inside` run in the containers; the rest runs beside the user."""

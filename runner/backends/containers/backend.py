@@ -1,4 +1,4 @@
-"""The Docker backend: a keeper installs environments on a volume, and each probe gets a container of its own."""
+"""The Docker backend: a installer installs environments on a volume, and each probe gets a container of its own."""
 
 import json
 import threading
@@ -9,22 +9,22 @@ import docker
 from docker.types import DeviceRequest
 
 from repro.registry.errors import HostFault
-from repro.registry.evidence import Device, Ending, Evidence, Host
 from repro.registry.filesystem import Home
+from repro.registry.model.evidence import Device, Ending, Evidence, Host
 from repro.runner.backends.containers.conversation import output_of, own_program
 from repro.runner.backends.containers.engine import clear_abandoned, connect, engine_faults
 from repro.runner.backends.containers.gpus import find_gpus
 from repro.runner.backends.containers.image import ImageBuilder
-from repro.runner.backends.containers.keeper_link import KeeperLink
+from repro.runner.backends.containers.installer_client import InstallerClient
 from repro.runner.backends.containers.probe import run_in_container
 from repro.runner.backends.gpu import GpuBackend
 from repro.runner.backends.interface import Backend, Job
-from repro.runner.backends.platforms import foreign_platform
 from repro.runner.collecting import docker_mark
 from repro.runner.events import Observer
+from repro.runner.host.platforms import foreign_platform
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
+from repro.runner.uv.command import Uv
 
 
 def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
@@ -36,7 +36,7 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
         home.cache.mkdir(parents=True, exist_ok=True)
         docker_mark(home).touch()
         image = ImageBuilder(client, Uv(settings, home.uv_cache, stop), stop, observer).ensure()
-        containers = DockerBackend(client, image, KeeperLink(client, image, settings, stop, observer), stop)
+        containers = DockerBackend(client, image, InstallerClient(client, image, settings, stop, observer), stop)
         backend: Backend = containers
         if device == "cuda":
             request, cards = find_gpus(client, image, stop)
@@ -48,10 +48,10 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
 
 
 class DockerBackend:
-    def __init__(self, client: docker.DockerClient, image: str, keeper: KeeperLink, stop: Stop) -> None:
+    def __init__(self, client: docker.DockerClient, image: str, installer: InstallerClient, stop: Stop) -> None:
         self._client = client
         self._image = image
-        self._keeper = keeper
+        self._installer = installer
         self._stop = stop
         self._refusals: dict[str, str] = {}
         self._running = 0
@@ -78,31 +78,31 @@ class DockerBackend:
     def prepare(self, job: Job) -> None:
         if job.environment.digest in self._refusals:
             return
-        lent = self._keeper.borrow(job)
-        if isinstance(lent, str):
-            self._refusals[job.environment.digest] = lent
+        leased = self._installer.lease(job)
+        if isinstance(leased, str):
+            self._refusals[job.environment.digest] = leased
         else:
-            self._keeper.ask("take_back", ticket=lent.ticket, compiled=[])
+            self._installer.ask("release", ticket=leased.ticket, compiled=[])
 
     def run(self, job: Job) -> Evidence:
         return self.run_with(job, [])
 
     def run_with(self, job: Job, gpus: Sequence[DeviceRequest]) -> Evidence:
-        lent = self._refusals.get(job.environment.digest) or self._keeper.borrow(job)
-        if isinstance(lent, str):
-            return Evidence(ending=Ending.NOT_RUN, output=lent)
+        leased = self._refusals.get(job.environment.digest) or self._installer.lease(job)
+        if isinstance(leased, str):
+            return Evidence(ending=Ending.NOT_RUN, output=leased)
         try:
             with self._counted():
-                evidence, compiled = run_in_container(self._client, self._image, job, lent, gpus, self._stop)
+                evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, self._stop)
         except HostFault:
             with suppress(HostFault):
-                self._keeper.ask("take_back", ticket=lent.ticket, compiled=[])
+                self._installer.ask("release", ticket=leased.ticket, compiled=[])
             raise
-        self._keeper.ask("take_back", ticket=lent.ticket, compiled=compiled)
+        self._installer.ask("release", ticket=leased.ticket, compiled=compiled)
         return evidence
 
     def close(self) -> None:
-        self._keeper.close()
+        self._installer.close()
         with self._changed:
             # The session has been stopped, so each thread is removing its container.
             self._changed.wait_for(lambda: not self._running, timeout=60)

@@ -8,12 +8,12 @@ from docker.errors import APIError, NotFound
 from repro.registry.filesystem import Home
 from repro.runner.backends.containers.engine import clear_abandoned, connect, engine_faults, volume_name
 from repro.runner.backends.containers.image import REPOSITORY, STAGE_LABELS, ImageBuilder
-from repro.runner.backends.containers.keeper_link import KeeperLink
+from repro.runner.backends.containers.installer_client import InstallerClient
 from repro.runner.collecting import Collected, CollectedInDocker
 from repro.runner.events import ignore
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
+from repro.runner.uv.command import Uv
 
 
 def collect_in_docker(budget: int, home: Home) -> CollectedInDocker:
@@ -37,8 +37,8 @@ def _collect_volume(client: docker.DockerClient, budget: int, home: Home) -> lis
     # Any version's image will do, and a build needs the very disk that is short.
     newest = _newest_stages(client)
     image = newest[-1] if newest else ImageBuilder(client, Uv(settings, home.uv_cache, stop), stop, ignore).ensure()
-    with closing(KeeperLink(client, image, settings, stop, ignore)) as keeper:
-        return [Collected(**part) for part in keeper.ask("collect", budget=budget)]
+    with closing(InstallerClient(client, image, settings, stop, ignore)) as installer:
+        return [Collected(**part) for part in installer.ask("collect", budget=budget)]
 
 
 def _has_volume(client: docker.DockerClient) -> bool:

@@ -19,7 +19,7 @@ from docker.types import LogConfig
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
 from repro.runner.backends.containers.engine import ENGINE_ERRORS, engine_faults, owner_labels, shown
-from repro.runner.process import Stop
+from repro.runner.host.process import Stop
 
 PYTHON = "/opt/repro/python"
 _MAX_LINE_BYTES = 64 * 2**20

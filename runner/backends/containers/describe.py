@@ -3,7 +3,7 @@
 import json
 import sys
 
-from repro.runner import machine
+from repro.runner.host import machine
 
 if __name__ == "__main__":
     facts = [machine.platform_name(), machine.processor_name(), machine.parallel_probes(), machine.allowed_memory()]

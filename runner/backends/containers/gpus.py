@@ -7,11 +7,11 @@ import docker
 from docker.types import DeviceRequest
 
 from repro.registry.errors import HostFault
-from repro.runner.backends.cards import Card, Smi, list_cards, smi_here, visible_cards
 from repro.runner.backends.containers.conversation import output_of
-from repro.runner.process import Stop
+from repro.runner.host.gpus import Card, Smi, list_cards, smi_here, visible_cards
+from repro.runner.host.process import Stop
 
-Request = Callable[[str | None], DeviceRequest]
+GpuRequest = Callable[[str | None], DeviceRequest]
 """For the card with this UUID, or for all."""
 
 
@@ -25,7 +25,7 @@ def cdi_request(uuid: str | None) -> DeviceRequest:
     return DeviceRequest(driver="cdi", device_ids=[f"nvidia.com/gpu={uuid or 'all'}"])
 
 
-def find_gpus(client: docker.DockerClient, image: str, stop: Stop) -> tuple[Request, list[Card]]:
+def find_gpus(client: docker.DockerClient, image: str, stop: Stop) -> tuple[GpuRequest, list[Card]]:
     """The kind of request that this engine honours, and the cards that may be used.
 
     Starting is no proof, since Podman ignores the classic request; the cards must show inside a container.
@@ -48,7 +48,7 @@ def find_gpus(client: docker.DockerClient, image: str, stop: Stop) -> tuple[Requ
     )
 
 
-def _smi_inside(client: docker.DockerClient, image: str, request: Request, stop: Stop) -> Smi:
+def _smi_inside(client: docker.DockerClient, image: str, request: GpuRequest, stop: Stop) -> Smi:
     def run(arguments: Sequence[str]) -> str:
         worked, output = output_of(client, image, ["nvidia-smi", *arguments], stop, device_requests=[request(None)])
         if not worked:

@@ -8,10 +8,10 @@ from typing import Any
 
 from requests.utils import get_netrc_auth
 
-from repro.registry.text import MIB, read_bytes
+from repro.registry.util.text import MIB, read_bytes
 from repro.runner.environments.disk import configured_budget
 from repro.runner.index.settings import Index, IndexSettings
-from repro.runner.uv import NETWORK_VARIABLES
+from repro.runner.uv.command import NETWORK_VARIABLES
 
 _SETTINGS = (
     *("UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES", "UV_CONCURRENT_DOWNLOADS", "UV_INSECURE_HOST"),
@@ -36,7 +36,7 @@ def authorities() -> str:
 
 
 def install_settings(settings: IndexSettings) -> dict[str, Any]:
-    """The keeper's first message. It holds credentials."""
+    """The installer's first message. It holds credentials."""
     files = {"SSL_CERT_FILE": authorities()}
     if client_certificate := os.environ.get("SSL_CLIENT_CERT"):
         files["SSL_CLIENT_CERT"] = read_bytes(Path(client_certificate), MIB).decode("latin-1")

@@ -1,11 +1,11 @@
-"""What repro and its keeper say to each other. It is JSON, never a pickle: the keeper runs packages' build code."""
+"""What repro and its installer container exchange. It is JSON, never a pickle: packages' build code runs there."""
 
 from datetime import datetime
 
-from repro.registry.evidence import Environment
-from repro.registry.value import Value
-from repro.runner.archive import Archive
+from repro.registry.model.evidence import Environment
+from repro.registry.util.value import Value
 from repro.runner.probe.report import Layout
+from repro.runner.sources.archive import Archive
 
 VOLUME = "/cache"
 """Where every container sees the lasting volume."""
@@ -20,7 +20,7 @@ class Order(Value):
     download_bytes: dict[str, int]
 
 
-class Lent(Value):
+class Leased(Value):
     """An environment that stays on the volume until the ticket is handed back."""
 
     ticket: str

@@ -14,17 +14,17 @@ import docker
 from docker.types import DeviceRequest, Mount
 
 from repro.registry.errors import TransientFault
-from repro.registry.evidence import Ending, Evidence
-from repro.registry.text import MIB
+from repro.registry.model.evidence import Ending, Evidence
+from repro.registry.util.text import MIB
 from repro.runner.backends.containers.conversation import Conversation, own_program
 from repro.runner.backends.containers.engine import build_network, is_local, volume_name
 from repro.runner.backends.containers.handover import BUNDLE_VARIABLES, authorities, proxies
-from repro.runner.backends.containers.messages import VOLUME, Lent
+from repro.runner.backends.containers.messages import VOLUME, Leased
 from repro.runner.backends.interface import STARVED, Job
+from repro.runner.host.process import Stop
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.report import MAX_REPORT_BYTES, Exit, evidence_from
 from repro.runner.probe.scratch import PROCESSOR_VARIABLES, Scratch
-from repro.runner.process import Stop
 
 _NOBODY = "65534:65534"
 _SCRATCH = Scratch(PurePosixPath("/tmp/repro-probe"))
@@ -36,10 +36,10 @@ _GRACE_SECONDS = 120
 
 
 def run_in_container(
-    client: docker.DockerClient, image: str, job: Job, lent: Lent, gpus: Sequence[DeviceRequest], stop: Stop
+    client: docker.DockerClient, image: str, job: Job, leased: Leased, gpus: Sequence[DeviceRequest], stop: Stop
 ) -> tuple[Evidence, list[str]]:
     """The evidence, and the sources that the probe had to compile."""
-    orders = _orders(job, lent, bool(gpus))
+    orders = _orders(job, leased, bool(gpus))
     if is_local(client):
         orders["variables"] |= {name: os.environ[name] for name in PROCESSOR_VARIABLES if name in os.environ}
     memory = job.limits.memory_bytes + _SUPERVISOR_BYTES
@@ -78,7 +78,7 @@ def run_in_container(
             return Evidence(ending=Ending.MEMORY, peak_memory_bytes=job.limits.memory_bytes), []
         raise TransientFault(f"A probe's container ended early (status {state['ExitCode']}). {conversation.complaints}")
     report, artifact = (None if result[name] is None else base64.b64decode(result[name]) for name in orders["wanted"])
-    layout = replace(lent.layout, scratch=str(_SCRATCH.root))
+    layout = replace(leased.layout, scratch=str(_SCRATCH.root))
     return evidence_from(_exit(result, state["OOMKilled"]), report, artifact, layout, job.secrets), result["compiled"]
 
 
@@ -88,7 +88,7 @@ def _users_models(client: docker.DockerClient) -> list[Mount]:
     return [Mount(_USERS_MODELS, str(cache), "bind", read_only=True)] if is_local(client) and cache.is_dir() else []
 
 
-def _orders(job: Job, lent: Lent, has_gpu: bool) -> dict[str, Any]:
+def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
     files = _SCRATCH.files(job)
     variables = {} if has_gpu else {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
     hub = _SCRATCH.root / "hub"
@@ -100,17 +100,17 @@ def _orders(job: Job, lent: Lent, has_gpu: bool) -> dict[str, Any]:
             files[_SCRATCH.root / "authorities.pem"] = certificates.encode()
             variables |= dict.fromkeys(BUNDLE_VARIABLES, str(_SCRATCH.root / "authorities.pem"))
     return {
-        "command": _SCRATCH.command(PurePosixPath(lent.python), job),
+        "command": _SCRATCH.command(PurePosixPath(leased.python), job),
         "folder": str(_SCRATCH.work),
         "folders": list(map(str, _SCRATCH.folders)),
         "files": {str(path): base64.b64encode(content).decode() for path, content in files.items()},
         "variables": {
             **_SCRATCH.variables(job),
             **variables,
-            "VIRTUAL_ENV": lent.layout.prefix,
+            "VIRTUAL_ENV": leased.layout.prefix,
             "PYTHONPYCACHEPREFIX": str(_SCRATCH.root / "bytecode"),
         },
-        "bytecode": lent.bytecode,
+        "bytecode": leased.bytecode,
         "models": {_USERS_MODELS: str(hub)} if job.access.hub else {},
         "wanted": {"report": str(_SCRATCH.report), "artifact": str(_SCRATCH.artifact)},
         "max_bytes": MAX_REPORT_BYTES,

@@ -17,9 +17,9 @@ def probe_image(tmp_path_factory):
     from repro.runner.backends.containers.engine import connect
     from repro.runner.backends.containers.image import ImageBuilder
     from repro.runner.events import ignore
+    from repro.runner.host.process import Stop
     from repro.runner.index.settings import discover_indexes
-    from repro.runner.process import Stop
-    from repro.runner.uv import Uv
+    from repro.runner.uv.command import Uv
 
     try:
         client = connect()

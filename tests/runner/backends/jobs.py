@@ -2,15 +2,15 @@
 
 from contextlib import contextmanager
 
-from repro.registry.evidence import Environment, Limits
 from repro.registry.filesystem import Home
-from repro.registry.script import Script
-from repro.runner.archive import Archive
+from repro.registry.model.evidence import Environment, Limits
+from repro.registry.model.script import Script
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.backends.interface import Job
 from repro.runner.events import ignore
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
-from repro.runner.process import Stop
+from repro.runner.sources.archive import Archive
 from tests.index import wheel
 
 

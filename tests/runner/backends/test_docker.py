@@ -9,7 +9,7 @@ from dataclasses import replace
 import docker
 import pytest
 
-from repro.registry.evidence import Access, Ending
+from repro.registry.model.evidence import Access, Ending
 from repro.runner.backends.containers.engine import OWNER_LABEL, owner_labels
 from repro.runner.backends.containers.gpus import cdi_request, classic_request
 from tests.runner.backends.jobs import job_of, job_with_archive, opened
@@ -63,9 +63,9 @@ def test_a_probe_is_confined_and_the_index_password_stays_with_the_install(index
     monkeypatch.setenv("UV_DEFAULT_INDEX", index.url.replace("://", "://user:sesame@"))
     with opened(backend="docker") as backend:
         evidence = backend.run(job_of(CONFINED, {"widget": "1.0"}, files={"data/given.txt": b"given"}))
-        (keeper,) = containers(engine)
-        assert "sesame" not in json.dumps([engine.api.inspect_container(keeper), engine.api.history(probe_image)])
-        assert engine.containers.get(keeper["Id"]).exec_run(["grep", "-r", "sesame", "/cache"]).exit_code == 1
+        (installer,) = containers(engine)
+        assert "sesame" not in json.dumps([engine.api.inspect_container(installer), engine.api.history(probe_image)])
+        assert engine.containers.get(installer["Id"]).exec_run(["grep", "-r", "sesame", "/cache"]).exit_code == 1
     assert (evidence.exit_code, evidence.artifact) == (0, "given"), evidence.output
 
 

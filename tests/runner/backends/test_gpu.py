@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from repro.registry.errors import HostFault, TransientFault
-from repro.registry.evidence import Ending
-from repro.runner.backends.cards import local_cards
-from repro.runner.process import Stop
+from repro.registry.model.evidence import Ending
+from repro.runner.host.gpus import local_cards
+from repro.runner.host.process import Stop
 from tests.runner.backends.jobs import job_of, opened
 
 TORCH = """

@@ -1,9 +1,9 @@
 import pytest
 
-from repro.runner.backends.platforms import uv_platform
+from repro.runner.host.platforms import uv_platform
+from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
-from repro.runner.process import Stop
-from repro.runner.uv import Uv
+from repro.runner.uv.command import Uv
 
 
 @pytest.mark.parametrize(

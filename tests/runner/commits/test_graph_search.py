@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.commits.graph_search import GraphSearch
 from repro.runner.commits.repository import Repository
-from repro.runner.process import Stop
+from repro.runner.host.process import Stop
+from repro.runner.search.graph import GraphSearch
 from tests.repositories import Repo
 
 OUTCOMES = {"p": Outcome.PASS, "b": Outcome.BUG, "e": Outcome.OTHER_ERROR, "x": Outcome.UNAVAILABLE}

@@ -1,0 +1,108 @@
+"""A script to probe: a case if it has a [tool.repro] table, else a bare script."""
+
+import ast
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from repro.registry.case.files import snapshot
+from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, pytest_script
+from repro.registry.case.siblings import imported_files
+from repro.registry.case.table import CaseTable, Metadata, Variant, validated
+from repro.registry.errors import InputError
+from repro.registry.model.recipe import Recipe
+from repro.registry.model.script import Script, read_script
+from repro.registry.util.names import did_you_mean
+from repro.registry.util.pep723 import split_script
+
+
+@dataclass(frozen=True)
+class BareScript:
+    id: str
+    path: Path
+    script: Script
+    dependencies: Recipe
+    selector: str | None = None
+    """For pytest tests, what follows the file in the node id: empty for all of them. `script` then drives pytest."""
+
+    @property
+    def folder(self) -> Path:
+        """What a probe's own folder stands for."""
+        return self.path.parent if self.selector is None else pytest_root(self.path)
+
+    @property
+    def relative_path(self) -> str:
+        return Path(os.path.relpath(self.path, self.folder)).as_posix()
+
+    def recipe(self, variant: str | None = None) -> Recipe:
+        if variant is not None:
+            raise InputError(f"{self.path} is no case, so it has no variants.", "Give its arguments after `--`.")
+        return self.dependencies
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    path: Path
+    script: Script
+    dependencies: Recipe
+    table: CaseTable
+
+    @property
+    def package(self) -> str:
+        return self.table.package
+
+    @property
+    def variants(self) -> dict[str, Variant]:
+        """Workarounds and other variants."""
+        return self.table.workarounds | self.table.variants
+
+    @property
+    def docstring(self) -> str:
+        try:
+            return ast.get_docstring(ast.parse(self.script.source)) or ""
+        except SyntaxError:  # It may be written for a newer Python than ours.
+            return ""
+
+    def recipe(self, variant: str | None = None) -> Recipe:
+        """What every environment of this case holds, with its own package free to move."""
+        recipe = self.dependencies.holding(self.table.hold)
+        if variant is not None:
+            if variant not in self.variants:
+                choices = f"It has: {', '.join(self.variants) or 'none'}."
+                raise InputError(
+                    f"{self.id} has no variant {variant!r}.", did_you_mean(variant, self.variants) or choices
+                )
+            recipe = recipe.requiring(self.variants[variant].dependencies).holding(self.variants[variant].hold)
+        return recipe.freeing(self.package)
+
+
+Target = Case | BareScript
+
+
+def load_target(path: Path, selector: str = "") -> Target:
+    """`selector` names pytest tests in the file, such as `::test_load`."""
+    script = read_script(path)
+    metadata = validated(Metadata, split_script(script.source, str(path)).metadata, str(path))
+    dependencies = Recipe(requirements=tuple(sorted(metadata.dependencies)), requires_python=metadata.requires_python)
+    if selector or only_defines_tests(path):
+        if metadata.tool.repro and not selector:
+            raise InputError(f"{path} defines tests and runs none, so it would always pass.", "Call them in the case.")
+        dependencies = dependencies if "pytest" in dependencies.held else dependencies.requiring([PYTEST])
+        return BareScript(path.stem + selector, path, pytest_script(path, selector), dependencies, selector)
+    if metadata.tool.repro is None:
+        return BareScript(path.stem, path, replace(script, files=_siblings(path)), dependencies)
+    return Case(path.stem, path, script, dependencies, metadata.tool.repro)
+
+
+def _siblings(path: Path) -> dict[str, bytes]:
+    path = path.resolve()  # As Python does, to find them.
+    files = imported_files([path], [path.parent]) - {path}
+    return snapshot({file.relative_to(path.parent).as_posix(): file for file in files})
+
+
+def load_case(path: Path) -> Case:
+    target = load_target(path)
+    if isinstance(target, BareScript):
+        raise InputError(f"{path}: tool.repro: expected this table, but it is missing.", "`repro new` writes one.")
+    return target

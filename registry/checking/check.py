@@ -1,0 +1,82 @@
+"""The answer of `repro check`: what was looked up, corrected by whatever was run in the user's own environments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from repro.registry.checking.upgrade import Effect, Upgrade, Versions, assess_upgrade, packages_of, upgraded
+from repro.registry.history.profile import Profile
+from repro.registry.model.evidence import Device
+from repro.registry.stated import StatedEnvironment
+from repro.registry.util.names import did_you_mean, parse_requirement
+from repro.registry.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Verified:
+    name: str
+    title: str
+    own_script: bool
+    before: Verdict
+    after: Verdict
+    decided: bool
+    change: Effect | None
+    """None for a decided one that passes on both sides, and for a case that could not be verified."""
+
+
+@dataclass(frozen=True)
+class Check:
+    upgrade: Upgrade
+    before: StatedEnvironment
+    after: StatedEnvironment
+    asked: frozenset[str] | None
+    """The packages that were asked to move. None where `after` was stated whole."""
+    verified: tuple[Verified, ...] = ()
+    remarks: tuple[str, ...] = ()
+    failed_to_verify: bool = False
+    """An environment could not be built, or one of the user's scripts could not tell."""
+    kept_still: tuple[str, ...] = ()
+    """Packages that have cases, and that `after` leaves alone only because nobody asked to move them."""
+
+    def names(self, change: Effect) -> list[str]:
+        changes: dict[str, Effect | None] = {each.profile.case.id: each.change for each in self.upgrade.findings}
+        changes |= {each.name: each.change for each in self.verified if each.decided or each.own_script}
+        return [name for name, found in changes.items() if found == change]
+
+
+def check_upgrade(
+    profiles: Sequence[Profile],
+    before: StatedEnvironment,
+    to: StatedEnvironment | Sequence[str],
+    device: Device = "cpu",
+    ignore: Mapping[str, str] | None = None,
+) -> Check:
+    """`to` is a whole environment, or requirements to apply to `before`."""
+    if isinstance(to, StatedEnvironment):
+        after, asked = to, None
+    else:
+        asked = frozenset(parse_requirement(text).name for text in to)
+        left_out = tuple(each for each in before.left_out if each.package not in asked)
+        after = replace(before, packages=upgraded(profiles, before.packages, to), left_out=left_out, interpreter=None)
+    upgrade = assess_upgrade(profiles, _versions(before), _versions(after), device, ignore)
+
+    relevant = {name for profile in profiles for name in packages_of(profile)}
+    remarks = [
+        f"Left out of {environment.origin}: {each}."
+        for environment in (before, after)
+        for each in environment.doubts
+        if each.package is None or each.package in relevant
+    ]
+    for name in sorted((asked or frozenset()) - _versions(before).keys()):
+        remarks.append(f"{before.origin} does not have {name}. {did_you_mean(name, relevant - {name}) or ''}".strip())
+    ids = [profile.case.id for profile in profiles]
+    for name in sorted((ignore or {}).keys() - set(ids)):
+        remarks.append(f"There is no case {name} to ignore. {did_you_mean(name, ids) or ''}".strip())
+    with_cases = {profile.case.package for profile in profiles} & after.packages.keys()
+    kept_still = tuple(sorted(with_cases - asked)) if asked else ()
+    return Check(upgrade, before, after, asked, remarks=tuple(dict.fromkeys(remarks)), kept_still=kept_still)
+
+
+def _versions(environment: StatedEnvironment) -> Versions:
+    """A package without a version keeps its line in place of one, so that a change of that line is still a move."""
+    unsure = {each.package: f"({each.text})" for each in environment.doubts if each.package}
+    return {**unsure, **environment.packages}

@@ -1,0 +1,158 @@
+"""What look-ups need of a case, without the evidence. Small enough to hold for every case at once."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from itertools import groupby
+
+from repro.registry.case import Case
+from repro.registry.history.history import Histories, History
+from repro.registry.history.summary import Summary, summarise
+from repro.registry.model.evidence import Device
+from repro.registry.model.release import Release
+from repro.registry.util.words import span
+from repro.registry.verdict import Outcome
+from repro.registry.verdict.pins import avoiding
+
+
+class State(StrEnum):
+    """An outcome, and whether it was measured."""
+
+    BUG = "bug"
+    PASS = "pass"
+    INFERRED_BUG = "inferred-bug"
+    INFERRED_PASS = "inferred-pass"
+    OTHER_ERROR = "other-error"
+    UNAVAILABLE = "unavailable"
+    NOT_RUN = "not-run"
+
+    @property
+    def affected(self) -> bool:
+        return self in (State.BUG, State.INFERRED_BUG)
+
+    @property
+    def passes(self) -> bool:
+        return self in (State.PASS, State.INFERRED_PASS)
+
+
+_TRIAL_WORDS = {
+    Outcome.PASS: "works on",
+    Outcome.BUG: "does not help on",
+    Outcome.OTHER_ERROR: "fails another way on",
+    Outcome.UNAVAILABLE: "could not be tested on",
+}
+
+
+@dataclass(frozen=True)
+class WorkaroundResult:
+    """What a workaround was measured to do on a run of affected releases."""
+
+    outcome: Outcome
+    measured: tuple[str, ...]
+    skipped: int
+    """Affected releases between those, on which it was not run."""
+
+    @property
+    def words(self) -> str:
+        return _TRIAL_WORDS[self.outcome]
+
+    def __str__(self) -> str:
+        ran = len(self.measured)
+        sample = f" (measured on {ran} of these {ran + self.skipped} releases)" if self.skipped else ""
+        return f"{self.words} {span(self.measured)}{sample}"
+
+
+@dataclass(frozen=True)
+class Workaround:
+    name: str
+    description: str
+    trials: dict[Device, tuple[WorkaroundResult, ...]]
+
+    def trial_on(self, version: str, device: Device) -> WorkaroundResult | None:
+        return next((each for each in self.trials.get(device, ()) if version in each.measured), None)
+
+
+@dataclass(frozen=True)
+class Profile:
+    case: Case
+    device: Device
+    """That of `verdict` and `pin`: the CPU, unless only a GPU could tell."""
+    verdict: Summary
+    pin: str | None
+    releases: tuple[Release, ...]
+    states: dict[Device, dict[str, State]]
+    """In version order."""
+    flaky: dict[Device, tuple[str, ...]]
+    companions: dict[Device, dict[str, dict[str, str]]]
+    """For each measured release, the versions of the case's other dependencies beside it."""
+    workarounds: tuple[Workaround, ...]
+    last_measured: datetime | None
+    other_errors: dict[Device, dict[str, str]] = field(default_factory=dict)
+    """For each release that fails another way, how."""
+
+
+def profile_of(histories: Histories) -> Profile:
+    own = {device: history for (variant, device), history in histories.items() if variant is None}
+    main = next((each for each in own.values() if _decides(each)), own["cpu"])
+    case = main.case
+    releases = {release.version: release for history in own.values() for release in history.releases}
+    workarounds = tuple(
+        Workaround(
+            name,
+            workaround.description,
+            {device: _trials(own[device], histories[name, device]) for device in own if (name, device) in histories},
+        )
+        for name, workaround in case.table.workarounds.items()
+    )
+    return Profile(
+        case=case,
+        device=main.device,
+        verdict=summarise(main),
+        pin=avoiding(case.package, main.transitions, main.verdicts),
+        releases=tuple(releases.values()),
+        states={
+            device: {release.version: state_of(history, release.version) for release in history.releases}
+            for device, history in own.items()
+        },
+        flaky={
+            device: tuple(version for version, each in history.measured.items() if each.flaky)
+            for device, history in own.items()
+        },
+        companions={device: _companions(history) for device, history in own.items()},
+        workarounds=workarounds,
+        last_measured=max(filter(None, (history.last_measured for history in own.values())), default=None),
+        other_errors={
+            device: {v: each.detail for v, each in history.verdicts.items() if each.outcome is Outcome.OTHER_ERROR}
+            for device, history in own.items()
+        },
+    )
+
+
+def state_of(history: History, version: str) -> State:
+    if version in history.measured:
+        return State(history.measured[version].verdict.outcome.value)
+    return State(f"inferred-{history.inferred[version]}") if version in history.inferred else State.NOT_RUN
+
+
+def _decides(history: History) -> bool:
+    return any(each.verdict.outcome.decisive for each in history.measured.values())
+
+
+def _companions(history: History) -> dict[str, dict[str, str]]:
+    names = sorted(history.case.recipe().names - {history.case.package})
+    installed = {v: each.attempts[0].run.environment.packages for v, each in history.measured.items() if each.attempts}
+    return {v: {name: packages[name] for name in names if name in packages} for v, packages in installed.items()}
+
+
+def _trials(plain: History, worked_around: History) -> tuple[WorkaroundResult, ...]:
+    """Only where the bug is: elsewhere a pass says nothing about the workaround."""
+    trials = []
+    versions = [release.version for release in plain.releases]
+    for affected, group in groupby(versions, lambda version: plain.outcome(version) is Outcome.BUG):
+        stretch = list(group)
+        tried = [version for version in stretch if affected and version in worked_around.measured]
+        for outcome, alike in groupby(tried, lambda version: worked_around.measured[version].verdict.outcome):
+            measured = tuple(alike)
+            width = stretch.index(measured[-1]) - stretch.index(measured[0]) + 1
+            trials.append(WorkaroundResult(outcome, measured, width - len(measured)))
+    return tuple(trials)

@@ -1,0 +1,36 @@
+"""The questions that need every case at once. Results are read one case at a time, so that memory stays small."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from repro.registry.case import Case
+from repro.registry.history import histories_of
+from repro.registry.history.profile import Profile, profile_of
+from repro.registry.knowledge import records_for
+from repro.registry.lookup.clues import clues_of
+from repro.registry.lookup.matching import Basis, find_matches
+
+if TYPE_CHECKING:
+    from repro.registry.store import Store
+
+
+@dataclass(frozen=True)
+class FoundCase:
+    profile: Profile
+    basis: Basis
+    elsewhere: bool = False
+
+
+def load_profiles(cases: Iterable[Case], store: "Store | None" = None) -> list[Profile]:
+    return [profile_of(histories_of(case, records_for(case, store))) for case in cases]
+
+
+def find_cases(text: str, cases: Iterable[Case], store: "Store | None" = None) -> list[FoundCase]:
+    """The cases that a traceback, a report or a few words may be about, best first."""
+    profiles, clues = {}, []
+    for case in cases:
+        histories = histories_of(case, records_for(case, store))
+        profiles[case.id] = profile_of(histories)
+        clues.append(clues_of(histories))
+    return [FoundCase(profiles[match.case], match.basis, match.elsewhere) for match in find_matches(text, clues)]

@@ -1,0 +1,81 @@
+"""What a case can be recognised by."""
+
+from dataclasses import dataclass
+
+from repro.registry.history import Histories
+from repro.registry.lookup.patterns import Pattern, portable
+from repro.registry.lookup.terms import terms_of
+from repro.registry.verdict import Outcome
+
+_MESSAGES_KEPT = 12
+# Nearly every traceback through a model has these, so they place nothing.
+_EVERYWHERE = {
+    *("<module>", "main", "forward", "__call__", "__init__", "__getattr__", "__getattribute__"),
+    *("_call_impl", "_wrapped_call_impl", "wrapper", "inner", "decorate_context"),
+}
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A symptom, as it would show in pasted text."""
+
+    types: tuple[str, ...]
+    """The exception's class and the subclasses it was seen as, or a signal. Empty if any failure will do."""
+    pattern: Pattern | None
+
+
+@dataclass(frozen=True)
+class Clues:
+    id: str
+    module: str
+    """The package, as a path in a traceback spells it."""
+    signs: tuple[Sign, ...]
+    messages: tuple[str, ...]
+    """The errors that were measured."""
+    functions: tuple[str, ...]
+    """The package's functions that the measured tracebacks pass through."""
+    title: tuple[str, ...]
+    names: tuple[str, ...]
+    """The terms of the id and of the package."""
+    body: tuple[str, ...]
+
+
+def clues_of(histories: Histories) -> Clues:
+    case = histories[None, "cpu"].case
+    table = case.table
+    shown = [each for h in histories.values() for each in h.measured.values() if each.verdict.outcome is Outcome.BUG]
+    raised = [exception for each in shown for exception in each.attempts[0].evidence.exceptions]
+    messages = sorted({" ".join(each.verdict.detail.split()) for each in shown})[:_MESSAGES_KEPT]
+
+    module = case.package.replace("-", "_")
+    frames = [frame for each in raised for frame in each.frames if frame.module != "__main__"]
+    # Unrelated code ends in the same functions of torch. A package's import name may differ from its own, though.
+    own = [frame for frame in frames if frame.module.partition(".")[0] == module]
+    functions = {frame.function for frame in own or frames}
+
+    signs = []
+    for symptom in table.symptoms:
+        name = (symptom.raises or "").rpartition(".")[2]
+        types = {name, *(each.types[0] for each in raised if name in each.types)} if name else set()
+        if symptom.signal and not symptom.match:
+            types = {symptom.signal, *(["Segmentation fault"] if symptom.signal == "SIGSEGV" else [])}
+        pattern = portable(symptom.match) if symptom.match else None
+        if pattern or (types and not symptom.match):
+            signs.append(Sign(tuple(sorted(types)), pattern))
+
+    prose = [table.cause, case.docstring, *(each.description for each in case.variants.values()), *messages]
+    prose += [f"{symptom.raises or ''} {symptom.match or ''}" for symptom in table.symptoms]
+    return Clues(
+        id=case.id,
+        module=module,
+        signs=tuple(signs),
+        messages=tuple(messages),
+        functions=tuple(sorted(functions - _EVERYWHERE)),
+        title=_distinct(table.title),
+        names=_distinct(f"{case.id} {case.package}"),
+        body=_distinct(" ".join([*prose, *sorted(case.recipe().names)])),
+    )
+
+
+def _distinct(text: str) -> tuple[str, ...]:
+    return tuple(sorted(set(terms_of(text))))

@@ -1,0 +1,1 @@
+"""The values that are stored and exchanged."""

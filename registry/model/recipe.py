@@ -1,0 +1,71 @@
+"""What an environment is asked to hold, before any date or release is chosen."""
+
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from repro.registry.util.names import exact_version, parse_requirement
+from repro.registry.util.value import Value
+
+
+class Recipe(Value):
+    requirements: tuple[str, ...] = ()
+    """Canonical and sorted. An exact one is a held version."""
+    requires_python: str = ""
+    python: str | None = None
+    """Forces this minor version."""
+
+    def parsed(self) -> list[Requirement]:
+        return [parse_requirement(text) for text in self.requirements]
+
+    @property
+    def names(self) -> set[str]:
+        return {requirement.name for requirement in self.parsed()}
+
+    @property
+    def held(self) -> dict[str, str]:
+        return {r.name: version for r in self.parsed() if (version := exact_version(r)) and not r.marker}
+
+    def requiring(self, additions: Iterable[str]) -> Self:
+        """An addition that names a version replaces what was asked of that package; any other only adds it."""
+        requirements = self.parsed()
+        for addition in map(parse_requirement, additions):
+            same = [old for old in requirements if old.name == addition.name]
+            extras = addition.extras.union(*(old.extras for old in same))
+            if (addition.specifier or addition.url) and not addition.marker:
+                requirements = [old for old in requirements if old not in same]
+                addition.extras = extras
+            elif any(not old.marker and old.extras >= addition.extras for old in same) and not addition.specifier:
+                continue
+            requirements.append(addition)
+        return self._with(requirements)
+
+    def holding(self, versions: Mapping[str, str]) -> Self:
+        return self.requiring(f"{name}=={version}" for name, version in versions.items())
+
+    def freeing(self, package: str) -> Self:
+        """With `package` required at any version, as the subject of a search."""
+        requirements = self.parsed()
+        subject = Requirement(package)
+        subject.extras = set().union(*(old.extras for old in requirements if old.name == package))
+        return self._with([subject, *(old for old in requirements if old.name != package)])
+
+    def allows_python(self, minor: str) -> bool:
+        return self.python == minor if self.python else python_fits(self.requires_python, minor)
+
+    def _with(self, requirements: Iterable[Requirement]) -> Self:
+        return self.model_copy(update={"requirements": tuple(sorted({str(each) for each in requirements}))})
+
+
+def python_fits(requires_python: str, minor: str) -> bool:
+    """Whether some patch release of that minor version meets the specifier."""
+    specifier = SpecifierSet(requires_python)
+    return any(candidate in specifier for candidate in (f"{minor}.0", f"{minor}.99", *_patches_named(specifier, minor)))
+
+
+def _patches_named(specifier: SpecifierSet, minor: str) -> list[str]:
+    return [
+        clause.version for clause in specifier if clause.version.startswith(f"{minor}.") and "*" not in clause.version
+    ]

@@ -1,0 +1,51 @@
+"""The code that a probe runs."""
+
+import hashlib
+import io
+import tokenize
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from repro.registry.errors import InputError
+from repro.registry.util.pep723 import split_script
+from repro.registry.util.text import MIB, decode, read_bytes
+from repro.registry.util.value import digest_of
+
+MAX_SCRIPT_BYTES = MIB
+
+
+@dataclass(frozen=True)
+class Script:
+    """A snapshot, so that editing a file during a search changes nothing."""
+
+    filename: str
+    source: str
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """What lies beside the script when it runs, by relative path with forward slashes."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers what runs. The file name and the metadata block do not."""
+        code = split_script(self.source, self.filename).code
+        return digest_of([code, {path: hashlib.sha256(content).hexdigest() for path, content in self.files.items()}])
+
+    def encoded(self) -> bytes:
+        return self.source.encode(_declared_encoding(self.source.encode()))
+
+
+def read_script(path: Path) -> Script:
+    if path.suffix == ".ipynb":
+        raise InputError(
+            f"{path} is a notebook, and repro runs scripts.", f"Convert it: jupyter nbconvert --to script {path}"
+        )
+    content = read_bytes(path, MAX_SCRIPT_BYTES)
+    return Script(path.name, decode(content, str(path), _declared_encoding(content)))
+
+
+def _declared_encoding(content: bytes) -> str:
+    try:
+        return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+    except SyntaxError:
+        return "utf-8"

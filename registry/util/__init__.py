@@ -1,0 +1,1 @@
+"""Helpers for text, files, names and values that know nothing of cases."""

@@ -1,0 +1,51 @@
+"""Writing and removing files that others may be reading or writing."""
+
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """As UTF-8. Afterwards the file holds all of `text` or, if writing failed, what it held before."""
+    path = path.resolve()  # Through a link, not over it.
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Creates the folder, and keeps other processes that ask for this lock waiting."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        yield
+
+
+def remove_tree(folder: Path) -> None:
+    """Also what a script made read-only. What cannot be removed is left for the next sweep."""
+
+    def retry(remove: Callable[..., object], path: str, error: object) -> None:
+        with suppress(OSError):
+            Path(path).parent.chmod(stat.S_IRWXU)
+            if Path(path).is_dir() and not Path(path).is_symlink():
+                Path(path).chmod(stat.S_IRWXU)
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                Path(path).unlink()
+
+    if folder.exists():
+        shutil.rmtree(folder, onerror=retry)

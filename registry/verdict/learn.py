@@ -1,0 +1,100 @@
+"""Learning a symptom from one failure: loose about what changes from run to run, strict about the rest."""
+
+import ast
+import re
+
+from repro.registry.model.evidence import Ending, Evidence, Raised
+from repro.registry.model.symptom import Symptom
+
+_MAX_PATTERN_SOURCE = 240
+_CHANGEABLE = re.compile(
+    r"""(?P<address>\b0x[0-9a-fA-F]+\b)
+      | (?P<link>\b[a-z]+://[^\s'")]+)
+      | (?P<path>(?:<[a-z-]+>|~|\b[A-Za-z]:|(?<![\w)\]]))(?:[/\\]+[\w.@+~=-]+)+/?)
+      | (?P<identifier>\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}
+                            |(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|tmp\w{8})\b)
+      | (?P<numbers>(?<=[\[(])\s*-?\d[\d.e+\s,-]*(?=[\])]))
+      | (?P<version>(?<![\w.])v?\d+(?:\.\d+)+(?:\.?(?:a|b|rc|dev|post)\d+)*(?:\+[\w.]*\w)?(?![\w]))
+      | (?P<number>(?<![\w.])-?\d+(?:\.\d*)?(?:e[-+]?\d+)?(?:x\d+)*(?:(?=[a-zA-Z]{1,3}\b)|(?!\w)))
+      | (?P<space>\s+)""",
+    re.VERBOSE,
+)
+_NUMBER = r"-?(?:v?\d[\w.+-]*|nan|inf)"
+_STAND_INS = {
+    "address": r"0x\w+",
+    "link": r"\S+",
+    "path": r".+?",
+    "identifier": r"[\w-]+",
+    "numbers": r"[\d.e+\s,-]*",
+    "version": _NUMBER,
+    "number": _NUMBER,
+}
+
+
+def learn_symptom(evidence: Evidence, source: str) -> Symptom:
+    """`evidence` is of a failed run of the script whose text is `source`."""
+    if evidence.ending is Ending.TIMEOUT:
+        return Symptom(timeout=True)
+    if evidence.ending is Ending.SIGNALLED:
+        return Symptom(signal=evidence.signal)
+    if not evidence.exceptions:
+        last_line = evidence.output.strip().rpartition("\n")[2]
+        return Symptom(exit=evidence.exit_code, match=generalise(last_line))
+    raised = _most_telling(evidence.exceptions)
+    pattern = generalise(raised.message)
+    is_check = "AssertionError" in raised.types
+    if is_check and raised.statements and raised.statements[-1].startswith("assert") and not _in_loop(raised, source):
+        # The message of the script's own assert shows the wrong value, and another wrong value is the same bug.
+        pattern = None
+    # With no words to go by, only the place tells two such errors apart.
+    by_place = is_check or not re.search(r"[A-Za-z]{2}", raised.message)
+    return Symptom(raises=raised.types[0], match=pattern, statements=raised.statements if by_place else ())
+
+
+def generalise(message: str) -> str | None:
+    """A pattern for the message's first line, with any path, address or number in place of its own."""
+    lines = [line.strip() for line in message.split("\n") if line.strip()]
+    # A heading such as "2 validation errors for X" or "Error(s) in loading:" is the same for many errors.
+    headed = bool(lines) and re.search(r":$|validation errors? for", lines[0]) is not None
+    text = "\n".join(lines[: 2 if headed else 1])
+    whole = len(text) <= _MAX_PATTERN_SOURCE
+    text = text if whole else text[:_MAX_PATTERN_SOURCE].rpartition(" ")[0]
+    if not text:
+        return None
+    pattern, position = "", 0
+    for found in _CHANGEABLE.finditer(text):
+        stand_in = _STAND_INS.get(found.lastgroup or "") or (" " if found[0] == " " else r"\s+")
+        pattern += _escape(text[position : found.start()]) + stand_in
+        position = found.end()
+    pattern += _escape(text[position:])
+    # Without this, "no attribute x" would match "no attribute xy".
+    return (
+        (r"\b" if re.match(r"[A-Za-z]+\b", pattern) else "")
+        + pattern
+        + (r"\b" if position < len(text) and re.search(r"\w$", text) else "")
+    )
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", text)
+
+
+def _most_telling(chain: tuple[Raised, ...]) -> Raised:
+    """The root cause. Wrappers such as "Could not import module X" cover many faults, and change between releases."""
+    telling = chain[0]
+    for raised in chain[1:]:
+        if raised.link != "cause":
+            break
+        if len(raised.message.split()) > 1:
+            telling = raised
+    return telling
+
+
+def _in_loop(raised: Raised, source: str) -> bool:
+    """In a loop, one assert checks many things, and only its message says which."""
+    try:
+        loops = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.For | ast.While)]
+    except SyntaxError:
+        return True
+    lines = [frame.line for frame in raised.frames if frame.module == "__main__"]
+    return any(loop.lineno <= line <= (loop.end_lineno or line) for loop in loops for line in lines)

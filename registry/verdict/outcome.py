@@ -1,0 +1,96 @@
+"""From evidence to an outcome. Done on every reading, so that rewording a symptom reruns nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from repro.registry.model.evidence import Ending, Evidence
+from repro.registry.model.symptom import Symptom
+from repro.registry.util.text import shorten
+
+CANNOT_TELL_EXIT = 125
+
+# What torch says when its build does not suit the card, the driver or the C library.
+_UNSUITED_HOST = re.compile(
+    "no kernel image is available|is not compatible with the current PyTorch installation"
+    "|does not include kernels for this GPU|NVIDIA driver on your system is too old"
+    r"|Torch not compiled with CUDA enabled|Failed to find C compiler|Python\.h: No such file"
+    "|cannot enable executable stack"
+)
+
+
+class Outcome(StrEnum):
+    BUG = "bug"
+    PASS = "pass"
+    OTHER_ERROR = "other-error"
+    UNAVAILABLE = "unavailable"
+
+    @property
+    def decisive(self) -> bool:
+        """Only these move a boundary."""
+        return self in (Outcome.BUG, Outcome.PASS)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    detail: str = ""
+    """One line: the error, or why it cannot be told."""
+    symptom: int | None = None
+    """For a bug, the position of the symptom that matched."""
+
+
+def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None = None) -> Verdict:
+    """`package` is the one in question: a run that imported some other copy of it says nothing about the release."""
+    if evidence.ending is Ending.NOT_RUN or evidence.exit_code == CANNOT_TELL_EXIT:
+        return Verdict(Outcome.UNAVAILABLE, describe(evidence))
+    if package in evidence.shadowed:
+        elsewhere = evidence.shadowed[package]
+        return Verdict(Outcome.UNAVAILABLE, f"imported {package} from {elsewhere}, not from the installed release")
+    if evidence.exit_code == 0:
+        return Verdict(Outcome.PASS)
+    for raised in evidence.exceptions:
+        if _UNSUITED_HOST.search(raised.message):
+            return Verdict(Outcome.UNAVAILABLE, _first_line(str(raised)))
+    for position, symptom in enumerate(symptoms):
+        if symptom.shown_by(evidence):
+            return Verdict(Outcome.BUG, describe(evidence), position)
+    return Verdict(Outcome.OTHER_ERROR, describe(evidence))
+
+
+def prevailing(verdicts: Sequence[Verdict]) -> Verdict:
+    """One verdict for several runs of the same thing. A bug that showed once is there."""
+    return min(verdicts, key=lambda verdict: list(Outcome).index(verdict.outcome))
+
+
+def tally(verdicts: Sequence[Verdict]) -> Counter[Outcome]:
+    return Counter(verdict.outcome for verdict in verdicts)
+
+
+def describe(evidence: Evidence) -> str:
+    """How a run ended, in one line."""
+    match evidence.ending:
+        case Ending.TIMEOUT:
+            return f"still running after {evidence.seconds:.0f} s"
+        case Ending.MEMORY:
+            return f"killed for memory at {evidence.peak_memory_bytes / 2**30:.1f} GiB"
+        case Ending.PROCESSES:
+            return "killed for starting too many processes"
+        case Ending.SIGNALLED:
+            return f"killed by {evidence.signal}"
+        case Ending.NOT_RUN:
+            return _first_line(evidence.output)
+    if evidence.exceptions:
+        return _first_line(str(evidence.exceptions[0]))
+    last_line = _first_line(evidence.output.strip().rpartition("\n")[2])
+    if evidence.exit_code == CANNOT_TELL_EXIT:
+        return last_line or "the script cannot tell here (exit 125)"
+    return f"exit status {evidence.exit_code}" + (f": {last_line}" if last_line else "")
+
+
+def _first_line(text: str) -> str:
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    line = " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])
+    return shorten(line, 300)

@@ -1,0 +1,67 @@
+"""Filling one virtual environment with exact packages."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from repro.registry.errors import HostFault
+from repro.runner.environments.manifest import interpreter_of, site_packages_of
+from repro.runner.sources.archive import Archive
+from repro.runner.uv.command import BUILD_TOOLS_DATE, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv.failure import Refusal
+
+
+def install(
+    uv: Uv,
+    folder: Path,
+    packages: Mapping[str, str],
+    archives: Sequence[Archive],
+    cutoff: datetime | None,
+    before_download: Callable[[], None],
+) -> Refusal | None:
+    """Exactly these, whatever they declare that they need: a swap installs what no resolver would."""
+    if not packages:
+        return None
+    from_files = {archive.name: archive.requirement for archive in archives}
+    requirements = "\n".join(from_files.get(name, f"{name}=={version}") for name, version in packages.items())
+    torch = torch_arguments(uv.settings, packages) if "torch" in packages or "torchvision" in packages else []
+
+    def attempt(*more: str) -> Refusal | None:
+        command = ("pip", "install", "--no-deps", f"--python={interpreter_of(folder)}", "-r", "requirements.txt")
+        result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements})
+        return result if isinstance(result, Refusal) else None
+
+    with suppress(HostFault):
+        if attempt("--offline", "--no-build") is None:
+            return None
+    before_download()
+    refusal = attempt()
+    if refusal and refusal.missing and not uv.settings.offline:
+        refusal = attempt(*(f"--refresh-package={name}" for name in refusal.missing))
+    if refusal and refusal.build_failed and cutoff and not uv.settings.dates_from:
+        # Today's setuptools has dropped much that old sdists rely on.
+        exempt = dict.fromkeys(packages)
+        refusal = attempt(*cutoff_arguments(max(cutoff, BUILD_TOOLS_DATE), exempt))
+    return refusal
+
+
+def link_layer(layer: Path, folder: Path, python: str) -> bool:
+    """Makes the layer's packages appear in the environment. False, with nothing done, if their names collide."""
+    ours = site_packages_of(folder, python)
+    theirs = [
+        entry
+        for entry in site_packages_of(layer, python).iterdir()
+        if not entry.name.startswith(("_virtualenv.", "__pycache__"))
+    ]
+    if any((ours / entry.name).exists() for entry in theirs):
+        return False
+    for entry in theirs:
+        (ours / entry.name).symlink_to(entry)
+    # A command such as torchrun must start this environment's interpreter, not the layer's.
+    for command in (layer / "bin").iterdir():
+        copy = folder / "bin" / command.name
+        if command.is_file() and not copy.exists():
+            copy.write_bytes(command.read_bytes().replace(bytes(interpreter_of(layer)), bytes(interpreter_of(folder))))
+            copy.chmod(0o755)
+    return True

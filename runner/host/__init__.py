@@ -1,0 +1,1 @@
+"""This machine: its processes, limits, GPUs and platform."""

@@ -1,0 +1,43 @@
+"""Results from several kinds of host share one timeline, so a change of host can look like a release's doing."""
+
+from repro.registry.history import History
+from repro.registry.model.evidence import Host
+from repro.registry.verdict.transitions import Transition
+
+
+def controls_needed(history: History, host: Host) -> list[str]:
+    """The releases that this host must run too, to see both sides of a boundary of which it has seen one."""
+    return [
+        version
+        for boundary in _unattested(history, host)
+        for version in (boundary.before, boundary.at)
+        if version and all(each.run.host != host for each in history.measured[version].attempts)
+    ]
+
+
+def doubt_of(history: History, host: Host) -> str | None:
+    """Why a boundary that rests on this host's results must not be published."""
+    doubtful = _unattested(history, host)
+    if not doubtful:
+        return None
+    return (
+        f"{history.case.package} {doubtful[0].before} and {doubtful[0].at} differ only when run on different kinds of "
+        f"host, so the host may be the cause. This one is {host.platform}, {host.processor}, {host.backend}."
+    )
+
+
+def _unattested(history: History, host: Host) -> list[Transition]:
+    """Boundaries of which this host saw one side, and no host both."""
+    found = []
+    for boundary in history.transitions:
+        if boundary.before is not None:
+            before, at = (_witnesses(history, version) for version in (boundary.before, boundary.at))
+            if not before & at and host in before | at:
+                found.append(boundary)
+    return found
+
+
+def _witnesses(history: History, version: str) -> set[Host]:
+    known = history.measured[version]
+    runs = zip(known.attempts, known.verdicts, strict=True)
+    return {attempt.run.host for attempt, verdict in runs if verdict.outcome is known.verdict.outcome}

@@ -1,0 +1,58 @@
+"""Which releases a matrix wants of one history, and which of those still need a run."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal
+
+from packaging.version import Version
+
+from repro.registry.history import History
+from repro.registry.model.release import Release
+from repro.registry.verdict import Outcome
+
+Sample = Literal["all", "minors", "live", "new"]
+
+
+def sampled(releases: Sequence[Release], sample: Sample, history: History, plain: History) -> list[Release]:
+    """`history` is that of the row, and `plain` that of its case without a variant."""
+    if sample == "all":
+        return list(releases)
+    if sample == "new":
+        return _new(releases, history)
+    last_patches = list({Version(release.version).release[:2]: release for release in releases}.values())
+    if sample == "live":
+        return [*(each for each in last_patches[:-1] if plain.outcome(each.version) is Outcome.BUG), releases[-1]]
+    return last_patches
+
+
+def is_settled(history: History, release: Release) -> bool:
+    """Whether measuring it again could tell nothing new."""
+    known = history.measured.get(release.version)
+    # A refusal may have been the index's doing, and asking again runs nothing.
+    if known is None or known.reported_only or not known.attempts:
+        return False
+    # Until its day was over, a dependency's release could still change its environment.
+    return not _day_is_over(release) or any(_day_is_over(release, each.finished) for each in known.attempts)
+
+
+def _new(releases: Sequence[Release], history: History) -> list[Release]:
+    """A release waits until its day is over: nobody is there to correct what an unattended run publishes."""
+    releases = [each for each in releases if _day_is_over(each)]
+    measured = [each for each in releases if each.version in history.measured]
+
+    def is_due(release: Release) -> bool:
+        if release.version in history.measured:
+            return not is_settled(history, release)
+        return bool(measured) and _follows(release, measured)
+
+    return [*filter(is_due, releases[:-1]), *releases[-1:]]
+
+
+def _follows(release: Release, measured: Sequence[Release]) -> bool:
+    """It is newer than all of them, or a back-port, which its neighbours in version order cannot vouch for."""
+    higher = [each for each in measured if Version(each.version) > Version(release.version)]
+    return not higher or any(each.uploaded and release.uploaded and each.uploaded < release.uploaded for each in higher)
+
+
+def _day_is_over(release: Release, moment: datetime | None = None) -> bool:
+    return release.cutoff is None or release.cutoff <= (moment or datetime.now(UTC))

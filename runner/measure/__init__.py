@@ -1,0 +1,1 @@
+"""What every command measures with: the prober, the sampler, and the axes that it samples."""

@@ -1,0 +1,56 @@
+"""Saying what long work will cost, before it starts."""
+
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+
+from repro.registry.model.release import Release
+from repro.registry.util.sizes import format_size
+from repro.registry.util.words import counted
+from repro.registry.verdict import Outcome
+from repro.runner.experiment import Experiment
+from repro.runner.planning.planner import Request
+from repro.runner.search.confirm import RERUNS_WITH_BUG, RERUNS_WITHOUT
+from repro.runner.session import Session
+
+
+def search_estimate(
+    session: Session,
+    experiment: Experiment,
+    releases: Sequence[Release],
+    stored: int,
+    exhaustive: bool,
+    expected: Mapping[str, Outcome],
+) -> str:
+    if exhaustive:
+        probes = len(releases) + RERUNS_WITH_BUG + RERUNS_WITHOUT
+    elif expected:
+        probes = 2 * len(expected) + 2
+    else:
+        probes = min(len(releases), 3 * len(releases).bit_length()) + RERUNS_WITH_BUG + RERUNS_WITHOUT
+    span = (
+        f"{counted(len(releases), 'release')} of {experiment.package}, {releases[0].version} to {releases[-1].version}"
+    )
+    guided = ", published boundaries first" if expected and not exhaustive else ""
+    known = f"; {stored} releases are stored" if stored else ""
+    disk = disk_estimate(session, [(experiment, releases)])
+    return f"{experiment.name}: {span}. About {probes} probes{guided}{known}; finding a cause takes more. {disk}"
+
+
+def disk_estimate(session: Session, work: Iterable[tuple[Experiment, Sequence[Release]]]) -> str:
+    builds: dict[str, None] = {}
+    for experiment, releases in work:
+        if experiment.package == "torch":
+            builds["at each release tried"] = None
+        elif "torch" in experiment.recipe.held:
+            builds[experiment.recipe.held["torch"]] = None
+        elif "torch" in experiment.recipe.names:
+            for cutoff in filter(None, (release.cutoff for release in releases)):
+                rung = session.planner.rungs(Request(experiment.recipe, cutoff))[0]
+                builds[rung.version if rung else "of each release's day"] = None
+    torch = (
+        f"Needs torch {', '.join(builds)}: about 3 GB to download and 5 GB of disk each, unless cached. "
+        if builds
+        else ""
+    )
+    folder = next(folder for folder in (session.home.cache, *session.home.cache.parents) if folder.exists())
+    return f"{torch}{format_size(shutil.disk_usage(folder).free)} of disk is free."

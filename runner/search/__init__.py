@@ -1,0 +1,1 @@
+"""Searches as pure functions over a callback. Nothing here runs a probe."""

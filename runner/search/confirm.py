@@ -1,0 +1,136 @@
+"""Rerunning both sides of each boundary, and what to do when the runs disagree. Pure, like the search.
+
+A run that shows the bug proves it; a pass proves nothing if the bug is flaky. So once any runs disagree, the rate of
+the bug is measured beside each boundary, and the passing side must pass so often that luck is ruled out.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.outcome import prevailing, tally
+from repro.registry.verdict.transitions import Transition, find_transitions
+from repro.runner.search.line import Strategy, search
+
+RERUNS_WITH_BUG = 4
+RERUNS_WITHOUT = 1
+CONFIDENCE = 0.99
+RATE_RUNS = 20
+MAX_RUNS_OF_ONE_RELEASE = 100
+MAX_RUNS = 500
+
+# The doubt is split between the rate's lower bound and the run of passes.
+_DOUBT = (1 - CONFIDENCE) / 2
+_Z_SCORE = 2.576
+_QUICK_CHECK_RUNS = 10
+_RUNS_AT_A_TIME = 4
+
+
+class Samples(Protocol):
+    @property
+    def seen(self) -> Mapping[str, Sequence[Verdict]]:
+        """Every run so far of each release, stored ones included."""
+
+    def sample(self, totals: Mapping[str, int], steps_left: int) -> None:
+        """Runs those releases until each has that many runs."""
+
+
+@dataclass(frozen=True)
+class Located:
+    transitions: list[Transition]
+    flaky: bool
+    gave_up: str | None = None
+    """Why the transitions cannot be trusted."""
+
+
+def locate(releases: Sequence[str], sampler: Samples, strategy: Strategy) -> Located:
+    def verdicts() -> dict[str, Verdict]:
+        return {release: prevailing(runs) for release, runs in sampler.seen.items()}
+
+    def probe(batch: Sequence[str], steps_left: int) -> dict[str, Verdict]:
+        sampler.sample(dict.fromkeys(batch, 1), steps_left)
+        return verdicts()
+
+    while True:
+        transitions = find_transitions(releases, search(releases, probe, strategy, verdicts()))
+        seen = sampler.seen
+        flaky = bool(disagreements(seen))
+        totals = runs_wanted(transitions, seen, strategy.expected or {})
+        if isinstance(totals, str):
+            return Located(transitions, flaky, totals)
+        if not totals:
+            return Located(transitions, flaky)
+        sampler.sample(totals, sum(total - len(seen[release]) for release, total in totals.items()))
+
+
+def runs_wanted(
+    transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]], expected: Mapping[str, Outcome]
+) -> dict[str, int] | str:
+    """How many runs each side should have next: empty once the transitions hold. Or why no number would do."""
+    if not disagreements(seen):
+        return _steady_totals(transitions, seen, expected)
+    totals = _flaky_totals(transitions, seen)
+    if totals and not isinstance(totals, str) and sum(len(runs) - 1 for runs in seen.values()) >= MAX_RUNS:
+        return f"{MAX_RUNS} reruns did not settle it"
+    return totals
+
+
+def disagreements(seen: Mapping[str, Sequence[Verdict]]) -> dict[str, dict[Outcome, int]]:
+    return {release: dict(counts) for release, runs in seen.items() if len(counts := tally(runs)) > 1}
+
+
+def _sides(transition: Transition) -> tuple[str, str]:
+    """With the bug, and without."""
+    assert transition.before is not None
+    return (transition.before, transition.at) if transition.kind == "fixed" else (transition.at, transition.before)
+
+
+def _steady_totals(
+    transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]], expected: Mapping[str, Outcome]
+) -> dict[str, int]:
+    totals: dict[str, int] = {}
+    for transition in transitions:
+        if transition.before is None:
+            totals.setdefault(transition.at, 2)
+            continue
+        bug, passing = _sides(transition)
+        published = expected.get(bug) is Outcome.BUG and expected.get(passing) is Outcome.PASS
+        totals[bug] = max(totals.get(bug, 0), 1 + (1 if published else RERUNS_WITH_BUG))
+        totals[passing] = 1 + RERUNS_WITHOUT
+    return {release: total for release, total in totals.items() if len(seen[release]) < total}
+
+
+def _flaky_totals(transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]]) -> dict[str, int] | str:
+    """The next runs to make, or why no number of them would do."""
+    sides = [_sides(transition) for transition in transitions if transition.before is not None]
+    # Most false passes are found out within a few runs, so those come before the costly measuring of a rate.
+    if quick := {passing: _more(seen[passing]) for _, passing in sides if len(seen[passing]) < _QUICK_CHECK_RUNS}:
+        return quick
+    if rates := {bug: RATE_RUNS for bug, _ in sides if len(seen[bug]) < RATE_RUNS}:
+        return rates
+    totals = {}
+    for bug, passing in sides:
+        shown = tally(seen[bug])[Outcome.BUG]
+        needed = passes_needed(shown, len(seen[bug]))
+        missing = needed - tally(seen[passing])[Outcome.PASS]
+        if missing > 0 and len(seen[passing]) + missing > MAX_RUNS_OF_ONE_RELEASE:
+            return (
+                f"at {bug} it shows in {shown} of {len(seen[bug])} runs, too few to tell that {passing} is free of it"
+            )
+        if missing > 0:
+            totals[passing] = min(len(seen[passing]) + missing, _more(seen[passing]))
+    return totals
+
+
+def _more(runs: Sequence[Verdict]) -> int:
+    return len(runs) + _RUNS_AT_A_TIME
+
+
+def passes_needed(shown: int, runs: int) -> int:
+    """How many passes in a row rule out a bug that showed in `shown` of `runs` runs next door."""
+    rate, spread = shown / runs, _Z_SCORE**2 / runs
+    # Wilson's lower bound.
+    lowest = (rate + spread / 2 - math.sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread)
+    return math.ceil(math.log(_DOUBT) / math.log(1 - lowest))

@@ -1,0 +1,148 @@
+"""Finding the commit that changed an outcome, on the real graph. It runs nothing itself.
+
+The first parents are bisected first, since a side branch may have forked long ago and have another history of the bug.
+Where that ends at a merge, the search goes down into the branch that brought the new outcome. A merge is named only
+when none of its branches did.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from repro.registry.errors import Inconclusive
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.outcome import prevailing
+from repro.registry.verdict.transitions import Transition, find_transitions
+from repro.runner.commits.repository import Repository
+from repro.runner.search.confirm import Samples, runs_wanted
+from repro.runner.search.line import UNTESTABLE_SAMPLE
+
+
+@dataclass(frozen=True)
+class CommitTransition:
+    transition: Transition
+    merges: tuple[str, ...] = ()
+    """Those that brought it in, innermost first."""
+    other_parents: tuple[str, ...] = ()
+    """Where a merge is named: its other parents that have the old outcome."""
+
+
+class GraphSearch:
+    def __init__(self, repository: Repository, sampler: Samples, width: int = 1, exhaustive: bool = False) -> None:
+        self._repository = repository
+        self._sampler = sampler
+        self._width = width
+        self._exhaustive = exhaustive
+
+    def locate(self, older: str, newer: str) -> list[CommitTransition]:
+        """The two differ in outcome. Reruns may overturn a pass, and the search then goes on from there."""
+        while True:
+            found = self._across_branches(older, newer) if self._outcome(older) is not self._outcome(newer) else []
+            sides = [
+                replace(each.transition, before=parent)
+                for each in found
+                for parent in (each.transition.before, *each.other_parents)
+            ]
+            totals = runs_wanted(sides, self._sampler.seen, {})
+            if isinstance(totals, str):
+                raise Inconclusive(f"The bug is flaky: {totals}.", "Make the script repeat its check until it fails.")
+            if not totals:
+                return found
+            self._sampler.sample(totals, sum(total - len(self._sampler.seen[c]) for c, total in totals.items()))
+
+    def _across_branches(self, older: str, newer: str) -> list[CommitTransition]:
+        """A release branch is no ancestor of the next release. Their common ancestor tells on which side it changed."""
+        base = self._repository.merge_base(older, newer)
+        assert base is not None
+        if self._outcome(base) is self._outcome(older):
+            return self._along(self._repository.line(base, newer))
+        if self._outcome(base) is self._outcome(newer):
+            return self._along(self._repository.line(base, older))
+        # It cannot tell, so look on each branch for a commit that has the other end's outcome.
+        toward_newer = self._along([older, *self._repository.line(base, newer)])
+        if all(each.transition.before != older for each in toward_newer):
+            return toward_newer
+        toward_older = self._along([newer, *self._repository.line(base, older)])
+        if all(each.transition.before != newer for each in toward_older):
+            return toward_older
+        other = toward_older[0].transition
+        return [self._with_gap(toward_newer[0], [*other.untestable, *other.not_run, other.at]), *toward_newer[1:]]
+
+    def _along(self, line: Sequence[str]) -> list[CommitTransition]:
+        return [self._refined(transition, line) for transition in self._transitions(line)]
+
+    def _transitions(self, line: Sequence[str]) -> list[Transition]:
+        if self._exhaustive:
+            self._sampler.sample(dict.fromkeys(line, 1), len(line))
+        while True:
+            verdicts: dict[str, Verdict] = {commit: prevailing(runs) for commit, runs in self._sampler.seen.items()}
+            transitions = [each for each in find_transitions(line, verdicts) if each.before]
+            batch = [commit for each in transitions for commit in self._next_to_try(each, line)]
+            if not batch:
+                return transitions
+            self._sampler.sample(dict.fromkeys(batch, 1), sum(len(each.not_run).bit_length() for each in transitions))
+
+    def _next_to_try(self, transition: Transition, line: Sequence[str]) -> Iterator[str]:
+        """The edges of an untestable stretch are found first. Its inside is only sampled."""
+        untried = set(transition.not_run)
+        inside = line[line.index(transition.before or "") + 1 : line.index(transition.at)]
+        for _ in range(self._width):
+            runs = [list(run) for is_untried, run in groupby(inside, untried.__contains__) if is_untried]
+            edges = [run for run in runs if run[0] == inside[0] or run[-1] == inside[-1]]
+            if not (runs := edges or (runs if len(transition.untestable) < UNTESTABLE_SAMPLE else [])):
+                return
+            run = max(runs, key=len)
+            preferred = self._repository.best_to_try(line[line.index(run[0]) - 1], run[-1])
+            choice = next((commit for commit in preferred if commit in run), run[len(run) // 2])
+            untried.remove(choice)
+            yield choice
+
+    def _refined(self, transition: Transition, line: Sequence[str]) -> CommitTransition:
+        before, at = transition.before, transition.at
+        assert before is not None
+        old, new = self._outcome(before), self._outcome(at)
+        cleared, other_parents = [before], []
+        for merge in (*transition.untestable, at):
+            for parent in self._repository.commit(merge).parents:
+                if parent in line or self._repository.is_ancestor(parent, before):
+                    continue
+                base = self._repository.merge_base(before, parent)
+                if self._outcome(parent) is old:
+                    cleared.append(parent)
+                    other_parents += [parent] * (merge == at)
+                elif base is None:
+                    continue  # An unrelated history, which stays in the gap.
+                elif self._outcome(base) is new:
+                    cleared.append(parent)  # The branch only inherited it.
+                elif inner := self._within_branch(transition, merge, base, parent):
+                    return inner
+        suspects = self._repository.between(cleared, at)
+        cleared += [each for each in suspects if each in self._sampler.seen and self._outcome(each) is old]
+        suspects = self._repository.between(cleared, at)
+        return self._with_gap(CommitTransition(transition, other_parents=tuple(other_parents)), suspects)
+
+    def _within_branch(self, outer: Transition, merge: str, base: str, tip: str) -> CommitTransition | None:
+        """Where the branch's own ends cannot tell, the outer boundary's sides stand in for them."""
+        assert outer.before is not None
+        start = [] if self._outcome(base).decisive else [outer.before]
+        end = [] if self._outcome(tip).decisive else [outer.at]
+        line = [*start, *self._repository.line(base, tip), *end]
+        transition = [each for each in self._transitions(line) if each.kind == outer.kind][-1]
+        if transition.at == outer.at:
+            return None
+        inner = self._refined(transition, line)
+        return replace(inner, merges=(*inner.merges, merge))
+
+    def _with_gap(self, found: CommitTransition, suspects: Sequence[str]) -> CommitTransition:
+        transition, seen = found.transition, self._sampler.seen
+        others = [
+            c for c in dict.fromkeys([*transition.untestable, *transition.not_run, *suspects]) if c != transition.at
+        ]
+        untestable = tuple(each for each in others if each in seen and not self._outcome(each).decisive)
+        not_run = tuple(each for each in others if each not in untestable)
+        return replace(found, transition=replace(transition, untestable=untestable, not_run=not_run))
+
+    def _outcome(self, commit: str) -> Outcome:
+        if commit not in self._sampler.seen:
+            self._sampler.sample({commit: 1}, 1)
+        return prevailing(self._sampler.seen[commit]).outcome

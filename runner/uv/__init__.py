@@ -1,0 +1,1 @@
+"""Running uv, and understanding its answers."""

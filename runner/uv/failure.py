@@ -1,0 +1,89 @@
+"""Telling uv's refusals, which are facts about releases, from faults, which are not. It exits 1 for both."""
+
+import re
+from dataclasses import dataclass
+
+from repro.registry.errors import HostFault, TransientFault
+from repro.registry.util.text import printable, redact, trim
+from repro.registry.verdict.faults import tells_of_an_outage
+from repro.runner.index.releases import undated_index
+
+DISK_FULL = re.compile("No space left on device|Disk quota exceeded|not enough space on the disk")
+DISK_REMEDY = "Free some room (`repro gc`), or point REPRO_CACHE at a larger disk."
+
+_ACCESS_DENIED = re.compile(r"401 Unauthorized|403 Forbidden|valid authentication credentials")
+_NETWORK = re.compile(
+    "Failed to fetch|Failed to download(?! and build)|network was disabled|Network connectivity is disabled"
+    "|error sending request|Request failed after|HTTP status (client|server) error|network timeout|Hash mismatch"
+)
+_UNDATED = re.compile(r"([\w.]+)-\d\S* is missing an upload date|`?([\w.-]+)`? (?:has|have) no publish time")
+_BUILD_FAILED = re.compile("Failed to (download and )?build")
+_REFUSED = re.compile(
+    "No solution found|The wheel is invalid|Failed to parse metadata|have a source distribution or wheel"
+    "|requires Python|incompatible with the current platform"
+)
+_URL = re.compile(r"https?://\S+")
+_FOLDERS = re.compile(r"""(?<=File ")[^"\n]*[/\\]|(?<![\w.>)/-])(?:file://|~|[A-Z]:)?(?:[/\\][^\s/\\"'`]+)+[/\\]""")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """No such environment can be had."""
+
+    reason: str
+
+    @property
+    def build_failed(self) -> bool:
+        return _BUILD_FAILED.search(self.reason) is not None
+
+    @property
+    def too_new(self) -> set[str]:
+        """The packages that had no fitting version by the cutoff."""
+        return set(re.findall(r"`([\w.-]+)` was filtered by `exclude-newer", self.reason))
+
+    @property
+    def missing(self) -> set[str]:
+        """The packages that the index seemed to lack, or to lack a version of."""
+        patterns = (
+            r"(?:no versions? of|[Bb]ecause only|and only) ([\w.-]+)|([\w.-]+) was not found in the package registry"
+        )
+        return {one or other for one, other in re.findall(patterns, self.reason)}
+
+    @property
+    def concerns_python(self) -> bool:
+        return (
+            re.search("Python version|Python ABI tag|Python implementation tag|requires Python", self.reason)
+            is not None
+        )
+
+    def mentions(self, package: str) -> bool:
+        return re.search(rf"(?<![\w-]){re.escape(package)}(?![\w-])", self.reason) is not None
+
+    @property
+    def summary(self) -> str:
+        """For people: no addresses, no local folders, and no advice about uv's own flags."""
+        text = re.sub(r"(?s)\n\s*hint:.*", "", self.reason)
+        text = _URL.sub("<address>", re.sub(r"\{[^}\n]*==[^}\n]*\}", "", text))
+        text = _FOLDERS.sub("<folder>/", text)
+        return trim(re.sub(r"\s*\n\s*(cause: )?", " ", re.sub(r"\n\s*cause:", ":", text)).removeprefix("error: "), 1200)
+
+
+def read_failure(stderr: str) -> Refusal:
+    """Raises unless the failure is known to be a refusal: an unknown one must not be stored as a fact."""
+    stderr = redact(printable(stderr))
+    error = stderr[max(0, stderr.find("error:")) :].strip()
+    shown = trim(error, 800)
+    if DISK_FULL.search(error):
+        raise HostFault(f"The disk is full or over its quota.\n{shown}", DISK_REMEDY)
+    if _ACCESS_DENIED.search(error):
+        raise HostFault(f"The index refuses access.\n{shown}", "Check its credentials.")
+    # A build may download things itself.
+    if _NETWORK.search(error) or tells_of_an_outage(error):
+        raise TransientFault(
+            f"The index cannot be reached, or did not deliver.\n{shown}", "Check the network, then run again."
+        )
+    if undated := _UNDATED.search(stderr):
+        raise undated_index(undated[1] or undated[2])
+    if _BUILD_FAILED.search(error) or _REFUSED.search(error):
+        return Refusal(error)
+    raise TransientFault(f"uv failed.\n{shown}", "`repro doctor` checks this host.")
