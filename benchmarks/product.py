@@ -17,7 +17,8 @@ from meter import Cost, metered
 from repro.registry.case import Case
 from repro.registry.model.release import Release
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measure.releases import measure_release
+from repro.runner.measure.releases import ReleaseAxis
+from repro.runner.measure.sampler import Sampler
 from repro.runner.session import Session, Settings
 
 REPRO = str(Path(sys.executable).with_name("repro"))
@@ -70,16 +71,12 @@ class Product:
         firsts, repeats = [], []
         with Session(Settings(jobs=1, fresh=True)) as session:
             experiment = experiment_for(case, ProbeOptions(), session.backend)
+            sampler = Sampler(session.prober, ReleaseAxis(session.planner, case.package, releases), experiment)
             for release in releases:
-                for costs in (firsts, repeats):
+                for runs, costs in enumerate((firsts, repeats), 1):
                     began = time.monotonic()
-                    if costs is firsts:
-                        reading = measure_release(session, experiment, release)
-                    else:
-                        reading = session.prober.probe(experiment, reading.plan, "again")
-                    costs.append(
-                        time.monotonic() - began - sum(attempt.evidence.seconds for attempt in reading.attempts)
-                    )
+                    newest = sampler.read(release.version, runs).attempts[0]
+                    costs.append(time.monotonic() - began - newest.evidence.seconds)
         return statistics.median(firsts), statistics.median(repeats)
 
     def _variables(self) -> dict[str, str]:

@@ -19,6 +19,9 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from repro.registry.model.evidence import Attempt, Ending, Evidence, Frame, Limits, Raised
+from repro.registry.model.key import Environment, Host, Placement, Run
+
 RELEASES = [f"1.{minor}.0" for minor in range(125)]
 RUNS = ((), (), ("first",), ("second",))
 RESULTS_PER_CASE = len(RELEASES) * len(RUNS)
@@ -73,38 +76,35 @@ def build_store(folder: Path, size: int) -> None:
     from repro.registry.model.release import Release, ReleaseList
     from repro.registry.records import Records
     from repro.registry.store import Store
-    from repro.site.paths import evidence as e
 
     now = datetime.now(UTC)
-    host = e.Host(platform="linux-x86_64", processor="avx2", backend="local", device="cpu")
-    limits = e.Limits(seconds=300, memory_bytes=2**33)
-    frames = tuple(e.Frame(file=f"library/layer_{n}.py", line=n, function=f"step_{n}") for n in range(12))
+    host = Host(platform="linux-x86_64", processor="avx2", backend="local", device="cpu")
+    limits = Limits(seconds=300, memory_bytes=2**33)
+    frames = tuple(Frame(file=f"library/layer_{n}.py", line=n, function=f"step_{n}") for n in range(12))
     listed = ReleaseList(package="library", fetched=now, releases=tuple(Release(version=each) for each in RELEASES))
-    passing = e.Evidence(ending=e.Ending.EXITED, exit_code=0, seconds=4)
+    passing = Evidence(ending=Ending.EXITED, exit_code=0, seconds=4)
     (folder / "cases").mkdir()
     with Store(folder / "home" / "results.sqlite") as store:
         for number in range(size // RESULTS_PER_CASE):
             path = folder / "cases" / f"case-{number}.py"
             path.write_text(CASE.format(number=number))
             case = load_case(path)
-            raised = e.Raised(types=("RuntimeError",), message=f"operation {number} went wrong", frames=frames)
+            raised = Raised(types=("RuntimeError",), message=f"operation {number} went wrong", frames=frames)
             output = "".join(f'  File "{each.file}", line {each.line}\n    {"x = y " * 15}\n' for each in frames)
-            failing = e.Evidence(ending=e.Ending.EXITED, exit_code=1, exceptions=(raised,), output=output, seconds=4)
+            failing = Evidence(ending=Ending.EXITED, exit_code=1, exceptions=(raised,), output=output, seconds=4)
             first = number * 7 % 80
             question = {"code": case.script.digest, "host": host}
             place = question | {"recipe": case.recipe().digest, "package": "library"}
             records = Records(release_lists=[listed])
             for position, release in enumerate(RELEASES):
                 companions = {f"companion-{n}": f"{number % 20}.{position // (n + 1)}" for n in range(44)}
-                environment = e.Environment(python="3.11", packages={"library": release} | companions)
+                environment = Environment(python="3.11", packages={"library": release} | companions)
                 for repeat, arguments in enumerate(RUNS):
-                    run = e.Run(**question, arguments=arguments, environment=environment)
+                    run = Run(**question, arguments=arguments, environment=environment)
                     evidence = failing if not arguments and first <= position < first + 40 else passing
                     finished = now - timedelta(seconds=repeat)
-                    records.attempts.append(e.Attempt(run=run, limits=limits, evidence=evidence, finished=finished))
-                    records.placements.append(
-                        e.Placement(**place, arguments=arguments, release=release, run=run.digest)
-                    )
+                    records.attempts.append(Attempt(run=run, limits=limits, evidence=evidence, finished=finished))
+                    records.placements.append(Placement(**place, arguments=arguments, release=release, run=run.digest))
             store.merge(records)
 
 

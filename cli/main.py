@@ -1,16 +1,17 @@
-"""The `repro` command. Command modules import their work lazily, which keeps `--help` instant."""
+"""The `repro` command."""
 
 import os
 import signal
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
 from repro.cli.status import Status, reporting_errors
 
-# Each is the function `command` in the module `<name>_command`.
+# Each is the function `command` in the module of that name in `commands`.
 COMMANDS = (
     "run",
     "bisect",
@@ -39,7 +40,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"repro.cli.{cmd_name}_command").command
+        module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        command: click.Command = import_module(f"repro.cli.commands.{module}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

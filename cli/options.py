@@ -1,8 +1,27 @@
 """Options that several commands share."""
 
+import functools
+import json
+from collections.abc import Callable
+from typing import Any
+
 import click
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document; progress goes to stderr.")
+from repro.cli.report.formats import FORMATS
+from repro.registry.errors import Inconclusive
+
+Command = Callable[..., Any]
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
+
+
+def option_words(*options: tuple[str, str | bool | None]) -> list[str]:
+    """Back to the words of a command line. An option without a value is left out."""
+    return [word for name, value in options if value for word in ([name] if value is True else [name, value])]
+
+
 cases_option = click.option(
     "--cases",
     "case_folders",
@@ -12,10 +31,43 @@ cases_option = click.option(
     envvar="REPRO_CASES",
     help="Use the cases in DIR. Repeatable; `builtin` names those that ship with repro.",
 )
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "markdown", "json"]),
-    default="text",
-    help="markdown gives a report to paste into an issue or pull request.",
+range_options = together(
+    click.option("--from", "first", metavar="V", help="The oldest release to consider."),
+    click.option("--to", "last", metavar="V", help="The newest release to consider."),
+    click.option("--pre", "prereleases", is_flag=True, help="Include pre-releases."),
 )
+repository_options = together(
+    click.option(
+        "--repo",
+        "repository",
+        metavar="URL_OR_PATH",
+        help="The package's git repository. A local clone is only read. Default: the one that the case names.",
+    ),
+    click.option(
+        "--subdirectory", metavar="DIR", default="", help="Where in the repository the project is, if not at its top."
+    ),
+)
+
+
+def output_options(command: Command) -> Command:
+    """--format and --json, which the command gets as `output_format`."""
+
+    @click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(FORMATS),
+        default="text",
+        help="markdown gives a report to paste into an issue or pull request.",
+    )
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON document; progress goes to stderr.")
+    @functools.wraps(command)
+    def with_format(output_format: str, as_json: bool, **given: Any) -> Any:
+        output_format = "json" if as_json else output_format
+        try:
+            return command(output_format=output_format, **given)
+        except Inconclusive as reason:
+            if output_format == "json":  # Exit status 3 promises a document.
+                click.echo(json.dumps({"inconclusive": reason.message}))
+            raise
+
+    return with_format

@@ -2,19 +2,20 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from repro.cli.options import Command, option_words, together
+
 if TYPE_CHECKING:
     from repro.runner.experiment import ProbeOptions
     from repro.runner.session import Session
 
 _SCRIPT_ARGUMENTS = "repro.script_arguments"
-_Command = Callable[..., Any]
 
 
 class ProbingCommand(click.Command):
@@ -26,7 +27,7 @@ class ProbingCommand(click.Command):
         return super().parse_args(ctx, args)
 
 
-_PLACE = (
+where_options = together(
     click.option(
         "--backend",
         type=click.Choice(["local", "docker"]),
@@ -43,8 +44,8 @@ _PLACE = (
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Run probes on the workers of this Dask scheduler."),
 )
-_WHERE = (
-    *_PLACE,
+_host_options = together(
+    where_options,
     click.option(
         "--jobs",
         "-j",
@@ -73,7 +74,7 @@ _WHERE = (
         help="For an index without upload dates: another index, or a file from `repro dates`.",
     ),
 )
-_WHAT = (
+_script_options = together(
     click.option(
         "--with",
         "requirements",
@@ -97,17 +98,6 @@ env_option = click.option(
     help="Use these packages: a virtual environment, a lock file, `pip freeze`...",
 )
 fresh_option = click.option("--fresh", is_flag=True, help="Ignore stored and published results.")
-
-
-def where_options(command: _Command) -> _Command:
-    """Only --backend, --device and --scheduler."""
-    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_PLACE), command)
-
-
-def range_options(command: _Command) -> _Command:
-    command = click.option("--pre", "prereleases", is_flag=True, help="Include pre-releases.")(command)
-    command = click.option("--to", "last", metavar="V", help="The newest release to consider.")(command)
-    return click.option("--from", "first", metavar="V", help="The oldest release to consider.")(command)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,25 +124,12 @@ class Probing:
     dates_from: tuple[str, ...] = ()
 
     def options(self) -> "ProbeOptions":
-        """Builds what --with takes from git or a path, the first time."""
-        return self._options
-
-    @functools.cached_property
-    def _options(self) -> "ProbeOptions":
-        from repro.cli.progress import Progress
-        from repro.registry.filesystem import Home
         from repro.registry.stated import read_environment
         from repro.registry.util.sizes import parse_size
         from repro.runner.experiment import ProbeOptions
-        from repro.runner.host.process import Stop
-        from repro.runner.index.settings import discover_indexes
-        from repro.runner.sources.wheels import Wheels
 
-        wheels = Wheels(Home.locate(), discover_indexes(), Stop(), Progress(), self.python)
-        requirements, archives = wheels.split(self.requirements)
         return ProbeOptions(
-            requirements=requirements,
-            archives=archives,
+            requirements=self.requirements,
             includes=self.includes,
             variables=self.variables,
             hub=self.hub,
@@ -165,9 +142,9 @@ class Probing:
             match=self.match,
         )
 
-    def answer_options(self) -> list[tuple[str, str | None]]:
-        """Those that someone else needs in order to get the same answer."""
-        return [
+    def words(self) -> list[str]:
+        """The options that someone else needs in order to get the same answer, and then the script's arguments."""
+        words = option_words(
             *(("--with", requirement) for requirement in self.requirements),
             *(("--include", path) for path in self.includes),
             *(("--pass-env", name) for name in self.variables),
@@ -176,11 +153,11 @@ class Probing:
             ("--python", self.python),
             ("--match", self.match),
             ("--timeout", f"{self.timeout:g}" if self.timeout else None),
+            ("--memory", self.memory),
             ("--device", None if self.device == "cpu" else self.device),
-        ]
-
-    def answer_flags(self) -> list[str]:
-        return ["--hub"] * self.hub
+            ("--hub", self.hub),
+        )
+        return [*words, "--", *self.arguments] if self.arguments else words
 
     @contextmanager
     def session(self) -> Iterator["Session"]:
@@ -197,7 +174,7 @@ class Probing:
             yield session
 
 
-def host_options(command: _Command) -> _Command:
+def host_options(command: Command) -> Command:
     """Where probes run, and their limits. The command gets these, and any others of `Probing`, as `probing`."""
 
     @functools.wraps(command)
@@ -206,9 +183,9 @@ def host_options(command: _Command) -> _Command:
         probing = Probing(**{field.name: given.pop(field.name) for field in fields(Probing) if field.name in given})
         return command(probing=probing, **given)
 
-    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_WHERE), gathered)
+    return _host_options(gathered)
 
 
-def probing_options(command: _Command) -> _Command:
+def probing_options(command: Command) -> Command:
     """`host_options`, and those that change what is run."""
-    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_WHAT), host_options(command))
+    return _script_options(host_options(command))

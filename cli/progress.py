@@ -8,9 +8,8 @@ from rich.console import Group
 from rich.live import Live
 from rich.spinner import Spinner
 
-from repro.cli.terminal import OUTCOME_STYLE, OUTCOME_WORDS, err, note, styled, warn
+from repro.cli.terminal import Style, err, note, outcome_span, styled, warn
 from repro.registry.util.text import shorten
-from repro.registry.verdict import Outcome
 from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, Remark, StepsLeft
 
 _DETAIL_WIDTH = 110
@@ -43,7 +42,7 @@ class Progress:
                     self._finished(event)
                 case BoundarySeen(name, package, transition):
                     seen = f"{name}: {transition.kind} in {package} {transition.at}"
-                    note((seen, "bold"), f" (after {transition.before}), to be confirmed.")
+                    note((seen, Style.STRONG), f" (after {transition.before}), to be confirmed.")
 
     def _finished(self, event: ProbeFinished) -> None:
         del self._running[event.number]
@@ -51,10 +50,9 @@ class Progress:
         if not self._running:
             self._stop_live()
         if event.verdict:
-            outcome, detail = event.verdict.outcome, shorten(event.verdict.detail, _DETAIL_WIDTH)
-            plain_failure = outcome is Outcome.OTHER_ERROR and not event.has_symptoms
-            words = ("fails" if plain_failure else OUTCOME_WORDS[outcome], OUTCOME_STYLE[outcome])
-            note(f"  {event.label}: ", words, (f" ({event.seconds:.1f} s) {detail}".rstrip(), "dim"))
+            words = outcome_span(event.verdict.outcome, event.has_symptoms)
+            detail = shorten(event.verdict.detail, _DETAIL_WIDTH)
+            note(f"  {event.label}: ", words, (f" ({event.seconds:.1f} s) {detail}".rstrip(), Style.FAINT))
 
     def _start_live(self) -> None:
         if self._live is None and err.is_terminal:
@@ -69,6 +67,6 @@ class Progress:
     def _lines(self) -> Group:
         running = list(self._running.values())
         for label, began, spinner in running:
-            spinner.update(text=styled(label, (f"  {time.monotonic() - began:.0f} s", "dim")))
-        left = [styled((f"  about {self._steps_left} steps left", "dim"))] if self._steps_left else []
+            spinner.update(text=styled(label, (f"  {time.monotonic() - began:.0f} s", Style.FAINT)))
+        left = [styled((f"  about {self._steps_left} steps left", Style.FAINT))] if self._steps_left else []
         return Group(*(spinner for _, _, spinner in running), *left)

@@ -7,6 +7,7 @@ from enum import IntEnum
 import click
 
 from repro.registry.errors import HostFault, Inconclusive, ReproError
+from repro.registry.util.text import printable, without_credentials
 
 
 class Status(IntEnum):
@@ -33,19 +34,17 @@ def reporting_errors(debug: bool) -> Iterator[None]:
         if debug:
             raise
         error = raised if isinstance(raised, ReproError) else HostFault(str(raised), "`repro doctor` checks this host.")
-        _say(f"{'Cannot tell' if isinstance(error, Inconclusive) else 'Error'}: {error.message}")
-        if error.remedy:
-            _say(error.remedy)
-        raise click.exceptions.Exit(_status_of(error)) from None
+        raise click.exceptions.Exit(report_error(error)) from None
 
 
-def _status_of(error: ReproError) -> Status:
+def report_error(error: ReproError) -> Status:
+    _say(f"{'Cannot tell' if isinstance(error, Inconclusive) else 'Error'}: {error.message}")
+    if error.remedy:
+        _say(error.remedy)
     if isinstance(error, HostFault):
         return Status.HOST_FAULT
     return Status.INCONCLUSIVE if isinstance(error, Inconclusive) else Status.BAD_INPUT
 
 
 def _say(text: str) -> None:
-    from repro.registry.util.text import printable, without_credentials
-
     click.echo(printable(without_credentials(text)), err=True)

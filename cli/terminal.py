@@ -1,28 +1,35 @@
 """Printing. Everything passes through here, so that no user's text is ever read as markup or an escape sequence."""
 
-import json
-from collections.abc import Callable, Sequence
+from enum import Enum
 
-import click
 from rich.console import Console
 from rich.text import Text
 
-from repro.registry.catalog import Catalog, load_catalog
-from repro.registry.errors import Inconclusive
 from repro.registry.util.text import printable
 from repro.registry.verdict import Outcome
-
-Span = str | tuple[str, str]
-"""Text, or text and its style."""
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
+
+class Style(Enum):
+    """What a piece of text is. Each format decides how that looks."""
+
+    STRONG = "bold"
+    FAINT = "dim"
+    CODE = "bold default"
+    BAD = "red"
+    GOOD = "green"
+    WARNING = "yellow"
+
+
+Span = str | tuple[str, Style]
+
 OUTCOME_STYLE = {
-    Outcome.BUG: "red",
-    Outcome.PASS: "green",
-    Outcome.OTHER_ERROR: "yellow",
-    Outcome.UNAVAILABLE: "dim",
+    Outcome.BUG: Style.BAD,
+    Outcome.PASS: Style.GOOD,
+    Outcome.OTHER_ERROR: Style.WARNING,
+    Outcome.UNAVAILABLE: Style.FAINT,
 }
 OUTCOME_WORDS = {
     Outcome.BUG: "bug reproduced",
@@ -32,10 +39,18 @@ OUTCOME_WORDS = {
 }
 
 
+def outcome_span(outcome: Outcome, has_symptoms: bool) -> Span:
+    """Until a symptom is known, there is nothing for a failure to differ from."""
+    words = "fails" if outcome is Outcome.OTHER_ERROR and not has_symptoms else OUTCOME_WORDS[outcome]
+    return words, OUTCOME_STYLE[outcome]
+
+
+def plain(span: Span) -> str:
+    return span if isinstance(span, str) else span[0]
+
+
 def styled(*spans: Span) -> Text:
-    return Text.assemble(
-        *(printable(span) if isinstance(span, str) else (printable(span[0]), span[1]) for span in spans)
-    )
+    return Text.assemble(*((printable(plain(span)), "" if isinstance(span, str) else span[1].value) for span in spans))
 
 
 def say(*spans: Span) -> None:
@@ -49,23 +64,4 @@ def note(*spans: Span) -> None:
 
 
 def warn(text: str) -> None:
-    note(("Warning: ", "yellow"), text)
-
-
-def print_answer(write: Callable[..., None], headline: str, doubt: Inconclusive | None, lines: Sequence[str]) -> None:
-    """How the result of every search begins."""
-    write()
-    write((headline, "bold"))
-    for line in [doubt.remedy, *lines] if doubt and doubt.remedy else lines:
-        write(f"  {line}")
-
-
-def say_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
-
-
-def open_catalog(folders: Sequence[str]) -> Catalog:
-    catalog = load_catalog(folders)
-    for error in catalog.malformed.values():
-        warn(f"left out a malformed case. {error.message}")
-    return catalog
+    note(("Warning: ", Style.WARNING), text)

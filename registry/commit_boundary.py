@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
-from repro.registry.conclusions import Conclusion
+from repro.registry.model.conclusion import Conclusion
 from repro.registry.verdict.transitions import Transition
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]

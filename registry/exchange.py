@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from pydantic import AwareDatetime, ValidationError
 
 from repro.registry.errors import InputError
-from repro.registry.model.evidence import Attempt, Environment, Host, Placement
+from repro.registry.model.evidence import Attempt
+from repro.registry.model.key import Environment, Host, Placement
 from repro.registry.model.release import Release, ReleaseList
 from repro.registry.records import Records
 from repro.registry.util.names import package_name, parse_version
@@ -32,7 +33,7 @@ class _Listing(Value):
 
 
 @dataclass(frozen=True)
-class Line:
+class RecordLine:
     origin: str
     number: int
     kind: str
@@ -64,9 +65,9 @@ class Line:
 class Shared:
     """The records that others refer to. Each is validated when it is first needed."""
 
-    def __init__(self, lines: Iterable[Line]) -> None:
-        self._by_id: dict[tuple[str, str], Line] = {}
-        self._by_package: dict[str, list[Line]] = defaultdict(list)
+    def __init__(self, lines: Iterable[RecordLine]) -> None:
+        self._by_id: dict[tuple[str, str], RecordLine] = {}
+        self._by_package: dict[str, list[RecordLine]] = defaultdict(list)
         self._values: dict[tuple[str, str], Value] = {}
         self._lists: dict[str, ReleaseList | None] = {}
         for line in lines:
@@ -79,7 +80,7 @@ class Shared:
     def packages(self) -> list[str]:
         return sorted(self._by_package)
 
-    def resolve(self, user: Line, kind: str, reference: object) -> Value:
+    def resolve(self, user: RecordLine, kind: str, reference: object) -> Value:
         key = (kind, str(reference))
         if key not in self._values:
             if key not in self._by_id:
@@ -107,14 +108,14 @@ def from_text(text: str, origin: str) -> Records:
     return records_in(list(parse_lines(text, origin)))
 
 
-def records_in(lines: Sequence[Line]) -> Records:
+def records_in(lines: Sequence[RecordLine]) -> Records:
     shared = Shared(lines)
     records = results_in(lines, shared)
     records.release_lists = [listed for package in shared.packages if (listed := shared.release_list(package))]
     return records
 
 
-def read_lines(path: Path) -> list[Line]:
+def read_lines(path: Path) -> list[RecordLine]:
     return list(parse_lines(read_text(path, MAX_FILE_BYTES), str(path)))
 
 
@@ -149,7 +150,7 @@ def shared_lines(records: Records) -> set[str]:
     return lines
 
 
-def parse_lines(text: str, origin: str) -> Iterator[Line]:
+def parse_lines(text: str, origin: str) -> Iterator[RecordLine]:
     numbered = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
     number, first = next(numbered, (1, ""))
     try:
@@ -164,13 +165,13 @@ def parse_lines(text: str, origin: str) -> Iterator[Line]:
         if fields.get("format") == FORMAT:  # Exports may be joined with `cat`.
             _require_known_version(fields, f"{origin}, line {number}")
             continue
-        line = Line(origin, number, str(fields.pop("type", None)), fields)
+        line = RecordLine(origin, number, str(fields.pop("type", None)), fields)
         if line.kind not in _TYPES:
             raise line.error(f"expected a type among {', '.join(_TYPES)}, got {line.kind[:40]!r}.")
         yield line
 
 
-def results_in(lines: Iterable[Line], shared: Shared) -> Records:
+def results_in(lines: Iterable[RecordLine], shared: Shared) -> Records:
     """The attempts and placements among `lines`."""
     records = Records()
     for line in lines:
@@ -184,7 +185,7 @@ def results_in(lines: Iterable[Line], shared: Shared) -> Records:
     return records
 
 
-def _attempt(line: Line, shared: Shared) -> Attempt:
+def _attempt(line: RecordLine, shared: Shared) -> Attempt:
     run = line.fields.get("run")
     if not isinstance(run, dict):
         raise line.error("attempt.run: expected an object.")
@@ -199,7 +200,7 @@ def _attempt(line: Line, shared: Shared) -> Attempt:
     return attempt
 
 
-def _release_list(package: str, lines: list[Line]) -> ReleaseList | None:
+def _release_list(package: str, lines: list[RecordLine]) -> ReleaseList | None:
     if not lines:
         return None
     dates, releases = [], {}

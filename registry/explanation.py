@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from repro.registry.conclusions import Conclusion
+from repro.registry.model.conclusion import Conclusion
 from repro.registry.util.value import Value
 
 

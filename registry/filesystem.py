@@ -35,6 +35,11 @@ class Home:
         return self.cache / "wheels"
 
     @property
+    def docker_mark(self) -> Path:
+        """Exists once probes have been run in Docker from this home."""
+        return self.cache / "docker-used"
+
+    @property
     def uv_cache(self) -> Path:
         return _folder("UV_CACHE_DIR") or self.cache / "uv"
 

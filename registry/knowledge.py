@@ -5,9 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from repro.registry.case import Case
-from repro.registry.commit_boundary import CommitBoundary
-from repro.registry.conclusions import conclusions_for
-from repro.registry.explanation import Explanation
+from repro.registry.conclusions import all_conclusions
 from repro.registry.filesystem import Home
 from repro.registry.published import published_records
 from repro.registry.records import Records
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 def records_for(case: Case, store: "Store | None") -> Records:
     """What `history_of` needs for any variant of the case. Ask case by case, so that memory stays small."""
     records = published_records(case)
-    records.conclusions = [*conclusions_for(case, CommitBoundary, store), *conclusions_for(case, Explanation, store)]
+    records.conclusions = all_conclusions(case, store)
     return records if store is None else records + store.records(case.script.digest)
 
 

@@ -10,7 +10,8 @@ from packaging.version import Version
 from repro.registry import exchange
 from repro.registry.case import Case
 from repro.registry.errors import InputError
-from repro.registry.model.evidence import Attempt, Placement
+from repro.registry.model.evidence import Attempt
+from repro.registry.model.key import Placement, Question
 from repro.registry.model.release import Release, ReleaseList
 from repro.registry.records import Records
 from repro.registry.util.files import folder_lock, write_atomically
@@ -39,7 +40,7 @@ def publish(case: Case, records: Records) -> None:
     path = _file_of(case)
     shared_path = path.with_name(SHARED_FILE)
     with folder_lock(path.parent):
-        kept = _worth_publishing(case, _merged(published_records(case), records))
+        kept = _condensed(case, _merged(_answers(case, published_records(case)), _answers(case, records)))
 
         old_shared = exchange.read_lines(shared_path) if shared_path.is_file() else []
         if kept.placements:
@@ -62,8 +63,8 @@ def stale_published(case: Case) -> list[str]:
         placements = published_records(case).placements
     except InputError as error:
         return [error.message]
-    recipes = _recipes(case)
-    return sorted({reason for each in placements if (reason := _why_stale(case, recipes, each))})
+    questions = _questions(case)
+    return sorted({reason for each in placements if (reason := _why_stale(case, questions, each))})
 
 
 def _file_of(case: Case) -> Path:
@@ -83,22 +84,35 @@ def _read_shared(path: Path, state: tuple[int, ...]) -> exchange.Shared:
     return exchange.Shared(exchange.read_lines(path))
 
 
-def _recipes(case: Case) -> dict[tuple[str, ...], str]:
-    return {(): case.recipe().digest} | {(name,): case.recipe(name).digest for name in case.variants}
+def _questions(case: Case) -> dict[tuple[str, ...], Question]:
+    return {question.arguments: question for question in map(case.question, (None, *case.variants))}
 
 
-def _why_stale(case: Case, recipes: dict[tuple[str, ...], str], placement: Placement) -> str | None:
-    variant = " ".join(placement.arguments)
+def _answers(case: Case, records: Records) -> Records:
+    """Only the placements that answer the case as it is written, and their attempts."""
+    questions = _questions(case).values()
+    attempts = [attempt for attempt in records.attempts if any(asked.has_run(attempt.run) for asked in questions)]
+    runs = {attempt.run.digest for attempt in attempts}
+    placements = [
+        placement
+        for placement in records.placements
+        if any(asked.has_placement(placement) for asked in questions) and (placement.run in runs or placement.refusal)
+    ]
+    return Records(attempts, placements, records.release_lists)
+
+
+def _why_stale(case: Case, questions: dict[tuple[str, ...], Question], placement: Placement) -> str | None:
+    variant, question = " ".join(placement.arguments), questions.get(placement.arguments)
+    if question and question.has_placement(placement):
+        return None
     if placement.code != case.script.digest:
         return "the code has changed since its results were published"
     if placement.package != case.package:
         return f"results were published for releases of {placement.package}, but the case is about {case.package}"
-    if placement.arguments not in recipes:
+    if question is None:
         return f"results were published for the variant {variant}, which no longer exists"
-    if placement.recipe != recipes[placement.arguments]:
-        whose = f"the variant {variant}" if variant else "the case"
-        return f"the dependencies or held versions of {whose} have changed since its results were published"
-    return None
+    whose = f"the variant {variant}" if variant else "the case"
+    return f"the dependencies or held versions of {whose} have changed since its results were published"
 
 
 def _merged(published: Records, own: Records) -> Records:
@@ -112,20 +126,14 @@ def _merged(published: Records, own: Records) -> Records:
     return merged
 
 
-def _worth_publishing(case: Case, records: Records) -> Records:
-    recipes = _recipes(case)
+def _condensed(case: Case, records: Records) -> Records:
     by_run = defaultdict(list)
     for attempt in records.attempts:
         by_run[attempt.run.digest].append(attempt)
-    placements = [
-        each
-        for each in records.placements
-        if not _why_stale(case, recipes, each) and (each.run in by_run or each.refusal)
-    ]
-    runs = {each.run for each in placements if each.run}
+    runs = {placement.run for placement in records.placements if placement.run}
     attempts = [_trimmed(case, attempt) for run in runs for attempt in _representative(case, by_run[run])]
     listed = records.release_list(case.package)
-    return Records(attempts, placements, [_slimmed(listed, placements)] if listed else [])
+    return Records(attempts, records.placements, [_slimmed(listed, records.placements)] if listed else [])
 
 
 def _representative(case: Case, attempts: Iterable[Attempt]) -> Iterator[Attempt]:

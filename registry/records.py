@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
-from repro.registry.conclusions import Conclusion
-from repro.registry.model.evidence import Attempt, Placement
+from repro.registry.model.conclusion import Conclusion
+from repro.registry.model.evidence import Attempt
+from repro.registry.model.key import Placement
 from repro.registry.model.release import ReleaseList
 
 

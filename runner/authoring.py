@@ -1,6 +1,6 @@
 """`repro new`: a case from a script, having seen it fail."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,10 @@ from repro.registry.model.recipe import Recipe
 from repro.registry.model.script import Script
 from repro.registry.util.names import package_name
 from repro.registry.util.pep723 import as_block, split_script
-from repro.runner.experiment import ProbeOptions, experiment_for
+from repro.runner.experiment import ProbeOptions, experiment_for, with_environment
 from repro.runner.index.ranges import releases_in_range
-from repro.runner.measure.first_failure import first_failure, symptom_of
-from repro.runner.measure.sampler import ReleaseSampler
-from repro.runner.planning.stated import with_environment
+from repro.runner.measure.releases import ReleaseAxis, first_failing_release
+from repro.runner.measure.sampler import Sampler
 from repro.runner.session import Session
 
 
@@ -35,28 +34,26 @@ def new_case(
     session: Session, script: Target, destination: Path, draft: Draft, options: ProbeOptions | None = None
 ) -> Case:
     """Writes nothing unless the script fails, and never over an existing file."""
-    options = options or ProbeOptions()
+    options = session.with_wheels(options)
     if isinstance(script, Case):
         raise InputError(f"{script.path} is a case already.")
     if destination.exists():
         raise InputError(f"{destination} exists.", "Choose another name with --out.")
     own = script.dependencies.requiring(options.requirements)
-    experiment = experiment_for(script, with_environment(session, options), session.backend)
+    experiment = experiment_for(script, with_environment(session.planner, options), session.backend)
     if experiment.script.files or experiment.arguments or experiment.archives:
         raise InputError("A case is one file that takes no arguments and installs from an index.", "Inline the rest.")
     if options.variables:
         raise InputError("A case takes no variables but its secrets.", "Set it in the script, or list it in `needs`.")
     package = _package(draft, own)
     bad = draft.bad or experiment.recipe.held.get(package)
-    experiment = replace(experiment, package=package, recipe=experiment.recipe.freeing(package))
-    releases = releases_in_range(session.releases, package, first=bad, last=bad)
-    sampler = ReleaseSampler(session, experiment, releases)
-    failing = first_failure(sampler, sampler.versions[::-1], bad is not None, 1)
-    reading = sampler.readings[failing]
-    symptoms = experiment.symptoms or [symptom_of(reading, experiment, script)]
+    axis = ReleaseAxis(session.planner, package, releases_in_range(session.releases, package, first=bad, last=bad))
+    sampler = Sampler(session.prober, axis, experiment.searching(package))
+    failing = first_failing_release(sampler, axis.versions[::-1], script, named=bad is not None).point
+    experiment = sampler.experiment
 
     table = {
-        "title": draft.title or f"{script.id}: {reading.verdict.detail}"[:110],
+        "title": draft.title or f"{script.id}: {sampler.verdicts[failing].detail}"[:110],
         "source": draft.source,
         "package": package,
         "reported": {package: failing},
@@ -64,7 +61,7 @@ def new_case(
         "hold": experiment.recipe.held,
         "timeout": options.timeout,
         "needs": {"network": True} if experiment.access.network else None,
-        "symptoms": [symptom.plain() for symptom in symptoms],
+        "symptoms": [symptom.plain() for symptom in experiment.symptoms],
     }
     source = _with_table(script.script, experiment.recipe, {key: value for key, value in table.items() if value})
     destination.parent.mkdir(parents=True, exist_ok=True)

@@ -2,27 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from packaging.version import Version
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.history import History, history_of
+from repro.registry.model.change import Change
 from repro.registry.model.release import Release
-from repro.registry.model.symptom import Symptom
 from repro.registry.published import published_records
-from repro.registry.util.names import package_name, parse_requirement
+from repro.registry.util.names import package_name
 from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.transitions import SymptomChange, Transition, find_symptom_changes
-from repro.runner.events import Remark
-from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
+from repro.registry.verdict.pins import avoiding
+from repro.registry.verdict.reading import Reading
+from repro.registry.verdict.transitions import SymptomChange, Transition, find_symptom_changes, find_transitions
+from repro.runner.events import BoundarySeen, Remark
+from repro.runner.experiment import Experiment, ProbeOptions
 from repro.runner.index.ranges import releases_in_range
-from repro.runner.measure.estimate import search_estimate
-from repro.runner.measure.first_failure import first_failure, symptom_of
-from repro.runner.measure.mixes import Change, Swaps, change_of, differences
-from repro.runner.measure.prober import Reading
-from repro.runner.measure.sampler import ReleaseSampler
-from repro.runner.planning.stated import with_environment
+from repro.runner.index.releases import ReleaseFinder
+from repro.runner.measure.estimate import disk_estimate, search_estimate
+from repro.runner.measure.mixes import Mixes
+from repro.runner.measure.releases import ReleaseAxis, first_failing_release
+from repro.runner.measure.result import SearchResult
+from repro.runner.measure.sampler import Sampler
+from repro.runner.planning.plan import Resolved
 from repro.runner.search.confirm import CONFIDENCE, disagreements, locate
 from repro.runner.search.line import Strategy
 from repro.runner.session import Session
@@ -52,105 +56,102 @@ class Boundary:
 
 
 @dataclass(kw_only=True)
-class Bisection:
-    case: str
+class Bisection(SearchResult):
     package: str
     releases: Sequence[Release] = ()
     readings: dict[str, Reading] = field(default_factory=dict)
     boundaries: list[Boundary] = field(default_factory=list)
     symptom_changes: list[SymptomChange] = field(default_factory=list)
-    learned: Symptom | None = None
     flaky: dict[str, dict[Outcome, int]] = field(default_factory=dict)
     """The counts, for each release whose runs disagree."""
-    confidence: float | None = None
-    """Stated only where the bug is flaky."""
-    probes: int = 0
-    """How many were run now."""
-    inconclusive: Inconclusive | None = None
-    """If set, there are no boundaries."""
     experiment: Experiment | None = None
+    plans: dict[str, Resolved] = field(default_factory=dict)
+    """Of the releases on either side of a boundary, for a search that goes on from it."""
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
         return {version: reading.verdict for version, reading in self.readings.items()}
 
+    @property
+    def pin(self) -> str | None:
+        """Of the package that flips the newest boundary, which is not always the one that was searched."""
+        transitions = [boundary.transition for boundary in self.boundaries]
+        return avoiding(self.package, transitions, self.verdicts, self.boundaries[-1].cause) if transitions else None
+
 
 def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions | None = None) -> Bisection:
-    result = Bisection(case=target.id, package=package_name(scope.package))
-    probes_before = session.prober.probes_run
-    try:
-        _fill(result, session, target, replace(scope, package=result.package), options or ProbeOptions())
-    except Inconclusive as reason:
-        result.inconclusive = reason
-    result.probes = session.prober.probes_run - probes_before
+    package, options = package_name(scope.package), options or ProbeOptions()
+    scope, result = replace(scope, package=package), Bisection(case=target.id, package=package)
+    with result.being_filled(session.prober):
+        experiment = result.experiment = session.experiment_on(package, target, options)
+        releases = result.releases = _releases(session.releases, target, scope)
+        axis = ReleaseAxis(session.planner, package, releases)
+        sampler = Sampler(session.prober, axis, experiment)
+        sampler.on_new_point = partial(_announce_boundaries, sampler, axis.versions, set())
+        result.readings = sampler.readings
+        axis.recall(sampler)
+
+        expected = {} if session.settings.fresh else _published_outcomes(sampler, target, options, axis.versions)
+        estimate = search_estimate(experiment, releases, len(sampler.readings), scope.exhaustive, expected)
+        session.observer(
+            Remark(f"{estimate} {disk_estimate(session.planner, session.home.cache, [(experiment, releases)])}")
+        )
+
+        stated = options.environment.packages.get(package) if options.environment else None
+        order = _starting_order(target, scope, axis.versions, expected, stated)
+        if expected and not scope.bad:
+            sampler.sample(dict.fromkeys(list(expected)[:2], 1), len(expected))
+        failure = first_failing_release(sampler, order, target, named=bool(scope.bad))
+        result.learned, result.experiment = failure.learned, sampler.experiment
+        if failure.learned:
+            axis.recall(sampler)
+
+        oldest = bool(scope.first or _declared_range(target, package))
+        strategy = Strategy(
+            start=failure.point, width=sampler.width, exhaustive=scope.exhaustive, oldest=oldest, expected=expected
+        )
+        _find_boundaries(result, sampler, axis.versions, strategy)
     return result
 
 
-def _fill(result: Bisection, session: Session, target: Target, scope: Scope, options: ProbeOptions) -> None:
-    stated = options.environment.packages.get(scope.package) if options.environment else None
-    experiment = result.experiment = subject_experiment(session, target, scope.package, options)
-    declared = target.table.range if isinstance(target, Case) and target.package == scope.package else ""
-    named = [scope.bad] if scope.bad else []
-    result.releases = releases_in_range(
-        session.releases, scope.package, declared, scope.first, scope.last, scope.prereleases, named
-    )
-    if scope.ends_only:
-        result.releases = [*result.releases[:1], *result.releases[1:][-1:]]
-    sampler = ReleaseSampler(session, experiment, result.releases)
-    expected = _published_outcomes(session, target, experiment, options, sampler.versions)
-    order = _starting_order(target, scope, sampler.versions, expected)
-    order.sort(key=lambda version: version != stated)
-    result.readings = sampler.readings
-    sampler.recall()
-    session.observer(
-        Remark(search_estimate(session, experiment, result.releases, len(sampler.readings), scope.exhaustive, expected))
-    )
+def _declared_range(target: Target, package: str) -> str:
+    return target.table.range if isinstance(target, Case) and target.package == package else ""
 
-    width = session.prober.width(experiment)
-    if expected and not scope.bad:
-        sampler.sample(dict.fromkeys(list(expected)[:2], 1), len(expected))
-    start = first_failure(sampler, order, bool(scope.bad), width)
-    if not experiment.symptoms:
-        result.learned = symptom_of(sampler.readings[start], experiment, target)
-        session.observer(Remark(f"Learned at {scope.package} {start}: the bug is {result.learned}"))
-        experiment = result.experiment = replace(experiment, symptoms=(result.learned,))
-        sampler = ReleaseSampler(session, experiment, result.releases)
-        result.readings = sampler.readings
-        sampler.recall()
 
-    oldest = bool(scope.first or declared)
-    strategy = Strategy(start=start, width=width, exhaustive=scope.exhaustive, oldest=oldest, expected=expected)
-    located = locate(sampler.versions, sampler, strategy)
-    result.flaky = disagreements(sampler.seen)
-    if located.gave_up:
-        raise Inconclusive(f"The bug is flaky: {located.gave_up}.", "Make the script repeat its check until it fails.")
+def _releases(finder: ReleaseFinder, target: Target, scope: Scope) -> list[Release]:
+    declared, named = _declared_range(target, scope.package), [scope.bad] if scope.bad else []
+    releases = releases_in_range(finder, scope.package, declared, scope.first, scope.last, scope.prereleases, named)
+    return [*releases[:1], *releases[1:][-1:]] if scope.ends_only else releases
+
+
+def _announce_boundaries(sampler: Sampler[str], versions: Sequence[str], announced: set[Transition]) -> None:
+    experiment = sampler.experiment
+    for transition in find_transitions(versions, sampler.verdicts):
+        if transition.before and not transition.not_run and transition not in announced:
+            announced.add(transition)
+            sampler.prober.observer(BoundarySeen(experiment.name, experiment.package or "", transition))
+
+
+def _find_boundaries(result: Bisection, sampler: Sampler[str], versions: Sequence[str], strategy: Strategy) -> None:
+    try:
+        transitions = locate(versions, sampler, strategy)
+    finally:
+        result.flaky = disagreements(sampler.seen)
     if result.learned and not any(verdict.outcome is Outcome.PASS for verdict in sampler.verdicts.values()):
-        raise _passes_nowhere(sampler, start)
-    result.confidence = CONFIDENCE if located.flaky else None
-    result.symptom_changes = find_symptom_changes(sampler.versions, sampler.verdicts)
-    result.boundaries = [_boundary(session, sampler, each, located.flaky) for each in located.transitions]
-
-
-def subject_experiment(session: Session, target: Target, package: str, options: ProbeOptions) -> Experiment:
-    options = with_environment(session, options, package)
-    for requirement in map(parse_requirement, options.requirements):
-        if requirement.name == package and (requirement.specifier or requirement.url):
-            raise InputError(f"--with {requirement} fixes the package being searched.", "Use --from, --to or --bad.")
-        if not requirement.url and not requirement.marker:
-            session.releases.known(requirement.name, {package, *target.dependencies.names} - {requirement.name})
-    experiment = experiment_for(target, options, session.backend)
-    return replace(experiment, package=package, recipe=experiment.recipe.freeing(package))
+        raise _passes_nowhere(result, strategy.start)
+    result.confidence = CONFIDENCE if result.flaky else None
+    result.symptom_changes = find_symptom_changes(versions, sampler.verdicts)
+    result.plans = {side: sampler.plan(side) for found in transitions for side in (found.before, found.at) if side}
+    result.boundaries = [_with_cause(transition, sampler, result) for transition in transitions]
 
 
 def _published_outcomes(
-    session: Session, target: Target, experiment: Experiment, options: ProbeOptions, versions: Sequence[str]
+    sampler: Sampler[str], target: Target, options: ProbeOptions, versions: Sequence[str]
 ) -> dict[str, Outcome]:
     """Both sides of each published change, if the question asked is the published one."""
-    if session.settings.fresh or not isinstance(target, Case) or options.match or options.arguments:
+    if not isinstance(target, Case) or options.match or sampler.experiment.question != target.question(options.variant):
         return {}
-    if (experiment.package, experiment.recipe) != (target.package, target.recipe(options.variant)):
-        return {}
-    history = history_of(target, published_records(target), options.variant, session.backend.host().device)
+    history = history_of(target, published_records(target), options.variant, sampler.prober.host.device)
     # The newest boundary first: it is the one that people are waiting for.
     changes: list[Transition | SymptomChange] = [*reversed(history.transitions), *history.symptom_changes]
     sides = [side for change in changes for side in (change.before, change.at)]
@@ -166,7 +167,9 @@ def _end_of_testable(history: History) -> tuple[str, ...]:
     return pair if len(pair) == 2 and pair[1] in history.measured else ()
 
 
-def _starting_order(target: Target, scope: Scope, versions: Sequence[str], expected: dict[str, Outcome]) -> list[str]:
+def _starting_order(
+    target: Target, scope: Scope, versions: Sequence[str], expected: dict[str, Outcome], stated: str | None
+) -> list[str]:
     def spelt_as_listed(version: str | None) -> list[str]:
         return [each for each in versions if version and Version(each) == Version(version)]
 
@@ -179,30 +182,27 @@ def _starting_order(target: Target, scope: Scope, versions: Sequence[str], expec
         return spelt_as_listed(scope.bad)
     published = [version for version, outcome in expected.items() if outcome is Outcome.BUG]
     reported = spelt_as_listed(target.table.reported.get(scope.package)) if isinstance(target, Case) else []
-    return list(dict.fromkeys([*published, *reported, *reversed(versions)]))
+    return list(dict.fromkeys([*spelt_as_listed(stated), *published, *reported, *reversed(versions)]))
 
 
-def _passes_nowhere(sampler: ReleaseSampler, start: str) -> Inconclusive:
-    tried, package = len(sampler.readings), sampler.experiment.package
-    more = " --exhaustive tries every release." if tried < len(sampler.versions) else ""
+def _passes_nowhere(result: Bisection, start: str) -> Inconclusive:
+    tried, package = len(result.readings), result.package
+    more = " --exhaustive tries every release." if tried < len(result.releases) else ""
     return Inconclusive(
         f"The script passes on none of the {tried} releases of {package} tried, so nothing shows that {package} is"
-        f" to blame. It fails with: {sampler.verdicts[start].detail}",
+        f" to blame. It fails with: {result.verdicts[start].detail}",
         f"Check the script itself, add what it imports with --with, or widen the range.{more}",
     )
 
 
-def _boundary(session: Session, sampler: ReleaseSampler, transition: Transition, flaky: bool) -> Boundary:
+def _with_cause(transition: Transition, sampler: Sampler[str], result: Bisection) -> Boundary:
     if transition.before is None:
         return Boundary(transition)
-    old, new = sampler.readings[transition.before], sampler.readings[transition.at]
-    assert old.environment and new.environment and sampler.experiment.package
-    units = differences(old.environment, new.environment)
-    changes = {unit: change_of(unit, old.environment, new.environment) for unit in units}
-    if flaky and len(changes) > 1:
-        return Boundary(transition)  # One run of each swap would prove nothing.
-    swaps = Swaps(session, sampler.experiment, old.plan, new.plan, new.verdict.outcome)
-    cause = swaps.cause(list(changes), sampler.experiment.package)
+    old, new = result.plans[transition.before], result.plans[transition.at]
+    mixes = Mixes(sampler.prober, sampler.experiment, old, new, result.readings[transition.at].outcome)
+    if result.flaky and len(mixes.changes) > 1:
+        return Boundary(transition)  # One run of each mix would prove nothing.
+    cause, changes = mixes.cause(result.package), mixes.changes
     return Boundary(
         transition, tuple(changes[unit] for unit in cause.flipping), tuple(changes[unit] for unit in cause.tied)
     )

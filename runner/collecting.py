@@ -1,71 +1,38 @@
 """`repro gc`: giving disk back. Results are never touched."""
 
-import shutil
-from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING
 
+from repro.registry.errors import HostFault
 from repro.registry.filesystem import Home
-from repro.runner.environments.cache import EnvironmentCache
-from repro.runner.environments.disk import Disk, configured_budget, real_bytes
-from repro.runner.environments.integrity import check_running_probes
-from repro.runner.host.process import Stop
-from repro.runner.index.settings import IndexSettings
-from repro.runner.uv.command import Uv
+from repro.runner.environments.disk import configured_budget
+from repro.runner.environments.garbage import Collected, collect
+from repro.runner.events import Observer, Remark, ignore
 
-
-@dataclass(frozen=True)
-class Collected:
-    environments_removed: int
-    environments_kept: int
-    bytes_before: int
-    bytes_after: int
-    """Real bytes: a hard-linked file counts once, and not at all if a cache that is not being pruned also holds it."""
-    uv_cache_counted: bool
-
-
-@dataclass(frozen=True)
-class CollectedInDocker:
-    environments_removed: int
-    environments_kept: int
-    bytes_before: int
-    bytes_after: int
-    """Real bytes on the volume, uv's cache there included."""
-    images_removed: int
-    containers_removed: int
+if TYPE_CHECKING:
+    from repro.runner.backends.containers.cleaning import CollectedInDocker
 
 
 def collect_garbage(budget: int | None = None, prune_users_cache: bool = False, home: Home | None = None) -> Collected:
     """Evicts the least recently used environments until the rest fit `budget` bytes. Those in use always stay."""
-    home = home or Home.locate()
-    cache = EnvironmentCache(home.cache)
-    uv = Uv(IndexSettings(()), home.uv_cache, Stop())
-    ours = home.owns_uv_cache or prune_users_cache
-    folders = [cache.environments, cache.bytecode, home.wheels, *([home.uv_cache] if ours else [])]
-    before = real_bytes(folders)
-    check_running_probes(cache, uv, {})
-    disk = Disk(cache, home.uv_cache, ours)
-    budget = configured_budget() if budget is None else budget
-    removed = disk.evict_to(budget)
-    cache.sweep()
-    cache.sweep_bytecode()
-    if not cache.in_use() and real_bytes(folders) > budget:
-        shutil.rmtree(home.wheels, ignore_errors=True)
-    # Downloads that no environment links to, and index pages, are in no manifest.
-    if ours and not cache.in_use() and real_bytes(folders) > budget:
-        if home.owns_uv_cache and not cache.finished():
-            uv.require("cache", "clean", "--force")
-        else:
-            disk.drop_unlinked()
-    return Collected(removed, len(cache.finished()), before, real_bytes(folders), ours)
+    return collect(home or Home.locate(), configured_budget() if budget is None else budget, prune_users_cache)
 
 
-def collect_docker_garbage(budget: int | None = None, home: Home | None = None) -> CollectedInDocker:
+def collect_docker_garbage(budget: int | None = None, home: Home | None = None) -> "CollectedInDocker":
     """The same for Docker's own copy, and for outdated probe images. A budget of 0 leaves nothing unused."""
     from repro.runner.backends.containers.cleaning import collect_in_docker  # Slow to import.
 
     return collect_in_docker(configured_budget() if budget is None else budget, home or Home.locate())
 
 
-def docker_mark(home: Home) -> Path:
-    """Exists once probes have been run in Docker from this home."""
-    return home.cache / "docker-used"
+def collect_everywhere(
+    budget: int | None, prune_users_cache: bool, insist_on_docker: bool, observer: Observer = ignore
+) -> tuple[Collected, "CollectedInDocker | None"]:
+    """Here, and in Docker once probes have run there."""
+    here = collect_garbage(budget, prune_users_cache)
+    try:
+        return here, collect_docker_garbage(budget) if insist_on_docker or Home.locate().docker_mark.exists() else None
+    except HostFault as fault:
+        if insist_on_docker:
+            raise
+        observer(Remark(f"Docker's copy was left as it is. {fault.message}", warning=True))
+        return here, None

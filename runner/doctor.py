@@ -20,10 +20,9 @@ from repro.runner.host.process import Stop
 from repro.runner.index.client import INDEX_REMEDY, fetch_page
 from repro.runner.index.releases import undated_index
 from repro.runner.index.settings import IndexSettings, discover_indexes
-from repro.runner.planning.python_choice import MINORS
 from repro.runner.uv.command import Uv
 from repro.runner.uv.failure import DISK_REMEDY
-from repro.runner.uv.pythons import Pythons
+from repro.runner.uv.pythons import MINORS, Pythons
 
 _TORCH_BUILD_BYTES = 6 * 10**9
 

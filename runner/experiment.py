@@ -4,22 +4,27 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from repro.registry.case import Case, Target
 from repro.registry.case.files import included_files
 from repro.registry.case.table import validated
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model.evidence import Access, Limits
+from repro.registry.model.evidence import Attempt, Limits
+from repro.registry.model.key import Access, Question
 from repro.registry.model.recipe import Recipe
 from repro.registry.model.script import Script
 from repro.registry.model.symptom import Symptom
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util.names import parse_requirement
+from repro.registry.verdict import Outcome
+from repro.registry.verdict.reading import Reading
 from repro.runner.backends.interface import Backend
-from repro.runner.planning.python_choice import MINORS
+from repro.runner.planning.planner import Planner
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.variables import passed_variables, secret_values, settings_digest
 from repro.runner.sources.archive import Archive
+from repro.runner.uv.pythons import MINORS
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
 _DEFAULT_SHARE_OF_MEMORY = 0.8
@@ -30,7 +35,7 @@ class ProbeOptions:
     """What a user may change about a target's probes."""
 
     requirements: Sequence[str] = ()
-    """As given to --with. `Wheels.split` turns git references and paths among them into `archives`."""
+    """As given to --with. Git references and paths among them are built, and join `archives`."""
     archives: Sequence[Archive] = ()
     variant: str | None = None
     arguments: Sequence[str] = ()
@@ -49,6 +54,12 @@ class ProbeOptions:
     environment: StatedEnvironment | None = None
     """As given to --env: its packages are held, unless `requirements` say otherwise."""
 
+    @property
+    def replaced(self) -> set[str]:
+        """The packages whose versions these options decide."""
+        named = {asked.name for asked in map(parse_requirement, self.requirements) if asked.specifier or asked.url}
+        return named | {archive.name for archive in self.archives}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
@@ -61,6 +72,8 @@ class Experiment:
     symptoms: Sequence[Symptom] = ()
     arguments: tuple[str, ...] = ()
     access: Access = field(default_factory=Access)
+    declared_access: Access = field(default_factory=Access)
+    """What the case itself needs. Whatever the user grants beyond that makes it another question."""
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     secrets: Sequence[str] = field(default=(), repr=False)
     archives: Sequence[Archive] = ()
@@ -68,6 +81,38 @@ class Experiment:
     """Whether it is known to bear several copies of itself running at once. Cases are; a user's script may not be."""
     repeated: bool = True
     """False where it runs just once."""
+
+    @property
+    def question(self) -> Question:
+        plain = Question(
+            code=self.script.digest,
+            arguments=self.arguments,
+            access=self.declared_access,
+            recipe=self.recipe.digest,
+            package=self.package,
+        )
+        return plain.varied([archive.source for archive in self.archives], self.access)
+
+    @property
+    def failure(self) -> Outcome:
+        """The outcome of a run that fails as we are looking for. Until a symptom is known, any error will do."""
+        return Outcome.BUG if self.symptoms else Outcome.OTHER_ERROR
+
+    def judged(self, attempts: Sequence[Attempt]) -> Reading:
+        return Reading.judged(attempts, self.symptoms, self.package)
+
+    def searching(self, package: str) -> Self:
+        return replace(self, package=package, recipe=self.recipe.freeing(package))
+
+
+def with_environment(planner: Planner, options: ProbeOptions, subject: str | None = None) -> ProbeOptions:
+    """With the --with and --python that `options.environment` stands for. The `subject` of a search stays free."""
+    if options.environment is None:
+        return options
+    stated = planner.obtainable(options.environment, options.replaced)
+    held = [text for text in stated.requirements if parse_requirement(text).name != subject]
+    python = options.python or stated.python
+    return replace(options, requirements=[*held, *options.requirements], python=python, environment=stated)
 
 
 def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> Experiment:
@@ -84,7 +129,7 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
                 f"{options.python!r} is not a Python that repro can use.",
                 "Give a minor version from 3.6 on, like 3.12.",
             )
-        recipe = recipe.model_copy(update={"python": options.python})
+        recipe = recipe.on_python(options.python)
     symptoms = case.symptoms if case else ()
     if options.match is not None:
         symptoms = (validated(Symptom, {"match": options.match}, "--match"),)
@@ -110,6 +155,7 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
             variables=tuple(sorted(secrets | passed | token)),
             variables_digest=settings_digest(passed),
         ),
+        declared_access=target.access if isinstance(target, Case) else Access(),
         variables=secrets | passed | token,
         secrets=(*secrets.values(), *token.values(), *secret_values(passed)),
         archives=tuple(options.archives),

@@ -11,13 +11,15 @@ from repro.registry.model.release import Release
 from repro.registry.util.files import write_atomically
 from repro.registry.util.names import package_name
 from repro.runner.events import Remark
+from repro.runner.host.tasks import in_parallel
 from repro.runner.index.dates import Dates, dates_text, read_dates
-from repro.runner.planning.planner import Request
-from repro.runner.planning.stated import first_plan
+from repro.runner.planning.plan import Resolved
+from repro.runner.planning.planner import Planner
+from repro.runner.planning.request import Request
 from repro.runner.session import Session
 
 _RELEASES_RESOLVED = 12
-_AT_ONCE = 3
+_AT_ONCE = 4
 
 
 def save_dates(session: Session, packages: Sequence[str], file: Path, also: Sequence[str] = ()) -> list[str]:
@@ -31,15 +33,14 @@ def save_dates(session: Session, packages: Sequence[str], file: Path, also: Sequ
         sample = releases[::-1][:: len(releases) // _RELEASES_RESOLVED + 1]
         session.observer(Remark(f"Finding what {len(sample)} releases of {package} depend on."))
         names.add(package)
-        for _, needed in session.prober.each(_AT_ONCE, partial(_dependencies, session, package), sample):
+        for _, needed in in_parallel(partial(_dependencies, session.planner, package), sample, _AT_ONCE, session.stop):
             names.update(needed)
     dates = Dates([*session.indexes.dates_from, *session.indexes.indexes])
-    saved |= {name: found for name, found in session.prober.each(_AT_ONCE, dates.of, names) if found}
+    saved |= {name: found for name, found in in_parallel(dates.of, names, _AT_ONCE, session.stop) if found}
     write_atomically(file, dates_text(saved))
     return sorted(saved)
 
 
-def _dependencies(session: Session, package: str, release: Release) -> list[str]:
-    request = Request(Recipe().holding({package: release.version}), session.releases.cutoff(package, release), package)
-    environment = first_plan(session, request).environment
-    return list(environment.packages) if environment else []
+def _dependencies(planner: Planner, package: str, release: Release) -> list[str]:
+    plan = planner.plan(Request.of_release(planner.releases, package, release, Recipe()))
+    return list(plan.environment.packages) if isinstance(plan, Resolved) else []

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
+from repro.registry.case import Target
+from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
 from repro.registry.store import Store
+from repro.registry.util.names import parse_requirement
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.events import Observer, ignore
+from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.host.process import Stop
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import discover_indexes
 from repro.runner.measure.prober import Prober
 from repro.runner.planning.planner import Planner
 from repro.runner.planning.resolver import Resolver
+from repro.runner.sources.wheels import Wheels
 from repro.runner.uv.command import Uv
 
 
@@ -49,9 +54,28 @@ class Session:
             self.uv = Uv(self.indexes, self.home.uv_cache, self.stop)
             resolver = Resolver(self._planning_uv(stack), self.releases, self.backend.target_platform())
             platform = self.backend.host().platform
-            self.planner = Planner(resolver, self.releases, self.store, self.indexes, platform, settings.fresh)
+            self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh)
             self.prober = Prober(self.backend, self.store, self.stop, observer, settings.jobs, settings.fresh)
             self._closing = stack.pop_all()
+
+    def with_wheels(self, options: ProbeOptions | None) -> ProbeOptions:
+        """With the git references and paths among the requirements built into archives."""
+        options = options or ProbeOptions()
+        wheels = Wheels(self.home, self.indexes, self.stop, self.observer, options.python)
+        requirements, archives = wheels.split(options.requirements)
+        return replace(options, requirements=requirements, archives=(*options.archives, *archives))
+
+    def experiment_on(self, package: str, target: Target, options: ProbeOptions) -> Experiment:
+        """For a search of that package, which is therefore free to move."""
+        options = with_environment(self.planner, self.with_wheels(options), package)
+        for requirement in map(parse_requirement, options.requirements):
+            if requirement.name == package and requirement.specifier:
+                raise InputError(
+                    f"--with {requirement} fixes the package being searched.", "Use --from, --to or --bad."
+                )
+            if not requirement.marker:
+                self.releases.known(requirement.name, {package, *target.dependencies.names} - {requirement.name})
+        return experiment_for(target, options, self.backend).searching(package)
 
     def _planning_uv(self, stack: ExitStack) -> Uv:
         if self.releases.dates is None:

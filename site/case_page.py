@@ -13,12 +13,12 @@ from pygments.lexers.python import PythonLexer
 
 from repro.registry.case import Case
 from repro.registry.history import Histories, History
-from repro.registry.history.profile import Profile, State, state_of
-from repro.registry.history.summary import Stretch, Summary, stretches, summarise
-from repro.registry.model.evidence import Device
+from repro.registry.history.profile import Profile
+from repro.registry.history.summary import Summary, summarise, symptom_stretches
+from repro.registry.model.key import Device
 from repro.registry.model.release import Release
 from repro.registry.util.text import printable
-from repro.registry.verdict import Outcome
+from repro.registry.verdict.states import State, Stretch
 from repro.site import paths
 from repro.site.timeline import Timeline, Track, timeline_of
 
@@ -37,8 +37,8 @@ class CasePage:
     profile: Profile
     devices: list[DeviceSection]
     """Those with results."""
-    symptoms: list[Stretch]
-    """The affected stretches, split where the symptom changes."""
+    symptoms: list[tuple[Stretch, str]]
+    """The affected stretches, split where the symptom changes, each with its error."""
     below_release: list[History]
     """Those with a commit boundary or an explanation."""
     related: list[Case]
@@ -48,7 +48,6 @@ class CasePage:
 
 def case_page(profile: Profile, histories: Histories, cases: Mapping[str, Case]) -> CasePage:
     case = profile.case
-    by_symptom = stretches(histories[None, profile.device], by_symptom=True)
     return CasePage(
         profile=profile,
         devices=[
@@ -56,7 +55,7 @@ def case_page(profile: Profile, histories: Histories, cases: Mapping[str, Case])
             for (variant, device), history in histories.items()
             if variant is None and any(other.measured for other in histories.values() if other.device == device)
         ],
-        symptoms=[each for each in by_symptom if each.outcome is Outcome.BUG and each.measured],
+        symptoms=symptom_stretches(histories[None, profile.device]),
         below_release=[each for each in histories.values() if each.commits or each.explanations],
         related=[cases[name] for name in case.table.related if name in cases],
         script=Markup(highlight(printable(case.script.source), PythonLexer(), HtmlFormatter(nowrap=True))),
@@ -69,7 +68,7 @@ def _device_section(plain: History, histories: Histories) -> DeviceSection:
     releases = {release.version: release for history in here for release in history.releases}
     axis = sorted(releases.values(), key=lambda release: Version(release.version))
     series = [
-        (f"{major}.x", [(release, state_of(plain, release.version)) for release in group])
+        (f"{major}.x", [(release, plain.states[release.version]) for release in group])
         for major, group in groupby(plain.releases, lambda release: Version(release.version).major)
     ]
     return DeviceSection(plain.device, summarise(plain), timeline_of(axis, [_track(each) for each in here]), series)
@@ -82,5 +81,5 @@ def _track(history: History) -> Track:
         note="" if variant is None else "workaround" if variant in case.table.workarounds else "variant",
         href=None,
         evidence=paths.evidence(case.id, history.device, variant),
-        states={release.version: state_of(history, release.version) for release in history.releases},
+        states=history.states,
     )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from repro.registry.history import Histories, History
-from repro.registry.history.profile import Profile, state_of
+from repro.registry.history.profile import Profile
 from repro.registry.lookup.clues import Clues
 from repro.registry.lookup.terms import STOP_WORDS
 from repro.registry.util.text import printable
@@ -94,7 +94,7 @@ def _history(history: History) -> Json:
 
 
 def _release(history: History, version: str) -> Json:
-    entry: Json = {"version": version, "state": state_of(history, version)}
+    entry: Json = {"version": version, "state": history.states[version]}
     if measured := history.measured.get(version):
         entry |= {"detail": measured.verdict.detail, "flaky": measured.flaky}
         if measured.attempts:

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from repro.registry.history import History
-from repro.registry.history.history import Measured
-from repro.registry.history.profile import State, state_of
 from repro.registry.model.evidence import Attempt, Evidence
 from repro.registry.model.release import Release
 from repro.registry.util.text import trim
 from repro.registry.verdict import Verdict
+from repro.registry.verdict.reading import Reading
+from repro.registry.verdict.states import State
 from repro.site.looks import LOOKS
 
 _CHARACTERS_SHOWN = 6000
@@ -49,7 +49,7 @@ def evidence_entries(history: History) -> list[Entry]:
     named = history.case.recipe(history.variant).names | history.case.table.reported.keys()
     entries = []
     for position, release in enumerate(history.releases):
-        state = state_of(history, release.version)
+        state = history.states[release.version]
         if measured := history.measured.get(release.version):
             runs = _runs(history, measured, named)
             entries.append(Entry(release, state, measured.verdict.detail, runs, _tally(measured)))
@@ -66,14 +66,14 @@ def _decided(history: History, version: str) -> bool:
     return version in history.measured and history.measured[version].verdict.outcome.decisive
 
 
-def _tally(measured: Measured) -> str:
-    counts = Counter(LOOKS[State(verdict.outcome.value)].words for verdict in measured.verdicts)
+def _tally(measured: Reading) -> str:
+    counts = Counter(LOOKS[State(verdict.outcome.value)].words for _, verdict in measured.runs)
     return ", ".join(f"{count} {words}" for words, count in counts.items())
 
 
-def _runs(history: History, measured: Measured, named: set[str]) -> tuple[Shown, ...]:
+def _runs(history: History, measured: Reading, named: set[str]) -> tuple[Shown, ...]:
     shown = {}
-    for attempt, verdict in zip(measured.attempts, measured.verdicts, strict=True):
+    for attempt, verdict in measured.runs:
         if verdict.outcome not in shown:
             shown[verdict.outcome] = _shown(history, attempt, verdict, named)
     return tuple(shown.values())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from repro.registry.history.profile import State
+from repro.registry.verdict.states import State
 
 
 @dataclass(frozen=True)

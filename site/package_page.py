@@ -9,9 +9,10 @@ from packaging.version import Version
 
 from repro.registry.checking.upgrade import known_releases
 from repro.registry.history import Histories
-from repro.registry.history.profile import Profile, State
-from repro.registry.model.evidence import Device
+from repro.registry.history.profile import Profile
+from repro.registry.model.key import Device
 from repro.registry.model.release import Release
+from repro.registry.verdict.states import State
 from repro.registry.verdict.transitions import Transition
 from repro.site import paths
 from repro.site.timeline import Timeline, Track, timeline_of
@@ -29,7 +30,7 @@ class OutcomeChange:
 
     @property
     def exact(self) -> bool:
-        return self.transition.before is not None and not (self.transition.untestable or self.transition.not_run)
+        return self.transition.before is not None and self.transition.exact
 
     @property
     def words(self) -> str:

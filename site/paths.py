@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from repro.registry.model.evidence import Device
+from repro.registry.model.key import Device
 from repro.registry.util.value import digest_of
 
 DATA_VERSION = 1

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
-from repro.registry.history.profile import State
 from repro.registry.model.release import Release
 from repro.registry.util.words import counted
+from repro.registry.verdict.states import State, Stretch, stretches
 from repro.site import paths
 from repro.site.looks import LOOKS, Look
-
-_MEASURED_AS = {State.INFERRED_BUG: State.BUG, State.INFERRED_PASS: State.PASS}
 
 
 @dataclass(frozen=True)
@@ -59,37 +57,29 @@ class Timeline:
 
 def timeline_of(releases: Sequence[Release], tracks: Sequence[Track]) -> Timeline:
     versions = [release.version for release in releases]
-    runs = [_runs(versions, track) for track in tracks]
-    starts = {start for each in runs for start, _ in each} | {0, len(versions)}
-    starts |= {position + step for position, release in enumerate(releases) if release.yanked for step in (0, 1)}
-    edges = {edge: number for number, edge in enumerate(sorted(starts))}
-    return Timeline(
-        [Column(versions[start], versions[end - 1], releases[start].yanked) for start, end in pairwise(edges)],
-        [
-            (track, [_cell(track, versions[start:end], edges[end] - edges[start]) for start, end in each])
-            for track, each in zip(tracks, runs, strict=True)
-        ],
-    )
+    position = {version: number for number, version in enumerate(versions)}
+    rows = [(track, _stretches(versions, track)) for track in tracks]
+    starts = {position[stretch.releases[0]] for _, row in rows for stretch in row} | {0, len(versions)}
+    starts |= {position[release.version] + step for release in releases if release.yanked for step in (0, 1)}
+    columns = [
+        Column(versions[start], versions[end - 1], releases[start].yanked) for start, end in pairwise(sorted(starts))
+    ]
+    return Timeline(columns, [(track, [_bar(track, stretch, columns) for stretch in row]) for track, row in rows])
 
 
-def _runs(versions: Sequence[str], track: Track) -> list[tuple[int, int]]:
-    outcomes = (state and _MEASURED_AS.get(state, state) for state in map(track.states.get, versions))
-    runs, start = [], 0
-    for _, group in groupby(outcomes):
-        end = start + len(list(group))
-        runs.append((start, end))
-        start = end
-    return runs
+def _stretches(versions: Sequence[str], track: Track) -> list[Stretch]:
+    states = {version: track.states.get(version, State.NOT_RUN) for version in versions}
+    return stretches(states, lambda version: (version in track.states, states[version].outcome))
 
 
-def _cell(track: Track, versions: Sequence[str], columns: int) -> Bar:
+def _bar(track: Track, stretch: Stretch, columns: Sequence[Column]) -> Bar:
+    versions, width = stretch.releases, sum(column.first in stretch.states for column in columns)
     label = versions[0] if len(versions) == 1 else f"{versions[0]} \N{EN DASH} {versions[-1]}"
     if versions[0] not in track.states:
-        return Bar(columns, None, label, "outside the range of this case" if track.states else "not run", "")
-    states = [track.states[version] for version in versions]
-    inferred = [state for state in states if state in _MEASURED_AS]
-    words = LOOKS[_MEASURED_AS.get(states[0], states[0])].words
-    if inferred:
-        words += f", {len(inferred)} of {counted(len(states), 'release')} inferred"
-    opened = next((version for version in versions if track.states[version] not in _MEASURED_AS), versions[0])
-    return Bar(columns, LOOKS[(inferred or states)[0]], label, words, paths.link(track.evidence, opened))
+        return Bar(width, None, label, "outside the range of this case" if track.states else "not run", "")
+    look = LOOKS[State(stretch.outcome or State.NOT_RUN)]
+    words = look.words
+    if stretch.inferred:
+        look = LOOKS[State(f"inferred-{stretch.outcome}")]
+        words += f", {stretch.inferred} of {counted(len(versions), 'release')} inferred"
+    return Bar(width, look, label, words, paths.link(track.evidence, (stretch.measured or versions)[0]))

@@ -6,18 +6,8 @@ import tomli_w
 
 from repro.registry.case import load_case
 from repro.registry.history import history_of
-from repro.registry.model.evidence import (
-    Attempt,
-    Ending,
-    Environment,
-    Evidence,
-    Frame,
-    Host,
-    Limits,
-    Placement,
-    Raised,
-    Run,
-)
+from repro.registry.model.evidence import Attempt, Ending, Evidence, Frame, Limits, Raised
+from repro.registry.model.key import Environment, Host, Placement, Run
 from repro.registry.model.release import Release, ReleaseList
 from repro.registry.records import Records
 

@@ -3,23 +3,29 @@
 import re
 import shutil
 import subprocess
+import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
-import pytest
 from uv import find_uv_bin
 
 ROOT = Path(__file__).parents[1]
-MAY_IMPORT = {"registry": set(), "runner": {"registry"}, "site": {"registry"}, "cli": {"registry", "runner", "site"}}
-SHIPPED = [*MAY_IMPORT, "cases", "docker"]
+SOURCE = ["registry", "runner", "site", "cli"]
+SHIPPED = [*SOURCE, "cases", "docker"]
 
 
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_imports_run_one_way(folder):
-    source = "\n".join(path.read_text() for path in (ROOT / folder).rglob("*.py"))
-    ours = set(re.findall(r"(?m)^\s*(?:from|import) repro\.(\w+)", source))
-    assert ours <= MAY_IMPORT[folder] | {folder}
-    assert folder == "cli" or not re.search(r"(?m)^\s*(from|import) (click|rich)\b", source)
+def test_imports_follow_the_layers_and_have_no_cycle(tmp_path):
+    # From another folder, since our `site` and `docker` would hide the real ones.
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache", "--config", ROOT / "pyproject.toml"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_class_name_has_one_meaning():
+    source = "".join(path.read_text() for folder in SOURCE for path in (ROOT / folder).rglob("*.py"))
+    names = Counter(re.findall(r"(?m)^class ([A-Z]\w*)", source))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_wheel_holds_every_module_and_asset(tmp_path):

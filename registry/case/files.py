@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from repro.registry.errors import InputError
+from repro.registry.util.files import absolute
 from repro.registry.util.text import MIB, read_bytes
 
 MAX_SNAPSHOT_BYTES = 256 * MIB
@@ -49,14 +50,10 @@ def included_files(paths: Iterable[str | Path], script_folder: Path) -> dict[str
         path = Path(given).expanduser()
         if not path.exists() and not (path := script_folder / path).exists():
             raise InputError(f"--include {given}: there is no such file or folder.")
-        path = _absolute(path)
-        bases = [base for base in (_absolute(script_folder), Path.cwd()) if path.is_relative_to(base)] or [path.parent]
+        path = absolute(path)
+        bases = [base for base in (absolute(script_folder), Path.cwd()) if path.is_relative_to(base)] or [path.parent]
         found = {file.relative_to(base).as_posix(): file for file in files_under(path) for base in bases}
         if not found:
             raise InputError(f"--include {given}: it holds no files.")
         files |= found
     return snapshot(files)
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)

@@ -10,6 +10,7 @@ from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, 
 from repro.registry.case.siblings import imported_files
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
 from repro.registry.errors import InputError
+from repro.registry.model.key import Access, Question
 from repro.registry.model.recipe import Recipe
 from repro.registry.model.script import Script, read_script
 from repro.registry.util.names import did_you_mean
@@ -56,6 +57,20 @@ class Case:
     def variants(self) -> dict[str, Variant]:
         """Workarounds and other variants."""
         return self.table.workarounds | self.table.variants
+
+    @property
+    def access(self) -> Access:
+        return Access(network=self.table.needs.network, variables=tuple(sorted(set(self.table.needs.secrets))))
+
+    def question(self, variant: str | None = None) -> Question:
+        """The case as it is written. Only answers to this are shown on its timeline, or published."""
+        return Question(
+            code=self.script.digest,
+            arguments=(variant,) if variant else (),
+            access=self.access,
+            recipe=self.recipe(variant).digest,
+            package=self.package,
+        )
 
     @property
     def docstring(self) -> str:

@@ -1,7 +1,6 @@
 """A pytest test as a script: a small driver, with the test, its conftest files and what they import beside it."""
 
 import ast
-import os
 import re
 from importlib import resources
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from repro.registry.case.files import snapshot
 from repro.registry.case.siblings import imported_files, parse_python
 from repro.registry.model.script import Script
+from repro.registry.util.files import absolute
 
 PYTEST = "pytest>=7"
 """Older ones do not run on today's Pythons."""
@@ -56,7 +56,7 @@ def _names(statement: ast.stmt) -> list[ast.Name]:
 
 def pytest_root(path: Path) -> Path:
     """The folder that a probe's own stands for: the project's, else the highest that has a part in the test."""
-    root = (path := _absolute(path)).parent
+    root = (path := absolute(path)).parent
     for folder in path.parents:
         if any((folder / name).exists() for name in (*_CONFIGURATIONS, "setup.py", ".git")) and folder != Path.home():
             return folder
@@ -69,7 +69,7 @@ def pytest_root(path: Path) -> Path:
 
 def pytest_script(path: Path, selector: str) -> Script:
     """`selector` is what follows the file in a node id, such as `::test_load[json]`."""
-    path, root = _absolute(path), pytest_root(path)
+    path, root = absolute(path), pytest_root(path)
     folders = [folder for folder in path.parents if folder.is_relative_to(root)]
     supporting = [
         file for folder in folders for name in ("conftest.py", "__init__.py") if (file := folder / name).is_file()
@@ -80,7 +80,3 @@ def pytest_script(path: Path, selector: str) -> Script:
     node = path.relative_to(root).as_posix() + selector
     beside = snapshot({file.relative_to(root).as_posix(): file for file in files})
     return Script("repro_pytest.py", f"{driver}\n\nmain({node!a})\n", beside)
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)

@@ -1,11 +1,13 @@
 """The answer of `repro check`: what was looked up, corrected by whatever was run in the user's own environments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from repro.registry.checking.upgrade import Effect, Upgrade, Versions, assess_upgrade, packages_of, upgraded
+from repro.registry.checking.advice import Advice
+from repro.registry.checking.standing import Effect, Versions, packages_of
+from repro.registry.checking.upgrade import Upgrade, assess_upgrade, upgraded
 from repro.registry.history.profile import Profile
-from repro.registry.model.evidence import Device
+from repro.registry.model.key import Device
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util.names import did_you_mean, parse_requirement
 from repro.registry.verdict import Verdict
@@ -42,6 +44,16 @@ class Check:
         changes |= {each.name: each.change for each in self.verified if each.decided or each.own_script}
         return [name for name, found in changes.items() if found == change]
 
+    def advice(self) -> Iterator[Advice]:
+        hits = [impact for impact in self.upgrade.findings if impact.after.hit]
+        hits = [impact for impact in hits if impact.profile.case.id in self.names(impact.change)]
+        for move in self.upgrade.moves:
+            effects = {impact.change for impact in hits if impact.profile.case.package == move.package}
+            if effects and move.after:
+                clear, nothing_new = move.hits_none, move.hits_nothing_new
+                differs = nothing_new and nothing_new.version != (clear and clear.version)
+                yield Advice(move.package, clear, nothing_new if "newly_hit" in effects and differs else None)
+
 
 def check_upgrade(
     profiles: Sequence[Profile],
@@ -63,7 +75,7 @@ def check_upgrade(
     remarks = [
         f"Left out of {environment.origin}: {each}."
         for environment in (before, after)
-        for each in environment.doubts
+        for each in environment.uncertain
         if each.package is None or each.package in relevant
     ]
     for name in sorted((asked or frozenset()) - _versions(before).keys()):
@@ -78,5 +90,5 @@ def check_upgrade(
 
 def _versions(environment: StatedEnvironment) -> Versions:
     """A package without a version keeps its line in place of one, so that a change of that line is still a move."""
-    unsure = {each.package: f"({each.text})" for each in environment.doubts if each.package}
+    unsure = {each.package: f"({each.text})" for each in environment.uncertain if each.package}
     return {**unsure, **environment.packages}

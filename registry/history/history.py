@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import get_args
 
 from packaging.specifiers import SpecifierSet
@@ -12,27 +13,14 @@ from packaging.version import Version
 from repro.registry.case import Case
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.explanation import Explanation
-from repro.registry.model.evidence import REPORTED_STEP, Attempt, Device, Placement
+from repro.registry.model.evidence import Attempt
+from repro.registry.model.key import Device, Placement
 from repro.registry.model.release import Release
 from repro.registry.records import Records
-from repro.registry.verdict import Outcome, Verdict, judge
-from repro.registry.verdict.outcome import prevailing
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.reading import Reading, still_counting
+from repro.registry.verdict.states import State, states_of
 from repro.registry.verdict.transitions import SymptomChange, Transition, find_symptom_changes, find_transitions, infer
-
-
-@dataclass(frozen=True)
-class Measured:
-    verdict: Verdict
-    attempts: tuple[Attempt, ...]
-    """The one that gave the verdict comes first. Empty where no environment could be resolved."""
-    verdicts: tuple[Verdict, ...]
-    """One for each attempt."""
-    reported_only: bool = False
-    """It was run in the reported environment, but not yet in one of its time."""
-
-    @property
-    def flaky(self) -> bool:
-        return len({verdict.outcome for verdict in self.verdicts}) > 1
 
 
 @dataclass(frozen=True)
@@ -42,7 +30,7 @@ class History:
     device: Device
     releases: tuple[Release, ...]
     """Those in the case's range, and any other that was measured; in version order."""
-    measured: dict[str, Measured]
+    measured: dict[str, Reading]
     inferred: dict[str, Outcome]
     transitions: list[Transition]
     symptom_changes: list[SymptomChange]
@@ -50,8 +38,12 @@ class History:
     explanations: tuple[Explanation, ...] = ()
 
     def outcome(self, version: str) -> Outcome | None:
-        """Measured or inferred. None where no result covers the release, which is spelt as in `releases`."""
+        """Reading or inferred. None where no result covers the release, which is spelt as in `releases`."""
         return self.measured[version].verdict.outcome if version in self.measured else self.inferred.get(version)
+
+    @cached_property
+    def states(self) -> dict[str, State]:
+        return states_of([release.version for release in self.releases], self.verdicts)
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -63,15 +55,15 @@ class History:
 
 
 def history_of(case: Case, records: Records, variant: str | None = None, device: Device = "cpu") -> History:
-    """Counts only results of the case's present code and recipe, on that kind of device."""
-    question = (case.script.digest, (variant,) if variant else (), case.recipe(variant).digest, case.package, device)
+    """Counts only answers to the case as it is now written, on that kind of device."""
+    question = case.question(variant)
     placed = defaultdict(list)
-    for each in records.placements:
-        if (each.code, each.arguments, each.recipe, each.package, each.host.device) == question:
-            placed[each.release].append(each)
+    for placement in records.placements:
+        if question.has_placement(placement) and placement.host.device == device:
+            placed[placement.release].append(placement)
     attempts = defaultdict(list)
     for attempt in records.attempts:
-        if (attempt.run.code, attempt.run.arguments) == question[:2] and attempt.run.host.device == device:
+        if question.has_run(attempt.run):
             attempts[attempt.run.digest].append(attempt)
 
     measured = {release: found for release, each in placed.items() if (found := _measured(case, each, attempts))}
@@ -95,38 +87,21 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
     )
 
 
-def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, list[Attempt]]) -> Measured | None:
+def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, list[Attempt]]) -> Reading | None:
     """The lowest step of the ladder that could tell; failing that, the last that ran."""
-    steps: list[Measured] = []
-    for step in sorted({each.step for each in placements}):
-        here = [each for each in placements if each.step == step]
-        runs = sorted({each.run for each in here if each.run})
-        found = _judged(case, [attempt for run in runs for attempt in attempts.get(run, ())])
-        refusal = next((each.refusal for each in here if each.refusal), None)
-        if found and step == REPORTED_STEP and not steps:
-            found = replace(found, reported_only=True)
-        if found and found.verdict.outcome.decisive:
-            return found
-        if found and not (step == REPORTED_STEP and steps):
-            steps.append(found)
-        elif refusal and not steps:
-            steps.append(Measured(Verdict(Outcome.UNAVAILABLE, refusal), (), ()))
-    return steps[-1] if steps else None
-
-
-def _judged(case: Case, attempts: Sequence[Attempt]) -> Measured | None:
-    # A run that was cut short says nothing once another, given more room, has finished.
-    roomiest = [a for a in attempts if all(a.holds_under(other.limits) for other in attempts if _roomier(other, a))]
-    if not roomiest:
-        return None
-    judged = [(judge(attempt.evidence, case.table.symptoms, case.package), attempt) for attempt in roomiest]
-    verdict = prevailing([each for each, _ in judged])
-    judged.sort(key=lambda pair: (pair[0].outcome is not verdict.outcome, -pair[1].finished.timestamp()))
-    return Measured(judged[0][0], tuple(attempt for _, attempt in judged), tuple(each for each, _ in judged))
-
-
-def _roomier(one: Attempt, other: Attempt) -> bool:
-    return one.limits.seconds >= other.limits.seconds and one.limits.memory_bytes >= other.limits.memory_bytes
+    best = None
+    for step in sorted({placement.step for placement in placements}):
+        here = [placement for placement in placements if placement.step == step]
+        runs = sorted({placement.run for placement in here if placement.run})
+        if counting := still_counting([attempt for run in runs for attempt in attempts.get(run, ())]):
+            reading = Reading.judged(counting, case.table.symptoms, case.package)
+            reading = replace(reading, reported_only=here[0].is_reported and best is None)
+            if reading.outcome.decisive:
+                return reading
+            best = best if best and here[0].is_reported else reading
+        elif best is None and (refusal := next((placement.refusal for placement in here if placement.refusal), None)):
+            best = Reading.refused(refusal)
+    return best
 
 
 def _releases(case: Case, records: Records, measured: Iterable[str]) -> tuple[Release, ...]:

@@ -2,38 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
-from itertools import groupby
 
 from repro.registry.case import Case
 from repro.registry.history.history import Histories, History
 from repro.registry.history.summary import Summary, summarise
-from repro.registry.model.evidence import Device
+from repro.registry.model.key import Device
 from repro.registry.model.release import Release
 from repro.registry.util.words import span
 from repro.registry.verdict import Outcome
 from repro.registry.verdict.pins import avoiding
-
-
-class State(StrEnum):
-    """An outcome, and whether it was measured."""
-
-    BUG = "bug"
-    PASS = "pass"
-    INFERRED_BUG = "inferred-bug"
-    INFERRED_PASS = "inferred-pass"
-    OTHER_ERROR = "other-error"
-    UNAVAILABLE = "unavailable"
-    NOT_RUN = "not-run"
-
-    @property
-    def affected(self) -> bool:
-        return self in (State.BUG, State.INFERRED_BUG)
-
-    @property
-    def passes(self) -> bool:
-        return self in (State.PASS, State.INFERRED_PASS)
-
+from repro.registry.verdict.states import State, stretches
 
 _TRIAL_WORDS = {
     Outcome.PASS: "works on",
@@ -110,10 +88,7 @@ def profile_of(histories: Histories) -> Profile:
         verdict=summarise(main),
         pin=avoiding(case.package, main.transitions, main.verdicts),
         releases=tuple(releases.values()),
-        states={
-            device: {release.version: state_of(history, release.version) for release in history.releases}
-            for device, history in own.items()
-        },
+        states={device: history.states for device, history in own.items()},
         flaky={
             device: tuple(version for version, each in history.measured.items() if each.flaky)
             for device, history in own.items()
@@ -128,12 +103,6 @@ def profile_of(histories: Histories) -> Profile:
     )
 
 
-def state_of(history: History, version: str) -> State:
-    if version in history.measured:
-        return State(history.measured[version].verdict.outcome.value)
-    return State(f"inferred-{history.inferred[version]}") if version in history.inferred else State.NOT_RUN
-
-
 def _decides(history: History) -> bool:
     return any(each.verdict.outcome.decisive for each in history.measured.values())
 
@@ -146,13 +115,11 @@ def _companions(history: History) -> dict[str, dict[str, str]]:
 
 def _trials(plain: History, worked_around: History) -> tuple[WorkaroundResult, ...]:
     """Only where the bug is: elsewhere a pass says nothing about the workaround."""
-    trials = []
-    versions = [release.version for release in plain.releases]
-    for affected, group in groupby(versions, lambda version: plain.outcome(version) is Outcome.BUG):
-        stretch = list(group)
-        tried = [version for version in stretch if affected and version in worked_around.measured]
-        for outcome, alike in groupby(tried, lambda version: worked_around.measured[version].verdict.outcome):
-            measured = tuple(alike)
-            width = stretch.index(measured[-1]) - stretch.index(measured[0]) + 1
-            trials.append(WorkaroundResult(outcome, measured, width - len(measured)))
-    return tuple(trials)
+    results = []
+    for affected in (stretch.releases for stretch in stretches(plain.states) if stretch.outcome is Outcome.BUG):
+        tried = {version: worked_around.states[version] for version in affected if version in worked_around.measured}
+        for alike in stretches(tried):
+            first, last = alike.measured[0], alike.measured[-1]
+            skipped = affected.index(last) - affected.index(first) + 1 - len(alike.measured)
+            results.append(WorkaroundResult(worked_around.measured[first].outcome, alike.measured, skipped))
+    return tuple(results)

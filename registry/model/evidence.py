@@ -1,47 +1,20 @@
-"""What a probe was given and what happened, with no judgement of it."""
+"""What happened in a probe, with no judgement of it."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import AwareDatetime
 
-from repro.registry.util.value import Value, digest_of
-
-Device = Literal["cpu", "cuda"]
-
-
-class Environment(Value):
-    python: str
-    """The minor version, such as 3.11."""
-    packages: dict[str, str]
-    sources: dict[str, str] = {}
-    """For packages that are not from an index: what exactly they were built from, such as a commit."""
-
-
-class Host(Value):
-    """A kind of host. Results are shared within one kind, and never between two."""
-
-    platform: str
-    processor: str
-    """The CPU's instruction set, or the GPU's model."""
-    backend: str
-    device: Device
-
-
-class Access(Value):
-    """What a probe may reach beyond its own folder."""
-
-    network: bool = False
-    hub: bool = False
-    """The user's own Hugging Face cache and settings."""
-    variables: tuple[str, ...] = ()
-    variables_digest: str = ""
-    """Of the values of those variables that are settings rather than secrets."""
+from repro.registry.model.key import Run
+from repro.registry.util.value import Value
 
 
 class Limits(Value):
     seconds: float
     memory_bytes: int
+
+    def covers(self, other: Self) -> bool:
+        return self.seconds >= other.seconds and self.memory_bytes >= other.memory_bytes
 
 
 class Frame(Value):
@@ -95,15 +68,13 @@ class Evidence(Value):
     artifact: str | None = None
     """What the script wrote to the file named by REPRO_ARTIFACT."""
 
+    @property
+    def changed_files(self) -> str | None:
+        """The installed files that changed while the probe ran, if any did."""
+        return self.facts.get("changed_files")
 
-class Run(Value):
-    """Everything that keys a result."""
-
-    code: str
-    arguments: tuple[str, ...] = ()
-    environment: Environment
-    host: Host
-    access: Access = Access()
+    def with_facts(self, **facts: str) -> Self:
+        return self.model_copy(update={"facts": self.facts | facts})
 
 
 class Attempt(Value):
@@ -122,30 +93,3 @@ class Attempt(Value):
         tighter_time = limits.seconds < min(self.limits.seconds, self.evidence.seconds)
         tighter_memory = limits.memory_bytes < min(self.limits.memory_bytes, self.evidence.peak_memory_bytes)
         return not (tighter_time or tighter_memory)
-
-
-class Placement(Value):
-    """Says that a run stands for one release of a package, or that no environment could be resolved for it.
-
-    Runs without one, such as the swaps around a boundary, are stored but appear on no timeline.
-    """
-
-    code: str
-    arguments: tuple[str, ...] = ()
-    recipe: str
-    """The digest of what was asked for beside the release. Under other holds the same release is another question."""
-    package: str
-    release: str
-    host: Host
-    step: int = 0
-    """How far up the torch ladder this is. REPORTED_STEP marks the reported environment."""
-    run: str | None = None
-    refusal: str | None = None
-
-    @property
-    def slot(self) -> str:
-        """What a newer placement replaces."""
-        return digest_of({key: value for key, value in self.plain().items() if key not in ("run", "refusal")})
-
-
-REPORTED_STEP = 99

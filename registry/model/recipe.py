@@ -52,6 +52,12 @@ class Recipe(Value):
         subject.extras = set().union(*(old.extras for old in requirements if old.name == package))
         return self._with([subject, *(old for old in requirements if old.name != package)])
 
+    def on_python(self, minor: str | None) -> Self:
+        return self.model_copy(update={"python": minor})
+
+    def without(self, package: str) -> Self:
+        return self._with(requirement for requirement in self.parsed() if requirement.name != package)
+
     def allows_python(self, minor: str) -> bool:
         return self.python == minor if self.python else python_fits(self.requires_python, minor)
 

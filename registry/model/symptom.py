@@ -9,7 +9,6 @@ from pydantic import field_validator, model_validator
 from repro.registry.model.evidence import Ending, Evidence, Raised
 from repro.registry.util.value import Value
 
-# A traceback quotes source lines, and a pattern found there was never printed or raised.
 _QUOTED_SOURCE = re.compile(r'(?m)(^ *File ".*", line \d+.*\n)(?:    .*\n)+')
 
 
@@ -95,4 +94,9 @@ class Symptom(Value):
 
 def _said(evidence: Evidence) -> list[str]:
     messages = [text for raised in evidence.exceptions for text in (str(raised), raised.message)]
-    return [*messages, evidence.signal or "", _QUOTED_SOURCE.sub(r"\1", evidence.output)]
+    return [*messages, evidence.signal or "", without_quoted_source(evidence.output)]
+
+
+def without_quoted_source(output: str) -> str:
+    """A traceback quotes source lines, and a pattern found there was never printed or raised."""
+    return _QUOTED_SOURCE.sub(r"\1", output)

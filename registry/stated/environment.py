@@ -45,8 +45,14 @@ class StatedEnvironment:
     """Set where the environment exists on this machine."""
 
     @property
-    def doubts(self) -> list[LeftOut]:
+    def uncertain(self) -> list[LeftOut]:
+        """The lines left out that may stand for something installed."""
         return [each for each in self.left_out if each.doubtful]
+
+    @property
+    def requirements(self) -> list[str]:
+        ranges = [line.requirement for line in self.left_out if line.requirement]
+        return [*ranges, *(f"{name}=={version}" for name, version in self.packages.items())]
 
 
 class Statements:

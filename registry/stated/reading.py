@@ -68,11 +68,5 @@ def _read_with_includes(found: Statements, text: str, path: Path | None, seen: s
 
 
 def _read(path: Path) -> str:
-    content = read_bytes(path, MAX_ENVIRONMENT_BYTES)
-    try:
-        return decode(content, str(path))
-    except InputError:
-        # Names and versions are ASCII, so the code page of the rest does not matter.
-        half = len(content) // 2
-        wide = content[1::2].count(0) > half * 0.9, content[::2].count(0) > half * 0.9
-        return decode(content, str(path), "utf-16-le" if wide[0] else "utf-16-be" if wide[1] else "latin-1")
+    # Names and versions are ASCII, so the code page of the rest does not matter.
+    return decode(read_bytes(path, MAX_ENVIRONMENT_BYTES), str(path), errors="replace")

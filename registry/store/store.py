@@ -8,7 +8,9 @@ from typing import Any, Self, TypeVar
 from sqlalchemy import ColumnElement, insert
 from sqlmodel import Session, col, select
 
-from repro.registry.model.evidence import Attempt, Environment, Placement, Run
+from repro.registry.model.conclusion import Conclusion
+from repro.registry.model.evidence import Attempt
+from repro.registry.model.key import Environment, Placement, Run
 from repro.registry.model.release import ReleaseList
 from repro.registry.records import Records
 from repro.registry.store.database import Database
@@ -16,6 +18,7 @@ from repro.registry.store.schema import AttemptRow, EnvironmentRow, NoteRow, Pla
 from repro.registry.util.value import Value, canonical_json, digest_of
 
 _V = TypeVar("_V", bound=Value)
+_C = TypeVar("_C", bound=Conclusion)
 _IMPORTED = "imported"
 
 
@@ -39,9 +42,8 @@ class Store:
             _add_attempts(session, [attempt], imported=False)
 
     def attempts(self, run: Run) -> list[Attempt]:
-        """Those made here, oldest first. Imported ones are shown, but no search rests on them."""
-        found = self._attempts(col(AttemptRow.run) == run.digest, col(AttemptRow.imported).is_(False))
-        return sorted(found, key=lambda attempt: attempt.finished)
+        """Those made here. Imported ones are shown, but no search rests on them."""
+        return self._attempts(col(AttemptRow.run) == run.digest, col(AttemptRow.imported).is_(False))
 
     def place(self, placement: Placement) -> None:
         row = _placement_row(placement)
@@ -106,10 +108,11 @@ class Store:
             row = session.get(NoteRow, (kind, key))
             return None if row is None else model.model_validate_json(row.body)
 
-    def notes(self, kind: str, model: type[_V], key_prefix: str = "") -> list[_V]:
-        query = select(NoteRow.body).where(
-            NoteRow.kind == kind, col(NoteRow.key).startswith(key_prefix, autoescape=True)
-        )
+    def save_conclusion(self, conclusion: Conclusion) -> None:
+        self.save_note(conclusion.KIND, conclusion.key, conclusion)
+
+    def conclusions(self, model: type[_C], question: str) -> list[_C]:
+        query = select(NoteRow.body).where(NoteRow.kind == model.KIND, col(NoteRow.key).startswith(question))
         with self._database.reading() as session:
             return [model.model_validate_json(body) for body in session.exec(query.order_by(NoteRow.key))]
 

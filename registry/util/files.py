@@ -49,3 +49,8 @@ def remove_tree(folder: Path) -> None:
 
     if folder.exists():
         shutil.rmtree(folder, onerror=retry)
+
+
+def absolute(path: Path) -> Path:
+    """Unlike `Path.resolve`, it lets a link keep its own name."""
+    return Path(os.path.abspath(path))  # noqa: PTH100

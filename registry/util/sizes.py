@@ -1,15 +1,20 @@
 """Sizes in bytes, as people write them."""
 
 import re
+from contextlib import suppress
+
+from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from repro.registry.errors import InputError
 
 
 def parse_size(text: str) -> int:
-    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?\s*", text, re.I)
-    if not found or (not found[2] and float(found[1]) and "b" not in text.lower()):
-        raise InputError(f"{text!r} is not a size.", "Write it with a unit, like 500MB or 20GB.")
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** (" kmgt".index((found[2] or " ").lower())))
+    with suppress(ValidationError):
+        size = int(TypeAdapter(ByteSize).validate_python(re.sub("(?i)i$", "ib", text.strip())))
+        # A bare number is more likely a forgotten unit than a count of bytes.
+        if size == 0 or text.strip()[-1].isalpha():
+            return size
+    raise InputError(f"{text!r} is not a size.", "Write it with a unit, like 500MB or 20GB.")
 
 
 def format_size(size: float) -> str:

@@ -1,6 +1,6 @@
 """The one place where users' text is read, and where ours is made fit to store or show."""
 
-import codecs
+import json
 import os
 import re
 from pathlib import Path
@@ -9,13 +9,6 @@ from repro.registry.errors import InputError
 
 MIB = 2**20
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
@@ -39,11 +32,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def decode(content: bytes, origin: str, encoding: str = "utf-8") -> str:
-    """Text with Unix line ends. A byte order mark overrides `encoding`."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), encoding)
+def decode(content: bytes, origin: str, encoding: str = "utf-8", errors: str = "strict") -> str:
+    """Text with Unix line ends. `encoding` applies unless the bytes are UTF-16 or UTF-32, or have a byte order mark."""
+    if (detected := json.detect_encoding(content)) != "utf-8":
+        encoding = detected
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding, errors)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{origin}, line {line}: not valid {encoding} text.", "Save it as UTF-8.") from error

@@ -4,7 +4,7 @@ import ast
 import re
 
 from repro.registry.model.evidence import Ending, Evidence, Raised
-from repro.registry.model.symptom import Symptom
+from repro.registry.model.symptom import Symptom, without_quoted_source
 
 _MAX_PATTERN_SOURCE = 240
 _CHANGEABLE = re.compile(
@@ -38,7 +38,7 @@ def learn_symptom(evidence: Evidence, source: str) -> Symptom:
     if evidence.ending is Ending.SIGNALLED:
         return Symptom(signal=evidence.signal)
     if not evidence.exceptions:
-        last_line = evidence.output.strip().rpartition("\n")[2]
+        last_line = without_quoted_source(evidence.output).strip().rpartition("\n")[2]
         return Symptom(exit=evidence.exit_code, match=generalise(last_line))
     raised = _most_telling(evidence.exceptions)
     pattern = generalise(raised.message)
@@ -49,6 +49,17 @@ def learn_symptom(evidence: Evidence, source: str) -> Symptom:
     # With no words to go by, only the place tells two such errors apart.
     by_place = is_check or not re.search(r"[A-Za-z]{2}", raised.message)
     return Symptom(raises=raised.types[0], match=pattern, statements=raised.statements if by_place else ())
+
+
+def learned_in_words(symptom: Symptom) -> str:
+    """Such as `TypeError: missing <number> required`."""
+    if symptom.match is None:
+        return str(symptom)
+    names = {pattern: f"<{name}>" for name, pattern in _STAND_INS.items()} | {r"\s+": " ", r"\b": ""}
+    pieces = "|".join([*map(re.escape, names), r"\\."])
+    message = re.sub(pieces, lambda piece: names.get(piece[0], piece[0][1:]), symptom.match)
+    place = f" at `{symptom.statements[-1]}`" if symptom.statements else ""
+    return f"{symptom.raises or f'exit status {symptom.exit}'}: {message}{place}"
 
 
 def generalise(message: str) -> str | None:

@@ -19,6 +19,10 @@ class Transition:
     not_run: tuple[str, ...] = ()
     """Releases between the two that were not tried."""
 
+    @property
+    def exact(self) -> bool:
+        return not (self.untestable or self.not_run)
+
 
 @dataclass(frozen=True)
 class SymptomChange:

@@ -1,26 +1,16 @@
-"""Opening the backend that was asked for. Docker's and Dask's libraries are slow to import, so they wait for that."""
+"""Opening the backend that was asked for. Dask is slow to import, so that waits until it is needed."""
 
-from dataclasses import dataclass
 from importlib.util import find_spec
 
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Device
-from repro.runner.backends.gpu import GpuBackend
+from repro.runner.backends.direct import Where, open_direct
 from repro.runner.backends.interface import Backend
-from repro.runner.backends.local import LocalBackend
 from repro.runner.events import Observer
-from repro.runner.host.gpus import local_cards
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 
-
-@dataclass(frozen=True)
-class Where:
-    backend: str = "local"
-    device: Device = "cpu"
-    scheduler: str | None = None
-    """The address of a Dask scheduler, whose workers then use that backend and device."""
+__all__ = ["Where", "open_backend"]
 
 
 def open_backend(where: Where, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
@@ -37,17 +27,4 @@ def open_backend(where: Where, home: Home, settings: IndexSettings, stop: Stop, 
         from repro.runner.backends.cluster.backend import ClusterBackend
 
         return ClusterBackend(where, settings, stop, observer)
-    if where.backend == "docker":
-        from repro.runner.backends.containers.backend import open_docker
-
-        return open_docker(where.device, home, settings, stop, observer)
-    local = LocalBackend(home, settings, stop, observer)
-    if where.device == "cpu":
-        return local
-    return GpuBackend(
-        local,
-        lambda job, card: local.run_with(job, {"CUDA_VISIBLE_DEVICES": card.uuid}),
-        local_cards(stop),
-        stop,
-        observer,
-    )
+    return open_direct(where, home, settings, stop, observer)

@@ -4,9 +4,11 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-from repro.registry.model.evidence import Evidence, Host
-from repro.runner.backends.interface import Backend, Job
+from repro.registry.model.evidence import Evidence
+from repro.registry.model.key import Host
+from repro.runner.backends.interface import Backend
 from repro.runner.host.process import Stop
+from repro.runner.probe.job import Job
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
 

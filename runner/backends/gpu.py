@@ -12,16 +12,18 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from repro.registry.errors import TransientFault
-from repro.registry.model.evidence import Access, Ending, Evidence, Host, Limits
+from repro.registry.model.evidence import Ending, Evidence, Limits
+from repro.registry.model.key import Access, Host
 from repro.registry.model.script import Script
 from repro.registry.util.value import digest_of
 from repro.registry.verdict import Outcome, judge
 from repro.registry.verdict.outcome import describe
-from repro.runner.backends.interface import Backend, Job
+from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, Remark
 from repro.runner.host.gpus import Card
 from repro.runner.host.process import Stop
 from repro.runner.planning.ladder import is_part_of_torch
+from repro.runner.probe.job import Job
 
 # torch.cuda.is_available() is true on cards for which the build has no kernels.
 _KERNEL_CHECK = Script(
@@ -77,7 +79,7 @@ class GpuBackend:
     def run(self, job: Job) -> Evidence:
         with self._free_card() as card:
             evidence = self._checked_run(job, card) if "torch" in job.environment.packages else self._run_on(job, card)
-        return _with_facts(evidence, {"gpu": card.model, "driver": card.driver})
+        return evidence.with_facts(gpu=card.model, driver=card.driver)
 
     def close(self) -> None:
         self._inner.close()
@@ -92,9 +94,9 @@ class GpuBackend:
             return _unavailable(job, card, check) if evidence.exit_code == 0 else evidence
         facts = json.loads(check.artifact or "{}")
         if check.exit_code == 0:
-            return _with_facts(self._run_on(job, card), facts)
+            return self._run_on(job, card).with_facts(**facts)
         if judge(check, ()).outcome is Outcome.UNAVAILABLE or _UNSUITED.search(describe(check)):
-            return _with_facts(_unavailable(job, card, check), facts)
+            return _unavailable(job, card, check).with_facts(**facts)
         # A card that is full, busy or failing says nothing about this build.
         raise TransientFault(f"The GPU cannot run a kernel: {describe(check)}", "See what `nvidia-smi` says of it.")
 
@@ -135,7 +137,3 @@ def _unavailable(job: Job, card: Card, check: Evidence) -> Evidence:
     torch = job.environment.packages["torch"]
     why = f"torch {torch} cannot run on {card.model} with driver {card.driver}: {describe(check)}"
     return Evidence(ending=Ending.NOT_RUN, output=why)
-
-
-def _with_facts(evidence: Evidence, facts: dict[str, str]) -> Evidence:
-    return evidence.model_copy(update={"facts": evidence.facts | facts})

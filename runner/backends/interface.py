@@ -1,35 +1,11 @@
 """What a backend is asked, and what it answers."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Protocol
 
-from repro.registry.model.evidence import Access, Environment, Evidence, Host, Limits
-from repro.registry.model.script import Script
-from repro.runner.sources.archive import Archive
-
-CHANGED_FILES = "changed_files"
-"""The fact by which a backend reports that installed files changed while the probe ran."""
-STARVED = "starved"
-"""The fact by which it reports a kill for want of memory on the host, below the probe's own limit."""
-
-
-@dataclass(frozen=True)
-class Job:
-    script: Script
-    environment: Environment
-    limits: Limits
-    arguments: Sequence[str] = ()
-    access: Access = field(default_factory=Access)
-    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The values for `access.variables`."""
-    secrets: Sequence[str] = field(default=(), repr=False)
-    """Values to keep out of the evidence."""
-    archives: Sequence[Archive] = ()
-    cutoff: datetime | None = None
-    """The environment's date, for the tools that build an sdist."""
-    download_bytes: Mapping[str, int] = field(default_factory=dict)
+from repro.registry.model.evidence import Evidence
+from repro.registry.model.key import Host
+from repro.runner.environments.builder import InstallRequest
+from repro.runner.probe.job import Job
 
 
 class Backend(Protocol):
@@ -53,3 +29,12 @@ class Backend(Protocol):
         """An environment that cannot be installed gives evidence with the ending NOT_RUN."""
 
     def close(self) -> None: ...
+
+
+def install_request(job: Job) -> InstallRequest:
+    return InstallRequest(
+        environment=job.environment,
+        archives=tuple(job.archives),
+        cutoff=job.cutoff,
+        download_bytes=dict(job.download_bytes),
+    )

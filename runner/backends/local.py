@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Ending, Evidence, Host
-from repro.runner.backends.interface import CHANGED_FILES, Job
+from repro.registry.model.evidence import Ending, Evidence
+from repro.registry.model.key import Host
+from repro.runner.backends.interface import install_request
 from repro.runner.environments.builder import Builder, Layers
 from repro.runner.environments.bytecode import link_bytecode
 from repro.runner.environments.cache import EnvironmentCache
@@ -19,6 +20,7 @@ from repro.runner.events import Observer
 from repro.runner.host import machine
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
+from repro.runner.probe.job import Job
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
 from repro.runner.uv.command import Uv
@@ -58,25 +60,25 @@ class LocalBackend:
 
     def run_with(self, job: Job, variables: Mapping[str, str]) -> Evidence:
         """`variables` say which devices the probe sees."""
-        with self._environment(job) as (stack, lease):
-            if isinstance(stack, Refusal):
-                return Evidence(ending=Ending.NOT_RUN, output=stack.summary)
+        with self._environment(job) as (layers, lease):
+            if isinstance(layers, Refusal):
+                return Evidence(ending=Ending.NOT_RUN, output=layers.summary)
             with scratch_folder() as scratch:
                 lease.probing_in(scratch)
-                evidence = self._run_in(stack, scratch, job, variables)
-            changed = purge_changes(self._cache, self._uv, stack)
+                evidence = self._run_in(layers, scratch, job, variables)
+            changed = purge_changes(self._cache, self._uv, layers)
             lease.probing_in(None)
         if not changed:
             return evidence
         self._cache.sweep()
-        return evidence.model_copy(update={"facts": evidence.facts | {CHANGED_FILES: ", ".join(sorted(changed)[:10])}})
+        return evidence.with_facts(changed_files=", ".join(sorted(changed)[:10]))
 
     def close(self) -> None:
         if self._used:
             self._cache.sweep()
 
-    def _run_in(self, stack: Layers, scratch: Path, job: Job, variables: Mapping[str, str]) -> Evidence:
-        folder, manifest = stack[0]
+    def _run_in(self, layers: Layers, scratch: Path, job: Job, variables: Mapping[str, str]) -> Evidence:
+        folder, manifest = layers[0]
         stdlib = self._pythons.get(job.environment.python).stdlib
         site_packages = folder / manifest.site_packages
         # Two builds of one version, from two indexes, must not take turns in one folder.
@@ -95,9 +97,10 @@ class LocalBackend:
         key = job.environment.digest
         lease = self._cache.lease()
         try:
-            stack = self._refusals.get(key) or self._builder.get(job, self._pythons.get(job.environment.python), lease)
-            if isinstance(stack, Refusal):
-                self._refusals[key] = stack
-            yield stack, lease
+            python = self._pythons.get(job.environment.python)
+            layers = self._refusals.get(key) or self._builder.get(install_request(job), python, lease)
+            if isinstance(layers, Refusal):
+                self._refusals[key] = layers
+            yield layers, lease
         finally:
             lease.end()

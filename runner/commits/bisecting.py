@@ -1,8 +1,9 @@
 """`repro bisect --commits`: the commits that broke and fixed a script."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import pairwise
 
 from packaging.version import InvalidVersion, Version
@@ -10,25 +11,26 @@ from packaging.version import InvalidVersion, Version
 from repro.registry.case import Case, Target
 from repro.registry.case.table import RepositoryTable
 from repro.registry.commit_boundary import CommitBoundary, short
-from repro.registry.conclusions import question_of
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model.evidence import Environment
-from repro.registry.model.symptom import Symptom
 from repro.registry.util.names import package_name
 from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
-from repro.runner.bisecting import Bisection, Scope, bisect, subject_experiment
-from repro.runner.commits.checkouts import Checkouts, CommitSampler
+from repro.registry.verdict.reading import Reading
+from repro.runner.bisecting import Bisection, Scope, bisect
+from repro.runner.commits.axis import CommitAxis
 from repro.runner.commits.repository import Repository
-from repro.runner.events import Remark
+from repro.runner.events import Remark, ignore
 from repro.runner.experiment import Experiment, ProbeOptions
-from repro.runner.measure.first_failure import TRIES_AT_BAD, symptom_of
-from repro.runner.measure.prober import Reading
+from repro.runner.measure.first_failure import TRIES_AT_BAD, first_failure
+from repro.runner.measure.prober import Prober
+from repro.runner.measure.result import SearchResult
+from repro.runner.measure.sampler import Sampler
 from repro.runner.planning.ladder import is_part_of_torch
-from repro.runner.planning.plan import Plan
-from repro.runner.search.confirm import CONFIDENCE, disagreements
+from repro.runner.planning.plan import Resolved
+from repro.runner.search.confirm import CONFIDENCE, TooFlaky, disagreements
 from repro.runner.search.graph import CommitTransition, GraphSearch
 from repro.runner.session import Session
+from repro.runner.sources.wheels import Wheels
 
 
 @dataclass(frozen=True)
@@ -41,20 +43,15 @@ class Source:
 
 
 @dataclass(kw_only=True)
-class CommitBisection:
-    case: str
+class CommitBisection(SearchResult):
     package: str
     boundaries: list[CommitBoundary] = field(default_factory=list)
     readings: dict[str, Reading] = field(default_factory=dict)
     """By commit, in the order in which they were tried."""
     releases: Bisection | None = None
     """The search of releases that it went on from."""
-    learned: Symptom | None = None
     flaky: dict[str, dict[Outcome, int]] = field(default_factory=dict)
-    confidence: float | None = None
     notes: list[str] = field(default_factory=list)
-    probes: int = 0
-    inconclusive: Inconclusive | None = None
 
 
 def repository_table(target: Target, package: str) -> RepositoryTable | None:
@@ -62,36 +59,36 @@ def repository_table(target: Target, package: str) -> RepositoryTable | None:
     return target.table.repository if isinstance(target, Case) and target.package == package_name(package) else None
 
 
-def open_checkouts(session: Session, target: Target, package: str, source: Source) -> Checkouts:
+def open_commits(session: Session, target: Target, package: str, source: Source) -> CommitAxis:
     table = repository_table(target, package)
     address = source.repository or (table.url if table else None)
     if address is None:
         raise InputError(f"--commits needs the repository of {package}.", "Give its address or a clone with --repo.")
-    repository = Repository(session, address)
-    if table is None or table.import_path is None:
-        return Checkouts(session, repository, package, subdirectory=source.subdirectory)
-    return Checkouts(
-        session, repository, package, table.import_path, dated_by=repository.resolve(table.reported, package)
+    repository = Repository(address, session.home.cache, session.stop, session.observer)
+    axis = CommitAxis(
+        repository, package, session.planner, partial(Wheels, session.home, session.indexes, session.stop, ignore)
     )
+    if table is None or table.import_path is None:
+        return replace(axis, subdirectory=source.subdirectory)
+    return replace(axis, import_path=table.import_path, dated_by=repository.resolve(table.reported, package))
 
 
 def bisect_commits(
     session: Session, target: Target, scope: Scope, source: Source, options: ProbeOptions | None = None
 ) -> CommitBisection:
     """Between the revisions in `scope`. Without them, releases are searched first, and then each boundary's tags."""
-    result = CommitBisection(case=target.id, package=package_name(scope.package))
-    options, probes_before = replace(options or ProbeOptions(), by_commit=True), session.prober.probes_run
-    try:
-        checkouts = open_checkouts(session, target, result.package, source)
-        if revisions := _revisions(scope, repository_table(target, result.package)):
-            _between_revisions(result, checkouts, target, revisions, scope, options)
+    package, options = package_name(scope.package), replace(options or ProbeOptions(), by_commit=True)
+    result = CommitBisection(case=target.id, package=package)
+    with result.being_filled(session.prober):
+        search = _CommitSearch(result, session.prober, open_commits(session, target, package, source))
+        if revisions := _revisions(scope, repository_table(target, package)):
+            search.between_revisions(revisions, scope, target, session.experiment_on(package, target, options))
         else:
-            _from_releases(result, checkouts, target, scope, options)
-    except Inconclusive as reason:
-        result.inconclusive, result.boundaries = reason, []
+            search.after_releases(bisect(session, target, scope, options))
+    if result.inconclusive:
+        result.boundaries = []
     for boundary in result.boundaries:
-        boundary.save(session.store)
-    result.probes = session.prober.probes_run - probes_before
+        session.store.save_conclusion(boundary)
     return result
 
 
@@ -112,61 +109,127 @@ def _is_version(text: str) -> bool:
         return False
 
 
-def _between_revisions(
-    result: CommitBisection,
-    checkouts: Checkouts,
-    target: Target,
-    revisions: Sequence[str],
-    scope: Scope,
-    options: ProbeOptions,
-) -> None:
-    repository = checkouts.repository
-    ends = list(dict.fromkeys(repository.resolve(revision, result.package) for revision in revisions))
-    if len(ends) < 2:
-        raise InputError("--from and --to name the same commit.")
-    for older, newer in pairwise(ends):
-        repository.require_whole_history(older, newer)
-        if repository.is_ancestor(newer, older):
-            raise InputError(
-                f"{short(older)} comes after {short(newer)}.", "Give --from, --bad and --to in that order."
-            )
-    experiment = subject_experiment(checkouts.session, target, result.package, options)
-    bad = repository.resolve(scope.bad, result.package) if scope.bad else None
-    readings = _readings_of_their_time(checkouts, experiment, ends)
-    result.readings = dict(readings)
-    if not experiment.symptoms:
-        failing = [end for end in ends if readings[end].verdict.outcome is Outcome.OTHER_ERROR and bad in (None, end)]
-        if not failing:
+@dataclass(frozen=True)
+class _CommitSearch:
+    result: CommitBisection
+    prober: Prober
+    axis: CommitAxis
+
+    def between_revisions(self, revisions: Sequence[str], scope: Scope, target: Target, experiment: Experiment) -> None:
+        repository, package = self.axis.repository, self.axis.package
+        ends = list(dict.fromkeys(repository.resolve(revision, package) for revision in revisions))
+        if len(ends) < 2:
+            raise InputError("--from and --to name the same commit.")
+        for older, newer in pairwise(ends):
+            repository.require_whole_history(older, newer)
+            if repository.is_ancestor(newer, older):
+                raise InputError(
+                    f"{short(older)} comes after {short(newer)}.", "Give --from, --bad and --to in that order."
+                )
+        sampler = Sampler(self.prober, self.axis, experiment)
+        sampler.sample(dict.fromkeys(ends, 1))
+        self.result.readings = dict(sampler.readings)
+        order = [repository.resolve(scope.bad, package)] if scope.bad else ends[::-1]
+        if failure := first_failure(sampler, order, target, TRIES_AT_BAD):
+            self.result.learned = failure.learned
+        readings = {end: sampler.read(end) for end in ends}
+        bug_first = sorted(ends, key=lambda end: readings[end].outcome is not Outcome.BUG)
+        plans = [sampler.plan(end) for end in bug_first if readings[end].attempts]
+        if not sampler.experiment.symptoms or not self._search(sampler.experiment, ends, plans, scope.exhaustive):
+            self.result.readings = readings
             raise _no_difference(readings)
-        result.learned = symptom_of(readings[failing[-1]], experiment, target)
-        checkouts.session.observer(Remark(f"Learned at {short(failing[-1])}: the bug is {result.learned}"))
-        experiment = replace(experiment, symptoms=(result.learned,))
-        readings = {end: checkouts.of_its_time(experiment, end) for end in ends}
-    plans = [reading.plan for reading in sorted(readings.values(), key=lambda r: r.verdict.outcome is not Outcome.BUG)]
-    if not _search(result, checkouts, experiment, ends, plans, scope.exhaustive):
-        result.readings = readings
-        raise _no_difference(readings)
 
+    def after_releases(self, releases: Bisection) -> None:
+        result, repository, package = self.result, self.axis.repository, self.axis.package
+        result.releases, result.learned = releases, releases.learned
+        if releases.inconclusive:
+            raise releases.inconclusive
+        assert releases.experiment is not None
+        for boundary in releases.boundaries:
+            if (before := boundary.transition.before) is None:
+                continue
+            versions, cause = (before, boundary.transition.at), [change.package for change in boundary.cause]
+            between = f"Between {package} {versions[0]} and {versions[1]}"
+            tags = {version: repository.release_commit(package, version) for version in versions}
+            if cause and package not in cause:
+                result.notes.append(
+                    f"{between} the cause is {' and '.join(cause)}, so no commit of {package} is to blame."
+                )
+            elif missing := " or ".join(version for version, commit in tags.items() if commit is None):
+                result.notes.append(f"{between} nothing was searched: the repository has no tag for {missing}.")
+            else:
+                older, newer = filter(None, tags.values())
+                repository.require_whole_history(older, newer)
+                if not self._search(releases.experiment, [older, newer], [releases.plans[side] for side in versions]):
+                    result.notes.append(f"{between} the tags do not differ as the releases do, once built from source.")
+        if not result.boundaries:
+            why = " ".join(result.notes) or "The bug is in every release that could tell, so there is no boundary."
+            result.notes.clear()
+            raise Inconclusive(why, "Name two revisions with --from and --to.")
 
-def _readings_of_their_time(checkouts: Checkouts, experiment: Experiment, ends: Sequence[str]) -> dict[str, Reading]:
-    readings = {end: checkouts.of_its_time(experiment, end) for end in ends}
-    # A bug that shows only now and then deserves more than one chance.
-    while all(each.verdict.outcome is Outcome.PASS for each in readings.values()):
-        end = min(ends, key=lambda end: len(readings[end].verdicts))
-        if len(readings[end].verdicts) >= TRIES_AT_BAD:
-            break
-        checkouts.of_its_time(experiment, end, rerun=True)
-        readings[end] = checkouts.of_its_time(experiment, end)
-    return readings
+    def _search(
+        self, experiment: Experiment, ends: Sequence[str], plans: Sequence[Resolved], exhaustive: bool = False
+    ) -> bool:
+        """False if the ends differ in none of the environments of `plans`."""
+        result, repository = self.result, self.axis.repository
+        for held in _environments_to_hold(plans):
+            sampler = Sampler(self.prober, replace(self.axis, held=held), experiment)
+            sampler.sample(dict.fromkeys(ends, 1), len(ends))
+            outcomes = {end: sampler.readings[end].outcome for end in ends}
+            spans = [span for span in pairwise(ends) if {outcomes[end] for end in span} == {Outcome.BUG, Outcome.PASS}]
+            if spans:
+                break
+        else:
+            return False
+        for older, newer in pairwise(ends):
+            between = f"{short(older)} to {short(newer)}"
+            if (older, newer) not in spans:
+                result.notes.append(
+                    f"Not searched: {between}, whose ends give {outcomes[older]} and {outcomes[newer]}."
+                )
+                continue
+            count = len(repository.between([older], newer))
+            self.prober.observer(
+                Remark(f"{counted(count, 'commit')} from {between}. About {count.bit_length() + 5} probes.")
+            )
+            found = GraphSearch(repository, sampler, sampler.width, exhaustive).locate(older, newer)
+            result.readings |= sampler.readings
+            result.flaky |= disagreements(sampler.seen)
+            if not found:
+                raise TooFlaky(f"on reruns it showed at both ends of {between}")
+            result.boundaries += [self._boundary(experiment, older, newer, change) for change in found]
+            if not repository.is_ancestor(found[-1].transition.at, newer):
+                result.notes.append(
+                    f"{short(found[-1].transition.at)} is on the branch of {short(older)} alone. {short(newer)} lacks"
+                    " that change, and behaves like their common ancestor."
+                )
+        result.confidence = CONFIDENCE if result.flaky else None
+        return True
+
+    def _boundary(self, experiment: Experiment, first: str, last: str, found: CommitTransition) -> CommitBoundary:
+        commit, *merges = map(self.axis.repository.commit, (found.transition.at, *found.merges))
+        return CommitBoundary(
+            question=experiment.question.conclusion_key(experiment.symptoms),
+            package=self.axis.package,
+            device=self.prober.host.device,
+            measured=datetime.now(UTC),
+            first=first,
+            last=last,
+            subject=commit.subject,
+            committed=commit.date,
+            pull_request=next(filter(None, (step.pull_request for step in (commit, *merges))), None),
+            merged_by=merges[0].hash if merges else None,
+            **asdict(found.transition),
+        )
 
 
 def _no_difference(readings: dict[str, Reading]) -> Inconclusive:
     verdicts = {commit: reading.verdict for commit, reading in readings.items()}
-    seen = "; ".join(f"{short(c)}: {v.outcome}" + f" ({v.detail})" * bool(v.detail) for c, v in verdicts.items())
+    seen = "; ".join(f"{short(c)}: {v.outcome}" + (f" ({v.detail})" if v.detail else "") for c, v in verdicts.items())
     if {Outcome.BUG, Outcome.PASS} <= {verdict.outcome for verdict in verdicts.values()}:
         return Inconclusive(
-            f"The ends differ only beside the packages of their own days, and not with those held still. {seen}.",
-            "The change may be in another package. Hold the versions with which you see it, using --with.",
+            f"With the same dependencies both commits behave alike, so a dependency is the likely cause. {seen}.",
+            "Hold the versions with which you see the bug, using --with.",
         )
     return Inconclusive(
         f"One end must show the bug and the other pass. {seen}.",
@@ -174,115 +237,14 @@ def _no_difference(readings: dict[str, Reading]) -> Inconclusive:
     )
 
 
-def _from_releases(
-    result: CommitBisection, checkouts: Checkouts, target: Target, scope: Scope, options: ProbeOptions
-) -> None:
-    releases = result.releases = bisect(checkouts.session, target, scope, options)
-    result.learned, package, repository = releases.learned, result.package, checkouts.repository
-    if releases.inconclusive:
-        raise releases.inconclusive
-    assert releases.experiment is not None
-    for boundary in releases.boundaries:
-        if (before := boundary.transition.before) is None:
-            continue
-        versions, cause = (before, boundary.transition.at), [change.package for change in boundary.cause]
-        between = f"Between {package} {versions[0]} and {versions[1]}"
-        tags = {version: repository.release_commit(package, version) for version in versions}
-        if cause and package not in cause:
-            result.notes.append(f"{between} the cause is {' and '.join(cause)}, so no commit of {package} is to blame.")
-        elif missing := [version for version, commit in tags.items() if commit is None]:
-            result.notes.append(
-                f"{between} nothing was searched: the repository has no tag for {' or '.join(missing)}."
-            )
-        else:
-            older, newer = filter(None, tags.values())
-            repository.require_whole_history(older, newer)
-            plans = [releases.readings[version].plan for version in versions]
-            if not _search(result, checkouts, releases.experiment, [older, newer], plans, exhaustive=False):
-                result.notes.append(f"{between} the tags do not differ as the releases do, once built from source.")
-    if not result.boundaries:
-        why = " ".join(result.notes) or "The bug is in every release that could tell, so there is no boundary."
-        result.notes.clear()
-        raise Inconclusive(why, "Name two revisions with --from and --to.")
-
-
-def _search(
-    result: CommitBisection,
-    checkouts: Checkouts,
-    experiment: Experiment,
-    ends: Sequence[str],
-    plans: Sequence[Plan],
-    exhaustive: bool,
-) -> bool:
-    """False if the ends differ in none of the environments of `plans`."""
-    session, repository = checkouts.session, checkouts.repository
-    for held in _environments_to_hold(plans):
-        sampler = CommitSampler(checkouts, experiment, held)
-        sampler.sample(dict.fromkeys(ends, 1), len(ends))
-        outcomes = {end: sampler.readings[end].verdict.outcome for end in ends}
-        spans = [span for span in pairwise(ends) if {outcomes[end] for end in span} == {Outcome.BUG, Outcome.PASS}]
-        if spans:
-            break
-    else:
-        return False
-    search = GraphSearch(repository, sampler, session.prober.width(experiment), exhaustive)
-    for older, newer in pairwise(ends):
-        between = f"{short(older)} to {short(newer)}"
-        if (older, newer) not in spans:
-            result.notes.append(f"Not searched: {between}, whose ends give {outcomes[older]} and {outcomes[newer]}.")
-            continue
-        count = len(repository.between([older], newer))
-        session.observer(Remark(f"{counted(count, 'commit')} from {between}. About {count.bit_length() + 5} probes."))
-        found = search.locate(older, newer)
-        result.readings |= sampler.readings
-        result.flaky |= disagreements(sampler.seen)
-        if not found:
-            raise Inconclusive(f"The bug is flaky, and on reruns it showed at both ends of {between}.")
-        result.boundaries += [_boundary(checkouts, experiment, (older, newer), each) for each in found]
-        if not repository.is_ancestor(found[-1].transition.at, newer):
-            result.notes.append(
-                f"{short(found[-1].transition.at)} is on the branch of {short(older)} alone. {short(newer)} lacks that"
-                " change, and behaves like their common ancestor."
-            )
-    result.confidence = CONFIDENCE if result.flaky else None
-    return True
-
-
-def _environments_to_hold(plans: Sequence[Plan]) -> Iterator[Plan]:
+def _environments_to_hold(plans: Sequence[Resolved]) -> Iterator[Resolved]:
     """Each end's own, with whatever else the other ends need added."""
-    environments: list[Environment] = [plan.environment for plan in plans if plan.environment]
     for plan in plans:
-        if own := plan.environment:
-            packages = {
-                name: version
-                for other in environments
-                for name, version in other.packages.items()
-                if other.python == own.python and not ("torch" in own.packages and is_part_of_torch(name))
-            }
-            yield plan.model_copy(update={"environment": own.model_copy(update={"packages": packages | own.packages})})
-
-
-def _boundary(
-    checkouts: Checkouts, experiment: Experiment, ends: tuple[str, str], found: CommitTransition
-) -> CommitBoundary:
-    transition = found.transition
-    assert transition.before and transition.kind != "appeared"
-    commit, *merges = map(checkouts.repository.commit, (transition.at, *found.merges))
-    numbers = [each.pull_request for each in (commit, *merges)]
-    return CommitBoundary(
-        question=question_of(experiment.script.digest, experiment.recipe, experiment.symptoms, experiment.arguments),
-        package=checkouts.package,
-        device=checkouts.session.backend.host().device,
-        measured=datetime.now(UTC),
-        first=ends[0],
-        last=ends[1],
-        kind=transition.kind,
-        before=transition.before,
-        at=transition.at,
-        subject=commit.subject,
-        committed=commit.date,
-        pull_request=next(filter(None, numbers), None),
-        merged_by=merges[0].hash if merges else None,
-        untestable=transition.untestable,
-        not_run=transition.not_run,
-    )
+        own = plan.environment
+        extras = {
+            name: version
+            for other in plans
+            for name, version in other.environment.packages.items()
+            if other.environment.python == own.python and not ("torch" in own.packages and is_part_of_torch(name))
+        }
+        yield plan.holding(extras | own.packages)

@@ -13,8 +13,8 @@ from repro.registry.case.files import files_under
 from repro.registry.errors import HostFault, InputError
 from repro.registry.util.text import MIB, without_credentials
 from repro.registry.util.value import digest_of
-from repro.runner.events import Remark
-from repro.runner.session import Session
+from repro.runner.events import Observer, Remark, ignore
+from repro.runner.host.process import Stop
 from repro.runner.sources.copies import FULL_HASH, Git
 
 MAX_CHECKOUT_BYTES = 64 * MIB
@@ -42,14 +42,14 @@ class Commit:
 
 
 class Repository:
-    def __init__(self, session: Session, address: str) -> None:
+    def __init__(self, address: str, cache: Path, stop: Stop, observer: Observer = ignore) -> None:
         self.shown = without_credentials(address)
-        self._session = session
-        self._git = Git(session.stop)
+        self._observer = observer
+        self._git = Git(stop)
         self._is_clone = _ADDRESS.match(address) is not None
         self._up_to_date = not self._is_clone
         if self._is_clone:
-            self.folder = session.home.cache / "repositories" / digest_of(address)
+            self.folder = cache / "repositories" / digest_of(address)
             self._clone(address)
         else:
             self.folder = Path(address).expanduser().resolve()
@@ -88,6 +88,9 @@ class Repository:
         fields = self._read("rev-list", "--max-count=1", "--format=%P%n%cI%n%B", commit)
         _, parents, date, message = f"{fields}\n".split("\n", 3)
         return Commit(commit, tuple(parents.split()), datetime.fromisoformat(date), message.strip())
+
+    def parents(self, commit: str) -> tuple[str, ...]:
+        return self.commit(commit).parents
 
     def merge_base(self, one: str, another: str) -> str | None:
         return self._ask("merge-base", one, another)
@@ -152,7 +155,7 @@ class Repository:
         with FileLock(self.folder.with_suffix(".lock")):
             if self.folder.is_dir():
                 return
-            self._session.observer(Remark(f"Cloning {self.shown}."))
+            self._observer(Remark(f"Cloning {self.shown}."))
             with tempfile.TemporaryDirectory(dir=self.folder.parent, ignore_cleanup_errors=True) as scratch:
                 try:
                     self._git.require(
@@ -173,7 +176,7 @@ class Repository:
         with FileLock(self.folder.with_suffix(".lock")):
             fetched = self._ask("fetch", "--quiet", "--prune", "origin", *(f"+refs/{k}/*:refs/{k}/*" for k in _KINDS))
         if fetched is None:
-            self._session.observer(Remark(f"{self.shown} cannot be reached. Using the earlier clone.", warning=True))
+            self._observer(Remark(f"{self.shown} cannot be reached. Using the earlier clone.", warning=True))
 
     def _hash_of(self, revision: str) -> str | None:
         return self._ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")

@@ -6,9 +6,9 @@ from functools import partial
 from repro.registry.case import Case
 from repro.registry.errors import Inconclusive
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.bisecting import subject_experiment
-from repro.runner.commits.bisecting import Source, open_checkouts
+from repro.runner.commits.bisecting import Source, open_commits
 from repro.runner.experiment import ProbeOptions
+from repro.runner.measure.sampler import Sampler
 from repro.runner.running import RunResult
 from repro.runner.session import Session
 
@@ -25,11 +25,11 @@ def run_commit(
     options = replace(options or ProbeOptions(), by_commit=True)
     result = partial(RunResult, case=case.id, variant=options.variant, host=session.backend.host())
     try:
-        experiment = subject_experiment(session, case, case.package, options)
-        checkouts = open_checkouts(session, case, case.package, source or Source())
+        experiment = replace(session.experiment_on(case.package, case, options), repeated=False)
+        axis = open_commits(session, case, case.package, source or Source())
         reported = case.table.repository.reported
-        commit = checkouts.repository.resolve(revision or reported, case.package)
-        reading = checkouts.of_its_time(experiment, commit, rerun=True)
+        commit = axis.repository.resolve(revision or reported, case.package)
+        reading = Sampler(session.prober, axis, experiment, reuse=False).read(commit)
     except Inconclusive as need:
         return result(verdict=Verdict(Outcome.UNAVAILABLE, f"{need.message} {need.remedy}"))
     changed = options.requirements or options.python or options.environment

@@ -1,31 +1,31 @@
-"""The steps of the search."""
+"""`repro culprit`: the steps of the search."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
+from repro.registry.model.change import PYTHON_UNIT, Change
 from repro.registry.model.symptom import Symptom
 from repro.registry.stated import LeftOut, StatedEnvironment
 from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
-from repro.runner.culprit.bench import Bench
-from repro.runner.culprit.mixes import Mixes
+from repro.registry.verdict.pins import undoing
+from repro.registry.verdict.reading import Reading
 from repro.runner.culprit.omissions import Omissions
-from repro.runner.culprit.sides import dated_plans, stated_plan
+from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.culprit.within import BreakingRelease, locate_release
 from repro.runner.events import Remark
-from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
-from repro.runner.measure.first_failure import TRIES_AT_BAD, symptom_of
-from repro.runner.measure.mixes import PYTHON_UNIT, Change
-from repro.runner.measure.prober import Reading
-from repro.runner.planning.plan import Plan
-from repro.runner.planning.stated import obtainable
-from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements
+from repro.runner.experiment import ProbeOptions, experiment_for
+from repro.runner.measure.first_failure import TRIES_AT_BAD, first_failure, how_it_ended
+from repro.runner.measure.mixes import Mixes
+from repro.runner.measure.result import SearchResult
+from repro.runner.measure.sampler import Sampler
+from repro.runner.search.cause import essential
+from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements, passes_to_trust
 from repro.runner.session import Session
-
-GOOD, BAD = "the working environment", "the failing environment"
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,16 @@ class Culprit:
     assumed: bool = False
     """One of the environments does not state it, so its version there is that of the environment's time."""
 
+    @property
+    def step(self) -> Change:
+        """From the last version known to pass, to the first with the bug if that release alone is to blame."""
+        if self.located and not self.located.moved_with:
+            return Change(self.change.package, self.located.transition.before, self.located.transition.at)
+        return replace(self.change, new=None)
+
 
 @dataclass(kw_only=True)
-class Finding:
-    case: str
+class Finding(SearchResult):
     culprits: list[Culprit] = field(default_factory=list)
     """More than one only if the failure takes them all. Empty if inconclusive."""
     tied: list[Change] = field(default_factory=list)
@@ -51,11 +57,10 @@ class Finding:
     """Under "good" and "bad"."""
     good: Reading | None = None
     bad: Reading | None = None
-    learned: Symptom | None = None
-    confidence: float | None = None
-    """Stated only where the bug is flaky."""
-    probes: int = 0
-    inconclusive: Inconclusive | None = None
+
+    @property
+    def pin(self) -> str | None:
+        return undoing(culprit.step for culprit in self.culprits)
 
 
 def find_culprit(
@@ -66,116 +71,73 @@ def find_culprit(
     options: ProbeOptions | None = None,
 ) -> Finding:
     """Both environments are rebuilt, so that neither is ever changed. `options` apply to both."""
-    result, probes_before = Finding(case=target.id), session.prober.probes_run
-    try:
-        _fill(result, session, target, good, bad, options or ProbeOptions())
-    except Inconclusive as reason:
-        result.inconclusive, result.culprits, result.tied = reason, [], []
-    result.probes = session.prober.probes_run - probes_before
+    result, planner, options = Finding(case=target.id), session.planner, session.with_wheels(options)
+    with result.being_filled(session.prober):
+        experiment = experiment_for(target, options, session.backend)
+        good = good if isinstance(good, date) else planner.obtainable(good, options.replaced)
+        bad = planner.obtainable(bad, options.replaced)
+        result.left_out = {"good": () if isinstance(good, date) else good.left_out, "bad": bad.left_out}
+        omissions = Omissions(None if isinstance(good, date) else good, bad)
+
+        ends = Sampler(session.prober, Sides(planner, good, bad, options), experiment)
+        try:
+            result.learned = _see_it_fail(ends, target, omissions)
+            if not ends.breaking_point([GOOD, BAD]):
+                raise _good_does_not_pass(ends.readings[GOOD], good, omissions)
+        finally:
+            result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
+        result.confidence = CONFIDENCE if disagreements(ends.seen) else None
+
+        mixes = Mixes(ends.prober, ends.experiment, *omissions.set_aside(ends), runs=passes_to_trust(ends.seen[BAD]))
+        result.changes = list(mixes.changes.values())
+        probes = 2 * len(result.changes).bit_length() + 2 * (RERUNS_WITH_BUG + RERUNS_WITHOUT)
+        session.observer(Remark(f"{counted(len(result.changes), 'change')} between them. About {probes} more probes."))
+        _name_culprits(result, mixes, omissions, partial(locate_release, planner, ends))
     return result
 
 
-def _fill(
-    result: Finding,
-    session: Session,
-    target: Target,
-    good: StatedEnvironment | date,
-    bad: StatedEnvironment,
-    options: ProbeOptions,
-) -> None:
-    experiment = experiment_for(target, options, session.backend)
-    stated_good = None if isinstance(good, date) else obtainable(session, good, options)
-    bad = obtainable(session, bad, options)
-    result.left_out = {"good": stated_good.left_out if stated_good else (), "bad": bad.left_out}
-    doubts = Omissions(stated_good, bad)
-
-    python = options.python or bad.python or (stated_good.python if stated_good else None)
-    failing = stated_plan(session, experiment, bad, options, python)
-    experiment = _with_symptom(result, session, target, experiment, failing, doubts)
-    assert failing.environment
-
-    def plans(name: str) -> Iterable[Plan]:
-        assert failing.environment
-        if name == BAD:
-            return [failing]
-        if stated_good:
-            return [
-                stated_plan(session, experiment, stated_good, options, options.python or stated_good.python or python)
-            ]
-        assert isinstance(good, date)
-        return dated_plans(session, experiment, failing.environment, options, good)
-
-    ends = Bench(session, experiment, plans, "{}")
-    try:
-        flips = ends.breaking_point([GOOD, BAD])
-    finally:
-        result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
-    if not flips:
-        raise _good_does_not_pass(ends.readings[GOOD], good, doubts)
-    result.confidence = CONFIDENCE if disagreements(ends.seen) else None
-
-    passing, failing = doubts.set_aside(session, experiment, ends.readings[GOOD].plan, failing)
-    mixes = Mixes(session, experiment, passing, failing, ends.passes_to_trust(BAD))
-    result.changes = list(mixes.changes.values())
-    probes = 2 * len(result.changes).bit_length() + 2 * (RERUNS_WITH_BUG + RERUNS_WITHOUT)
-    session.observer(Remark(f"{counted(len(result.changes), 'change')} between them. About {probes} more probes."))
-    _name_culprits(result, session, experiment, mixes, doubts)
-
-
-def _with_symptom(
-    result: Finding, session: Session, target: Target, experiment: Experiment, failing: Plan, doubts: Omissions
-) -> Experiment:
-    """Having seen the failing environment fail."""
-    bench = Bench(session, experiment, lambda _: [failing], "{}")
-    wanted = Outcome.BUG if experiment.symptoms else Outcome.OTHER_ERROR
-    for runs in range(1, TRIES_AT_BAD + 1):
-        bench.sample({BAD: runs})
-        if (outcomes := {verdict.outcome for verdict in bench.seen[BAD]}) != {Outcome.PASS}:
-            break
-    reading = result.bad = bench.readings[BAD]
-    if outcomes == {Outcome.PASS}:
-        raise doubts.explaining(
+def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> Symptom | None:
+    failure, reading = first_failure(ends, [BAD], target, TRIES_AT_BAD), ends.readings[BAD]
+    if failure is None and reading.outcome is Outcome.PASS:
+        raise omissions.explaining(
             f"The script passes in the failing environment, rebuilt here, in {counted(len(reading.verdicts), 'run')}.",
             "It may not be the packages: a GPU (--device cuda), a variable (--pass-env), Python (--python).",
         )
-    if wanted not in outcomes:
-        how = "fails another way" if Outcome.OTHER_ERROR in outcomes else "cannot be tested"
-        raise doubts.explaining(f"The failing environment {how} here: {reading.verdict.detail}")
-    if experiment.symptoms:
-        return experiment
-    result.learned = symptom_of(reading, experiment, target)
-    doubts.refuse_missing_module(reading)
-    session.observer(Remark(f"Learned in the failing environment: the bug is {result.learned}"))
-    return replace(experiment, symptoms=(result.learned,))
+    if failure is None:
+        raise omissions.explaining(f"The failing environment, as rebuilt here, {how_it_ended(reading.verdict)}")
+    if failure.learned:
+        omissions.refuse_missing_module(reading)
+    return failure.learned
 
 
-def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, doubts: Omissions) -> Inconclusive:
-    how = {Outcome.BUG: "has the same failure", Outcome.OTHER_ERROR: "fails another way"}
-    what = f"{how.get(reading.verdict.outcome, 'cannot be tested')}: {reading.verdict.detail}"
+def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, omissions: Omissions) -> Inconclusive:
+    what = how_it_ended(reading.verdict)
     if isinstance(good, date):
-        return doubts.explaining(f"Rebuilt as of {good}, the environment {what}", "Try another day, or --with a pin.")
-    return doubts.explaining(f"The working environment, as rebuilt here, {what}", "Check --good and the script.")
+        return omissions.explaining(
+            f"Rebuilt as of {good}, the environment {what}", "Try another day, or --with a pin."
+        )
+    return omissions.explaining(f"The working environment, as rebuilt here, {what}", "Check --good and the script.")
 
 
-def _name_culprits(result: Finding, session: Session, experiment: Experiment, mixes: Mixes, doubts: Omissions) -> None:
+def _name_culprits(
+    result: Finding, mixes: Mixes, omissions: Omissions, locate: Callable[..., BreakingRelease | None]
+) -> None:
     smallest = mixes.smallest()
-    # A member may be there only because the rest cannot run without it.
-    needed = [unit for unit in sorted(smallest) if mixes.flips(smallest - {unit}) is False]
-    doubts.refuse_unstated(smallest)
+    needed = essential(smallest, mixes.flips)
+    omissions.refuse_unstated(smallest)
     culprits = []
     for unit in needed or sorted(smallest):
         change, located = mixes.changes[unit], None
         if unit != PYTHON_UNIT and change.old and change.new:
-            without, with_it = mixes.plan(smallest - {unit}), mixes.plan(smallest)
-            located = locate_release(session, experiment, change, without, with_it, needed)
+            located = locate(change, mixes.plan(smallest - {unit}), mixes.plan(smallest), needed)
         if located is None and needed:
             mixes.confirm(smallest - {unit}, smallest)
-        culprits.append(Culprit(change, located, doubts.is_assumed(change)))
+        culprits.append(Culprit(change, located, omissions.is_assumed(change)))
     if not needed:
         mixes.confirm(frozenset(), smallest)
         # Of packages that only run together, one may flip it at a release where the others stay as they are.
-        culprits = [each for each in culprits if each.located and not each.located.moved_with] or culprits
+        culprits = [culprit for culprit in culprits if culprit.located and not culprit.located.moved_with] or culprits
+    still_fails = mixes.flips(frozenset(mixes.changes) - smallest)
+    result.reverting_fixes = None if still_fails is None else not still_fails
     result.culprits = culprits
-    result.tied = [mixes.changes[unit] for unit in sorted(smallest - {each.change.package for each in culprits})]
-    reverted = mixes.flips(frozenset(mixes.changes) - smallest)
-    result.reverting_fixes = None if reverted is None else not reverted
+    result.tied = [mixes.changes[unit] for unit in sorted(smallest - {culprit.change.package for culprit in culprits})]

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 
 from repro.registry.errors import Inconclusive
+from repro.registry.model.change import PYTHON_UNIT, Change
 from repro.registry.stated import LeftOut, StatedEnvironment
-from repro.runner.culprit.bench import Bench, with_environment_of
-from repro.runner.experiment import Experiment
-from repro.runner.measure.mixes import PYTHON_UNIT, Change
-from repro.runner.measure.prober import Reading
-from repro.runner.planning.plan import Plan
-from repro.runner.session import Session
+from repro.registry.util.words import some_of
+from repro.registry.verdict.reading import Reading
+from repro.runner.culprit.sides import BAD, GOOD
+from repro.runner.measure.sampler import NamedPlans, Sampler
+from repro.runner.planning.plan import Resolved
 
 _REMEDY = "State its release as NAME==VERSION, or give it to both sides with --with PATH or --with git+URL@COMMIT."
 _LINES_NAMED = 6
@@ -20,8 +20,8 @@ class Omissions:
         """`good` is None for a date."""
         self._sides = [side for side in (good, bad) if side]
         self._bad = bad
-        self._all = [each for side in self._sides for each in side.doubts]
-        same = {each.text for each in good.doubts} & {each.text for each in bad.doubts} if good else set()
+        self._all = [each for side in self._sides for each in side.uncertain]
+        same = {each.text for each in good.uncertain} & {each.text for each in bad.uncertain} if good else set()
         self._differing = [each for each in self._all if each.text not in same and not each.requirement]
 
     def explaining(self, message: str, remedy: str | None = None) -> Inconclusive:
@@ -35,23 +35,21 @@ class Omissions:
     def refuse_missing_module(self, failing: Reading) -> None:
         """A module that is missing only here would make its importer look guilty."""
         assert failing.environment
-        absent = [each for each in self._bad.doubts if each.package not in failing.environment.packages]
+        absent = [each for each in self._bad.uncertain if each.package not in failing.environment.packages]
         raised = [each for attempt in failing.attempts for each in attempt.evidence.exceptions]
         if absent and any({"ModuleNotFoundError", "PackageNotFoundError"} & set(each.types) for each in raised):
             raise _inconclusive(f"The failing environment lacks a module here: {failing.verdict.detail}", absent)
 
-    def set_aside(self, session: Session, experiment: Experiment, passing: Plan, failing: Plan) -> tuple[Plan, Plan]:
+    def set_aside(self, ends: Sampler[str]) -> tuple[Resolved, Resolved]:
         """Both without the packages that may have changed unseen. The script must pass and fail without them."""
-        names = {each.package for each in self._differing}
-        plans = {"working": _without(passing, names), "failing": _without(failing, names)}
-        if [plan.environment for plan in plans.values()] == [passing.environment, failing.environment]:
-            return passing, failing
-        bench = Bench(session, experiment, lambda name: [plans[name]], "the {} environment, less what was left out")
-        if not bench.breaking_point(list(plans)):
-            present = {name for plan in (passing, failing) if plan.environment for name in plan.environment.packages}
-            used = [each for each in self._differing if each.package in present]
+        whole = [ends.plan(side) for side in (GOOD, BAD)]
+        present = {name for plan in whole for name in plan.environment.packages}
+        used = [line for line in self._differing if line.package in present]
+        passing, failing = (plan.without({line.package for line in used}) for plan in whole)
+        plans = {f"{GOOD}, less what was left out": passing, f"{BAD}, less what was left out": failing}
+        if used and not Sampler(ends.prober, NamedPlans.of(plans), ends.experiment).breaking_point([*plans]):
             raise _inconclusive("The script depends on a package that could not be rebuilt as it was.", used)
-        return plans["working"], plans["failing"]
+        return passing, failing
 
     def refuse_unstated(self, suspects: Collection[str]) -> None:
         if lines := [each for each in self._all if each.package in suspects]:
@@ -66,14 +64,7 @@ class Omissions:
         return any(v and change.package not in side.packages for v, side in zip(versions, self._sides, strict=True))
 
 
-def _without(plan: Plan, names: Collection[str | None]) -> Plan:
-    assert plan.environment
-    packages = {name: version for name, version in plan.environment.packages.items() if name not in names}
-    return with_environment_of(plan, plan.environment.model_copy(update={"packages": packages}))
-
-
 def _inconclusive(message: str, lines: Iterable[LeftOut]) -> Inconclusive:
     texts = list(dict.fromkeys(each.text for each in lines))
-    more = f"; and {len(texts) - _LINES_NAMED} more" if len(texts) > _LINES_NAMED else ""
-    named = "; ".join(texts[:_LINES_NAMED]) + more
+    named = some_of(texts, _LINES_NAMED, "; ")
     return Inconclusive(f"{message.rstrip('.')}. What was left out could be the culprit: {named}", _REMEDY)

@@ -58,7 +58,9 @@ class Disk:
         manifests = list(manifests)
         linked = {key: size for manifest in manifests for key, size in manifest.linked_bytes.items()}
         bytecode = sum(min(size, 10**8) for size in linked.values()) * _BYTECODE_SHARE
-        return int(sum(each.own_bytes for each in manifests) + bytecode + self.owns_uv_cache * sum(linked.values()))
+        return int(
+            sum(each.own_bytes for each in manifests) + bytecode + (sum(linked.values()) if self.owns_uv_cache else 0)
+        )
 
     def evict_to(self, budget: int) -> int:
         """Least recently used first, and never one that is in use. Returns how many went."""

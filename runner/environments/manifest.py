@@ -11,7 +11,7 @@ from zlib import crc32
 
 from packaging.utils import canonicalize_name
 
-from repro.registry.model.evidence import Environment
+from repro.registry.model.key import Environment
 from repro.registry.util.value import digest_of
 
 MANIFEST = "manifest.json"

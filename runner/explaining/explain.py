@@ -7,25 +7,26 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from repro.registry.case import Target
-from repro.registry.conclusions import question_of
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.explanation import Candidate, Explanation
+from repro.registry.model.change import PYTHON_UNIT
 from repro.registry.util.names import parse_version
 from repro.registry.util.text import trim
-from repro.registry.util.words import counted
+from repro.registry.util.words import counted, some_of
 from repro.registry.verdict import Outcome
 from repro.runner.bisecting import Bisection, Boundary, Scope, bisect
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions
-from repro.runner.explaining.edits import ChangedFile, Edit, Side, other
+from repro.runner.explaining.edits import ChangedFile, Edit, Side
+from repro.runner.explaining.grafts import GraftAxis, try_grafts
 from repro.runner.explaining.inspection import Installed
-from repro.runner.explaining.proving import Attempted, Proof, prove
+from repro.runner.explaining.proving import Attempted, Proof
 from repro.runner.explaining.ranking import Ranked, rank
-from repro.runner.measure.mixes import PYTHON_UNIT, mixed
+from repro.runner.measure.mixes import Mixes
+from repro.runner.measure.prober import Prober
 from repro.runner.session import Session
 
 DEFAULT_TRIALS = 60
-_RUNS_OF_PROOF = 3
 _MAX_DIFF_CHARACTERS = 6000
 _COMPILED = re.compile(r"\.(so(\.[\d.]+)?|pyd|dylib|dll)$")
 
@@ -45,11 +46,15 @@ def explain(
     session: Session, target: Target, comparison: Comparison, options: ProbeOptions | None = None
 ) -> Explanation:
     """Raises Inconclusive unless the bug shows in one of the releases and the other passes. The answer is stored."""
-    bisection, boundary = _boundary(session, target, comparison, options)
+    if parse_version(comparison.old) == parse_version(comparison.new):
+        raise InputError("--from and --to name the same release.", "`repro bisect` finds two that differ.")
+    scope = Scope(package=comparison.package, first=comparison.old, last=comparison.new, ends_only=True)
+    bisection = bisect(session, target, scope, options)
+    boundary = _only_boundary(bisection)
     experiment, transition = bisection.experiment, boundary.transition
     assert experiment and transition.before and transition.kind != "appeared"
     explanation = Explanation(
-        question=question_of(experiment.script.digest, experiment.recipe, experiment.symptoms, experiment.arguments),
+        question=experiment.question.conclusion_key(experiment.symptoms),
         package=bisection.package,
         device=session.backend.host().device,
         measured=datetime.now(UTC),
@@ -61,27 +66,21 @@ def explain(
     if explanation.cause and explanation.package not in explanation.cause:
         explanation = explanation.model_copy(update={"notes": _elsewhere(explanation, boundary)})
     else:
-        sides = _sides(session, bisection, explanation)
+        sides = _sides(session.prober, bisection, explanation)
         explanation = _examined(explanation, sides, 0 if bisection.flaky else comparison.trials, bool(bisection.flaky))
         if boundary.tied and not explanation.confirmed:
             tied = " and ".join(change.package for change in boundary.tied)
             note = f"{explanation.package} could not be swapped without {tied}, so the change may be there instead."
             explanation = explanation.model_copy(update={"notes": (*explanation.notes, note)})
-    explanation.save(session.store)
+    session.store.save_conclusion(explanation)
     return explanation
 
 
-def _boundary(
-    session: Session, target: Target, comparison: Comparison, options: ProbeOptions | None
-) -> tuple[Bisection, Boundary]:
-    if parse_version(comparison.old) == parse_version(comparison.new):
-        raise InputError("--from and --to name the same release.", "`repro bisect` finds two that differ.")
-    scope = Scope(package=comparison.package, first=comparison.old, last=comparison.new, ends_only=True)
-    bisection = bisect(session, target, scope, options)
+def _only_boundary(bisection: Bisection) -> Boundary:
     if bisection.inconclusive:
         raise bisection.inconclusive
-    if boundary := next((each for each in bisection.boundaries if each.transition.before), None):
-        return bisection, boundary
+    if boundary := next((boundary for boundary in bisection.boundaries if boundary.transition.before), None):
+        return boundary
     seen = (f"{version}: {verdict.outcome} ({verdict.detail})" for version, verdict in bisection.verdicts.items())
     raise Inconclusive(
         f"Neither release passes, so there is no change to explain. {'; '.join(sorted(seen))}",
@@ -99,19 +98,18 @@ def _elsewhere(explanation: Explanation, boundary: Boundary) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _sides(session: Session, bisection: Bisection, explanation: Explanation) -> dict[Side, Installed]:
+def _sides(prober: Prober, bisection: Bisection, explanation: Explanation) -> dict[Side, Installed]:
     """Where it takes other packages too to flip the outcome, the old release gets those, leaving only its own part."""
-    old, new = bisection.readings[explanation.old], bisection.readings[explanation.new]
-    assert bisection.experiment and old.environment and new.environment
-    accomplices = frozenset(explanation.cause) - {explanation.package}
-    old_plan = old.plan.model_copy(update={"environment": mixed(old.environment, new.environment, accomplices)})
-    if accomplices:
-        label = f"{bisection.experiment.name}: swapping in {', '.join(sorted(accomplices))}"
-        if session.prober.read(bisection.experiment, old_plan, label).verdict.outcome is not old.verdict.outcome:
-            old_plan = old.plan
+    experiment, old, new = bisection.experiment, explanation.old, explanation.new
+    assert experiment is not None
+    plans, accomplices = dict(bisection.plans), frozenset(explanation.cause) - {explanation.package}
+    mixes = Mixes(prober, experiment, plans[old], plans[new], bisection.readings[new].outcome)
+    if accomplices and mixes.flips(accomplices) is False:
+        plans[old] = mixes.plan(accomplices)
+    versions: dict[Side, str] = {"old": old, "new": new}
     return {
-        "old": Installed(session, bisection.experiment, explanation.old, old_plan, old.verdict.outcome),
-        "new": Installed(session, bisection.experiment, explanation.new, new.plan, new.verdict.outcome),
+        side: Installed(prober, experiment, version, plans[version], bisection.readings[version].outcome)
+        for side, version in versions.items()
     }
 
 
@@ -128,7 +126,7 @@ def _examined(explanation: Explanation, sides: dict[Side, Installed], trials: in
     assert failure is not None
     lines = {side: trace.lines for side, trace in traces.items()}
     ranked = rank(edits, lines, failing, failure, sides[failing].experiment.script.source)
-    sides[failing].session.observer(
+    sides[failing].prober.observer(
         Remark(f"{counted(len(differing), 'file')} differ, and the script runs {len(ran)} of them.")
     )
 
@@ -137,7 +135,11 @@ def _examined(explanation: Explanation, sides: dict[Side, Installed], trials: in
         for side, installed in sides.items()
         if (verdict := traces[side].reading.verdict).outcome is not installed.outcome
     ]
-    attempted = _attempt(sides, files, [each.edit for each in ranked], failing, trials) if trials else Attempted(None)
+    attempted = (
+        try_grafts(GraftAxis(sides, files, [each.edit for each in ranked]), failing, trials)
+        if trials
+        else Attempted(None)
+    )
     proof = attempted.proof
     compiled = tuple(path for path in differing if _COMPILED.search(path))
     if flaky:
@@ -160,29 +162,6 @@ def _examined(explanation: Explanation, sides: dict[Side, Installed], trials: in
     )
 
 
-def _attempt(
-    sides: dict[Side, Installed], files: Sequence[ChangedFile], edits: Sequence[Edit], failing: Side, trials: int
-) -> Attempted:
-    def outcomes(onto: Side, chosen: frozenset[Edit], runs: int = 1) -> set[Outcome]:
-        grafts = {file.path: file.grafted(onto, chosen) for file in files if not chosen.isdisjoint(file.edits)}
-        best = next((edit.function for edit in edits if edit in chosen), "nothing")
-        what = best + f" and {len(chosen) - 1} more" * (len(chosen) > 1)
-        return sides[onto].run_grafted(grafts, what, runs)
-
-    def trial(onto: Side, chosen: frozenset[Edit]) -> bool | None:
-        seen = outcomes(onto, chosen)
-        flipped = {sides[other(onto)].outcome}
-        return True if seen == flipped else False if seen == {sides[onto].outcome} else None
-
-    attempted = prove(edits, failing, trial, trials)
-    if proof := attempted.proof:
-        # The flip must repeat, and must not come from the grafting itself.
-        repeats = outcomes(proof.onto, proof.edits, _RUNS_OF_PROOF) == {sides[other(proof.onto)].outcome}
-        if not repeats or outcomes(proof.onto, frozenset()) != {sides[proof.onto].outcome}:
-            return Attempted(None)
-    return attempted
-
-
 def _why_unproved(attempted: Attempted, any_edits: bool, compiled: Sequence[str], data: Sequence[str]) -> list[str]:
     if attempted.proof:
         together = counted(len(attempted.proof.edits), "change")
@@ -200,7 +179,7 @@ def _why_unproved(attempted: Attempted, any_edits: bool, compiled: Sequence[str]
         notes = ["No graft was seen to flip the outcome: these releases' code does not run when mixed."]
     for kind, paths in (("compiled code", compiled), ("a data file", data)):
         if paths:
-            named = ", ".join(paths[:3]) + f" and {len(paths) - 3} more" * (len(paths) > 3)
+            named = some_of(paths, 3)
             notes.append(f"The change may be in {kind}, which cannot be grafted. These differ: {named}.")
     if not compiled and not data:
         notes.append("The change may be in the package's metadata, or in code that runs in another interpreter.")

@@ -1,22 +1,21 @@
 """Asking an installed release about itself. It all goes through probes, so it works on every backend."""
 
 import ast
-import io
 import json
 import re
-import tokenize
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
+from importlib.util import decode_source
 
 from repro.registry.errors import Inconclusive
 from repro.registry.model.script import Script
 from repro.registry.verdict import Outcome
+from repro.registry.verdict.reading import Reading
 from repro.runner.experiment import DEFAULT_TIMEOUT_SECONDS, Experiment
 from repro.runner.explaining import inside
-from repro.runner.measure.prober import Reading
-from repro.runner.planning.plan import Plan
-from repro.runner.session import Session
+from repro.runner.measure.prober import Probe, Prober
+from repro.runner.planning.plan import Resolved
 
 _HELPER = "_repro_inside"
 _FILES_PER_READ = 150
@@ -34,10 +33,10 @@ class Trace:
 class Installed:
     """One release of `experiment.package`, in one environment."""
 
-    session: Session
+    prober: Prober
     experiment: Experiment
     version: str
-    plan: Plan
+    plan: Resolved
     outcome: Outcome
 
     def file_digests(self) -> dict[str, str]:
@@ -47,14 +46,14 @@ class Installed:
         contents: dict[str, str] = {}
         for start in range(0, len(paths), _FILES_PER_READ):
             contents |= self._ask("read", paths[start : start + _FILES_PER_READ], "reading")
-        return {path: _decoded(content.encode("latin-1")) for path, content in contents.items()}
+        return {path: decode_source(content.encode("latin-1")) for path, content in contents.items()}
 
     def trace(self, paths: Sequence[str]) -> Trace:
         experiment = self._with_prelude("trace", self.experiment.package)
         if not any(symptom.timeout for symptom in experiment.symptoms):
             limits = experiment.limits.model_copy(update={"seconds": experiment.limits.seconds * _TRACING_SLOWDOWN})
             experiment = replace(experiment, limits=limits)
-        reading = self.session.prober.read(experiment, self.plan, self._label("tracing"))
+        reading = self._read(experiment, "tracing")
         path_of = {inside.file_id(path): path for path in paths}
         lines: dict[str, dict[int, int]] = {}
         artifact = (reading.evidence and reading.evidence.artifact) or ""
@@ -63,20 +62,15 @@ class Installed:
                 lines.setdefault(path_of[file_id], {}).setdefault(int(line), place)
         return Trace(lines, reading)
 
-    def run_grafted(self, files: Mapping[str, str | None], what: str, runs: int = 1) -> set[Outcome]:
-        """The outcomes of at least that many runs, with `files` in place of the release's own."""
-        prober, experiment = self.session.prober, self._with_prelude("graft", files)
-        label = self._label(f"grafting {what} onto")
-        verdicts = list(prober.read(experiment, self.plan, label).verdicts)
-        while len(verdicts) < runs:
-            verdicts.append(prober.probe(experiment, self.plan, f"{label} (again)").verdict)
-        return {verdict.outcome for verdict in verdicts}
+    def grafted(self, files: Mapping[str, str | None]) -> Probe:
+        """With `files` in place of the release's own."""
+        return Probe(self._with_prelude("graft", files), self.plan)
 
     def _ask(self, function: str, orders: object, doing: str) -> dict[str, str]:
         script = Script("inspect_release.py", _call(function), _helper_files(orders))
         limits = self.experiment.limits.model_copy(update={"seconds": DEFAULT_TIMEOUT_SECONDS})
         experiment = replace(self.experiment, script=script, symptoms=(), arguments=(), limits=limits)
-        reading = self.session.prober.read(experiment, self.plan, self._label(doing))
+        reading = self._read(experiment, doing)
         if reading.verdict.outcome is not Outcome.PASS or not reading.evidence or not reading.evidence.artifact:
             why = reading.verdict.detail or "they are too large"
             raise Inconclusive(f"The files of {experiment.package} {self.version} cannot be read: {why}.")
@@ -87,8 +81,8 @@ class Installed:
         source, files = with_first_statement(script.source, _call(function)), {**script.files, **_helper_files(orders)}
         return replace(self.experiment, script=replace(script, source=source, files=files))
 
-    def _label(self, doing: str) -> str:
-        return f"{self.experiment.name}: {doing} {self.experiment.package} {self.version}"
+    def _read(self, experiment: Experiment, doing: str) -> Reading:
+        return self.prober.read(Probe(experiment, self.plan), f"{doing} {self.experiment.package} {self.version}")
 
 
 def with_first_statement(source: str, statement: str) -> str:
@@ -121,11 +115,3 @@ def _call(function: str) -> str:
 def _helper_files(orders: object) -> dict[str, bytes]:
     helper = (resources.files("repro.runner.explaining") / "inside.py").read_bytes()
     return {f"{_HELPER}.py": helper, inside.ORDERS_FILE: json.dumps(orders, sort_keys=True).encode()}
-
-
-def _decoded(content: bytes) -> str:
-    try:
-        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
-    except SyntaxError:
-        encoding = "utf-8"
-    return content.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")

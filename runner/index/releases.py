@@ -2,13 +2,15 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from importlib import metadata
 from typing import TYPE_CHECKING
 
+from packaging.version import Version
+
 from repro.registry.errors import HostFault, InputError
-from repro.registry.model.release import Release, ReleaseList
+from repro.registry.model.release import Release, ReleaseList, end_of_day
 from repro.registry.store import Store
 from repro.registry.util.names import did_you_mean
 from repro.runner.events import Observer, Remark
@@ -25,7 +27,7 @@ _WELL_KNOWN = "torch transformers peft bitsandbytes accelerate trl tokenizers da
 class ReleaseFinder:
     def __init__(self, settings: IndexSettings, store: Store, observer: Observer) -> None:
         self.index_unreachable = settings.offline
-        self._settings = settings
+        self.settings = settings
         self._store = store
         self._observer = observer
         self._lists: dict[str, ReleaseList] = {}
@@ -62,12 +64,17 @@ class ReleaseFinder:
             raise undated_index(package)
         return release.cutoff
 
+    def newest_cutoff(self, pins: Mapping[str, str]) -> datetime:
+        """The end of the day of the newest of those releases; with none, of today."""
+        cutoffs = [self.cutoff(name, self.release(name, Version(version).public)) for name, version in pins.items()]
+        return max(cutoffs, default=end_of_day(datetime.now(UTC)))
+
     def _names_seen(self) -> list[str]:
         installed = (each.name.lower() for each in metadata.distributions() if each.name)
         return [*_WELL_KNOWN.split(), *self._store.listed_packages(), *installed]
 
     def _load(self, package: str, refresh: bool) -> ReleaseList:
-        stored = next(iter(self._store.release_lists(package, self._settings.digest)), None)
+        stored = next(iter(self._store.release_lists(package, self.settings.digest)), None)
         # Dates may have been asked for because the stored list lacks some.
         stored = None if stored and self.dates and not all(each.uploaded for each in stored.releases) else stored
         if stored and not refresh and datetime.now(UTC) - stored.fetched < LIST_LIFETIME:
@@ -85,7 +92,7 @@ class ReleaseFinder:
         # An undated list answers nothing, and must not outlive the remedy.
         dated = all if self.dates else any
         if not listed.releases or dated(release.uploaded for release in listed.releases):
-            self._store.save_release_list(listed, self._settings.digest)
+            self._store.save_release_list(listed, self.settings.digest)
         return listed
 
     def _stale(self, stored: ReleaseList, why: str) -> ReleaseList:
@@ -100,9 +107,9 @@ class ReleaseFinder:
     def _fetch(self, package: str, retries: int) -> ReleaseList:
         from repro.runner.index.client import fetch_page, releases_on  # Slow to import, and a repeat needs none.
 
-        if self._settings.offline:
+        if self.settings.offline:
             raise HostFault(f"The releases of {package} are not stored, and UV_OFFLINE is set.")
-        pages = (fetch_page(index, package, retries) for index in self._settings.indexes)
+        pages = (fetch_page(index, package, retries) for index in self.settings.indexes)
         files = next((page.packages for page in pages if page is not None), [])
         files = self.dates.merged(package, files) if self.dates else files
         return ReleaseList(package=package, fetched=datetime.now(UTC), releases=releases_on(files))

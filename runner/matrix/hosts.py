@@ -1,7 +1,7 @@
 """Results from several kinds of host share one timeline, so a change of host can look like a release's doing."""
 
 from repro.registry.history import History
-from repro.registry.model.evidence import Host
+from repro.registry.model.key import Host
 from repro.registry.verdict.transitions import Transition
 
 
@@ -39,5 +39,4 @@ def _unattested(history: History, host: Host) -> list[Transition]:
 
 def _witnesses(history: History, version: str) -> set[Host]:
     known = history.measured[version]
-    runs = zip(known.attempts, known.verdicts, strict=True)
-    return {attempt.run.host for attempt, verdict in runs if verdict.outcome is known.verdict.outcome}
+    return {attempt.run.host for attempt, verdict in known.runs if verdict.outcome is known.verdict.outcome}

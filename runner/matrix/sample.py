@@ -7,8 +7,10 @@ from typing import Literal
 from packaging.version import Version
 
 from repro.registry.history import History
+from repro.registry.model.evidence import Limits
 from repro.registry.model.release import Release
 from repro.registry.verdict import Outcome
+from repro.registry.verdict.reading import still_counting
 
 Sample = Literal["all", "minors", "live", "new"]
 
@@ -25,14 +27,14 @@ def sampled(releases: Sequence[Release], sample: Sample, history: History, plain
     return last_patches
 
 
-def is_settled(history: History, release: Release) -> bool:
-    """Whether measuring it again could tell nothing new."""
+def is_settled(history: History, release: Release, limits: Limits | None = None) -> bool:
+    """Whether measuring it again, under those limits, could tell nothing new."""
     known = history.measured.get(release.version)
     # A refusal may have been the index's doing, and asking again runs nothing.
-    if known is None or known.reported_only or not known.attempts:
+    if known is None or known.reported_only or not (attempts := still_counting(known.attempts, limits)):
         return False
     # Until its day was over, a dependency's release could still change its environment.
-    return not _day_is_over(release) or any(_day_is_over(release, each.finished) for each in known.attempts)
+    return not _day_is_over(release) or any(_day_is_over(release, each.finished) for each in attempts)
 
 
 def _new(releases: Sequence[Release], history: History) -> list[Release]:

@@ -2,19 +2,19 @@
 
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from repro.registry.model.release import Release
 from repro.registry.util.sizes import format_size
 from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
-from repro.runner.planning.planner import Request
+from repro.runner.planning.planner import Planner
+from repro.runner.planning.request import Request
 from repro.runner.search.confirm import RERUNS_WITH_BUG, RERUNS_WITHOUT
-from repro.runner.session import Session
 
 
 def search_estimate(
-    session: Session,
     experiment: Experiment,
     releases: Sequence[Release],
     stored: int,
@@ -32,11 +32,10 @@ def search_estimate(
     )
     guided = ", published boundaries first" if expected and not exhaustive else ""
     known = f"; {stored} releases are stored" if stored else ""
-    disk = disk_estimate(session, [(experiment, releases)])
-    return f"{experiment.name}: {span}. About {probes} probes{guided}{known}; finding a cause takes more. {disk}"
+    return f"{experiment.name}: {span}. About {probes} probes{guided}{known}; finding a cause takes more."
 
 
-def disk_estimate(session: Session, work: Iterable[tuple[Experiment, Sequence[Release]]]) -> str:
+def disk_estimate(planner: Planner, cache: Path, work: Iterable[tuple[Experiment, Sequence[Release]]]) -> str:
     builds: dict[str, None] = {}
     for experiment, releases in work:
         if experiment.package == "torch":
@@ -45,12 +44,12 @@ def disk_estimate(session: Session, work: Iterable[tuple[Experiment, Sequence[Re
             builds[experiment.recipe.held["torch"]] = None
         elif "torch" in experiment.recipe.names:
             for cutoff in filter(None, (release.cutoff for release in releases)):
-                rung = session.planner.rungs(Request(experiment.recipe, cutoff))[0]
+                rung = planner.rungs(Request(experiment.recipe, cutoff))[0]
                 builds[rung.version if rung else "of each release's day"] = None
     torch = (
         f"Needs torch {', '.join(builds)}: about 3 GB to download and 5 GB of disk each, unless cached. "
         if builds
         else ""
     )
-    folder = next(folder for folder in (session.home.cache, *session.home.cache.parents) if folder.exists())
+    folder = next(folder for folder in (cache, *cache.parents) if folder.exists())
     return f"{torch}{format_size(shutil.disk_usage(folder).free)} of disk is free."

@@ -1,99 +1,55 @@
-"""Measuring an experiment in an environment of its time, climbing the torch ladder where the rule says so."""
+"""The releases of one package as an axis, each beside the other packages of its day."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 
-from repro.registry.errors import InputError
-from repro.registry.model.evidence import Placement
+from repro.registry.case import Target
+from repro.registry.errors import Inconclusive, InputError
 from repro.registry.model.release import Release
-from repro.registry.util.value import digest_of
+from repro.registry.util.words import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
-from repro.runner.measure.prober import Reading
-from repro.runner.planning.plan import Plan
-from repro.runner.planning.planner import Request
-from repro.runner.session import Session
+from repro.runner.measure.first_failure import TRIES_AT_BAD, Failure, first_failure, how_it_ended
+from repro.runner.measure.prober import Probe
+from repro.runner.measure.sampler import Sampler
+from repro.runner.planning.planner import Planner
+from repro.runner.planning.request import Request
 
 
-def measure_release(session: Session, experiment: Experiment, release: Release, run: bool = True) -> Reading | None:
-    """Of `experiment.package`. Runs only what is not stored; without `run`, gives None if anything is missing."""
-    package = experiment.package
-    assert package is not None
-    if any(archive.name == package for archive in experiment.archives):
-        raise InputError(f"--with gives {package} itself, so its releases cannot be compared.", "Use `repro run`.")
-    recipe = experiment.recipe.holding({package: release.version})
-    request = Request(recipe, session.releases.cutoff(package, release), package, experiment.archives)
+class ReleaseAxis:
+    def __init__(self, planner: Planner, package: str, releases: Sequence[Release]) -> None:
+        self.versions = [release.version for release in releases]
+        self._planner = planner
+        self._package = package
+        self._releases = dict(zip(self.versions, releases, strict=True))
 
-    def read(step: int, plan: Plan) -> Reading | None:
-        label = label_of(experiment, release.version, plan)
-        reading = session.prober.read(experiment, plan, label) if run else session.prober.stored(experiment, plan)
-        if reading and run:
-            place(session, experiment, release.version, plan, step)
-        return reading
+    def candidates(self, experiment: Experiment, version: str, stored_only: bool = False) -> Iterator[Probe]:
+        package, release, archives = self._package, self._releases[version], experiment.archives
+        if any(archive.name == package for archive in archives):
+            raise InputError(f"--with gives {package} itself, so its releases cannot be compared.", "Use `repro run`.")
+        request = Request.of_release(self._planner.releases, package, release, experiment.recipe, archives)
+        return (Probe(experiment, plan, version) for plan in self._planner.plans(request, stored_only))
 
-    return climb(session, experiment, request, read, stored_only=not run)
+    def label(self, version: str) -> str:
+        return f"{self._package} {version}"
 
-
-def climb(
-    session: Session,
-    experiment: Experiment,
-    request: Request,
-    read: Callable[[int, Plan], Reading | None],
-    stored_only: bool = False,
-) -> Reading | None:
-    """A refusal climbs for free. Another error climbs once, since each rung is gigabytes."""
-    first_refusal = failed = None
-    for step, plan in enumerate(_plans(session, request, stored_only)):
-        reading = None if plan is None else read(step, plan)
-        if reading is None:
-            return None
-        if reading.environment is None:
-            first_refusal = first_refusal or reading
-        # With no symptom yet, every failure is "another error".
-        elif reading.verdict.outcome is Outcome.OTHER_ERROR and experiment.symptoms and not failed:
-            failed = reading
-        else:
-            return reading
-    return failed or first_refusal
+    def recall(self, sampler: Sampler[str]) -> None:
+        """Takes in everything stored, so that a search resumes, and never infers against a known result."""
+        for version in sampler.prober.placed_releases(sampler.experiment) & self._releases.keys():
+            sampler.recall(version, self.candidates(sampler.experiment, version, stored_only=True))
 
 
-def _plans(session: Session, request: Request, stored_only: bool) -> Iterator[Plan | None]:
-    for rung in session.planner.rungs(request):
-        plan = session.prober.retrying(partial(session.planner.plan, request, rung, stored_only))
-        yield plan
-        if plan is None or plan.rung is None:
-            return
-
-
-def label_of(experiment: Experiment, version: str, plan: Plan) -> str:
-    return f"{experiment.name}: {experiment.package} {version}" + (f" on torch {plan.rung}" if plan.rung else "")
-
-
-def recipe_digest(experiment: Experiment) -> str:
-    sources = sorted(archive.source for archive in experiment.archives)
-    return digest_of([experiment.recipe.digest, sources]) if sources else experiment.recipe.digest
-
-
-def place(session: Session, experiment: Experiment, version: str, plan: Plan, step: int) -> None:
-    """Puts the plan's results on the timeline of the experiment's package."""
-    assert experiment.package is not None
-    session.store.place(
-        Placement(
-            code=experiment.script.digest,
-            arguments=experiment.arguments,
-            recipe=recipe_digest(experiment),
-            package=experiment.package,
-            release=version,
-            host=session.backend.host(),
-            step=step,
-            run=session.prober.run_of(experiment, plan.environment).digest if plan.environment else None,
-            refusal=plan.refusal or None,
-        )
-    )
-
-
-def placed_releases(session: Session, experiment: Experiment) -> set[str]:
-    """Those that may have a stored reading."""
-    question = (experiment.arguments, recipe_digest(experiment), experiment.package, session.backend.host())
-    placements = session.store.placements(experiment.script.digest)
-    return {each.release for each in placements if (each.arguments, each.recipe, each.package, each.host) == question}
+def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: Target, named: bool) -> Failure:
+    """`named` says that the user named the release, which is then the only one in `order`."""
+    if failure := first_failure(sampler, order, target, TRIES_AT_BAD if named else 1):
+        return failure
+    package, verdicts = sampler.experiment.package, sampler.verdicts
+    odd = [version for version in order if verdicts[version].outcome is not Outcome.PASS]
+    remedy = "If it fails for you, another package may matter: hold your version of it with --with NAME==VERSION."
+    if named and not odd:
+        runs = counted(len(sampler.seen[order[0]]), "run")
+        raise Inconclusive(f"The script does not fail at {package} {order[0]}: it passed {runs}.", remedy)
+    if named:
+        raise Inconclusive(f"{package} {odd[0]} {how_it_ended(verdicts[odd[0]])}")
+    example = f" For example, {odd[0]} {how_it_ended(verdicts[odd[0]])}" if odd else ""
+    counts = f"{len(order) - len(odd)} pass and {len(odd)} cannot tell"
+    raise Inconclusive(f"The bug shows in none of the {len(order)} releases of {package}: {counts}.{example}", remedy)

@@ -1,70 +1,159 @@
-"""Connects the pure search to real probes."""
+"""Running each point of an axis until it has enough runs. This is what connects every search to real probes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Generic, Protocol, Self, TypeVar
 
-from repro.registry.model.release import Release
-from repro.registry.verdict import Verdict
-from repro.registry.verdict.transitions import Transition, find_transitions
-from repro.runner.events import BoundarySeen, StepsLeft
+from repro.registry.model.symptom import Symptom
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.reading import Reading
+from repro.registry.verdict.transitions import Transition
+from repro.runner.events import StepsLeft
 from repro.runner.experiment import Experiment
-from repro.runner.measure.prober import Reading
-from repro.runner.measure.releases import label_of, measure_release, placed_releases
-from repro.runner.session import Session
+from repro.runner.measure.prober import Probe, Prober
+from repro.runner.planning.plan import NotStored, Plan, Resolved
+from repro.runner.search.confirm import locate
+from repro.runner.search.line import Strategy
+
+Point = TypeVar("Point", bound=Hashable)
+_Point = TypeVar("_Point", contravariant=True)
 
 
-class ReleaseSampler:
-    def __init__(self, session: Session, experiment: Experiment, releases: Sequence[Release]) -> None:
+class Axis(Protocol[_Point]):
+    """What a search moves along: releases, commits, mixes of two environments, or grafts."""
+
+    def candidates(self, experiment: Experiment, point: _Point, /) -> Iterable[Probe]:
+        """At least one way to run the experiment there, best first. The next is used only if one cannot tell."""
+
+    def label(self, point: _Point, /) -> str: ...
+
+
+@dataclass(frozen=True)
+class NamedPlans:
+    """An axis of environments that the caller plans."""
+
+    plans: Callable[[str], Iterable[Plan]]
+    prefix: str = ""
+
+    @classmethod
+    def of(cls, plans: Mapping[str, Plan]) -> Self:
+        return cls(lambda name: [plans[name]])
+
+    def candidates(self, experiment: Experiment, name: str) -> Iterator[Probe]:
+        return (Probe(experiment, plan) for plan in self.plans(name))
+
+    def label(self, name: str) -> str:
+        return self.prefix + name
+
+
+class Sampler(Generic[Point]):
+    def __init__(self, prober: Prober, axis: Axis[Point], experiment: Experiment, reuse: bool = True) -> None:
+        """Without `reuse`, every point is run, whatever is stored."""
+        self.prober = prober
+        self.axis = axis
         self.experiment = experiment
-        self.readings: dict[str, Reading] = {}
-        self._session = session
-        self._releases = {release.version: release for release in releases}
-        self._announced: set[Transition] = set()
+        self.readings: dict[Point, Reading] = {}
+        self.on_new_point: Callable[[], None] = lambda: None
+        self._probes: dict[Point, Probe] = {}
+        self._read = prober.read if reuse else prober.run
 
     @property
-    def versions(self) -> list[str]:
-        return list(self._releases)
+    def width(self) -> int:
+        return self.prober.width(self.experiment)
 
     @property
-    def seen(self) -> dict[str, Sequence[Verdict]]:
-        return {version: reading.verdicts for version, reading in self.readings.items()}
+    def seen(self) -> dict[Point, Sequence[Verdict]]:
+        return {point: reading.verdicts for point, reading in self.readings.items()}
 
     @property
-    def verdicts(self) -> dict[str, Verdict]:
-        return {version: reading.verdict for version, reading in self.readings.items()}
+    def verdicts(self) -> dict[Point, Verdict]:
+        return {point: reading.verdict for point, reading in self.readings.items()}
 
-    def recall(self) -> None:
-        """Takes in everything stored, so that a search resumes, and never infers against a known result."""
-        for version in placed_releases(self._session, self.experiment) & self._releases.keys():
-            if reading := measure_release(self._session, self.experiment, self._releases[version], run=False):
-                self.readings[version] = reading
+    def plan(self, point: Point) -> Resolved:
+        """Of a point that has run."""
+        plan = self._probes[point].plan
+        assert isinstance(plan, Resolved)
+        return plan
 
-    def sample(self, totals: Mapping[str, int], steps_left: int) -> None:
-        prober, experiment = self._session.prober, self.experiment
-        self._session.observer(StepsLeft(steps_left))
-        unread = [version for version in totals if version not in self.readings]
-        for version, reading in prober.each(prober.width(experiment), self._first_reading, unread):
-            self.readings[version] = reading
-            self._announce()
-        reruns = [
-            version for version, total in totals.items() for _ in range(total - len(self.readings[version].verdicts))
-        ]
-        for version, reading in prober.each(prober.width(experiment), self._rerun, reruns):
-            before = self.readings[version]
-            self.readings[version] = Reading(
-                before.plan, before.attempts + reading.attempts, before.verdicts + reading.verdicts
-            )
+    def fails(self, point: Point) -> bool:
+        return any(verdict.outcome is self.experiment.failure for verdict in self.readings[point].verdicts)
 
-    def _first_reading(self, version: str) -> Reading:
-        reading = measure_release(self._session, self.experiment, self._releases[version])
-        assert reading is not None
+    def sample(self, totals: Mapping[Point, int], steps_left: int = 0) -> None:
+        """Runs those points until each has that many runs, stored ones included."""
+        if steps_left:
+            self.prober.observer(StepsLeft(steps_left))
+        unread = [point for point in totals if point not in self.readings]
+        for point, found in self.prober.in_parallel(self._first_reading, unread, self.width):
+            self._probes[point], self.readings[point] = found
+            self.on_new_point()
+        had = {point: len(self.readings[point].attempts) for point in totals}
+        reruns = [point for point, total in totals.items() if had[point] for _ in range(total - had[point])]
+        for point, again in self.prober.in_parallel(self._rerun, reruns, self.width):
+            self.readings[point] = self._probes[point].experiment.judged(self.readings[point].attempts + again.attempts)
+
+    def read(self, point: Point, runs: int = 1) -> Reading:
+        self.sample({point: runs})
+        return self.readings[point]
+
+    def read_until_failure(self, point: Point, runs: int) -> Reading:
+        """A pass may be luck, so a point that passes is run up to that many times."""
+        reading = self.read(point)
+        while reading.outcome is Outcome.PASS and not self.fails(point) and len(reading.attempts) < runs:
+            reading = self.read(point, len(reading.attempts) + 1)
         return reading
 
-    def _rerun(self, version: str) -> Reading:
-        plan = self.readings[version].plan
-        return self._session.prober.probe(self.experiment, plan, f"{label_of(self.experiment, version, plan)} (again)")
+    def recall(self, point: Point, candidates: Iterable[Probe]) -> None:
+        """Takes in the point's reading, if all that it takes is stored."""
 
-    def _announce(self) -> None:
-        for transition in find_transitions(self.versions, self.verdicts):
-            if transition.before and not transition.not_run and transition not in self._announced:
-                self._announced.add(transition)
-                self._session.observer(BoundarySeen(self.experiment.name, self.experiment.package or "", transition))
+        def stored(step: int, probe: Probe) -> Reading:
+            if reading := self.prober.stored(probe):
+                return reading
+            raise NotStored
+
+        with suppress(NotStored):
+            self._probes[point], self.readings[point] = _first_that_tells(candidates, stored)
+
+    def look_for(self, symptom: Symptom) -> None:
+        """Starts again with that symptom. What has run is stored, so it is only judged again."""
+        self.experiment = replace(self.experiment, symptoms=(symptom,))
+        self.readings.clear()
+
+    def breaking_point(self: "Sampler[str]", points: Sequence[str]) -> Transition | None:
+        """The confirmed change into the bug that is nearest to the last point. None unless the ends differ so."""
+
+        def ends_differ() -> bool:
+            return [self.readings[end].outcome for end in (points[0], points[-1])] == [Outcome.PASS, Outcome.BUG]
+
+        self.sample({points[0]: 1, points[-1]: 1})
+        transitions = locate(points, self, Strategy(start=points[-1], width=self.width)) if ends_differ() else []
+        # Reruns may have shown the bug at the first point too.
+        return transitions[-1] if ends_differ() else None
+
+    def _first_reading(self, point: Point) -> tuple[Probe, Reading]:
+        def read(step: int, probe: Probe) -> Reading:
+            reading = self._read(probe, self.axis.label(point))
+            self.prober.place(probe, step)
+            return reading
+
+        return _first_that_tells(self.axis.candidates(self.experiment, point), read)
+
+    def _rerun(self, point: Point) -> Reading:
+        return self.prober.run(self._probes[point], f"{self.axis.label(point)} (again)")
+
+
+def _first_that_tells(candidates: Iterable[Probe], read: Callable[[int, Probe], Reading]) -> tuple[Probe, Reading]:
+    """Failing that, the last that ran, or else the first refusal."""
+    refused, ran = [], []
+    for step, probe in enumerate(candidates):
+        reading = read(step, probe)
+        if not reading.attempts:
+            refused.append((probe, reading))
+            continue
+        ran.append((probe, reading))
+        if reading.outcome in (Outcome.PASS, probe.experiment.failure):
+            break
+        # Each rung of the torch ladder is gigabytes, so only an error climbs, and only once.
+        if probe.plan.rung and (len(ran) > 1 or reading.outcome is not Outcome.OTHER_ERROR):
+            break
+    return ran[-1] if ran else refused[0]

@@ -1,29 +1,87 @@
-"""The answer to "which exact environment?", as it is stored."""
+"""The answer to "which exact environment?": one, or why there is none. Plans are patched only by the methods here."""
 
-from datetime import UTC, datetime, timedelta
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Self
 
-from pydantic import AwareDatetime
-
-from repro.registry.model.evidence import Environment
-from repro.registry.util.value import Value
-from repro.runner.index.releases import LIST_LIFETIME
-
-_REFUSAL_LIFETIME = timedelta(days=1)
+from repro.registry.model.change import PYTHON_UNIT, Change
+from repro.registry.model.key import Environment
+from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
+from repro.runner.sources.archive import Archive
 
 
-class Plan(Value):
-    cutoff: AwareDatetime
-    made: AwareDatetime
-    environment: Environment | None = None
-    refusal: str = ""
-    download_bytes: dict[str, int] = {}
+@dataclass(frozen=True)
+class Refused:
+    reason: str
     rung: str | None = None
-    """Set where torch came from the ladder, or its rung may be why the plan was refused."""
+    """The rung of the torch ladder, where that may be why."""
 
-    @property
-    def expired(self) -> bool:
-        """The past does not change, but today is not over, and a missing wheel may yet be uploaded."""
-        age = datetime.now(UTC) - self.made
-        if self.made < self.cutoff:
-            return age > LIST_LIFETIME
-        return self.environment is None and age > _REFUSAL_LIFETIME
+
+@dataclass(frozen=True)
+class Resolved:
+    environment: Environment
+    cutoff: datetime | None = None
+    download_bytes: Mapping[str, int] = field(default_factory=dict)
+    rung: str | None = None
+    """Set where torch came from the ladder."""
+    conflict: str | None = None
+    """Set where stated versions are installed although the resolver refuses them: its reason."""
+
+    @classmethod
+    def existing(cls, python: str, packages: Mapping[str, str]) -> Self:
+        """The user's own environment. Its source keeps its results apart from those of one that we built alike."""
+        return cls(Environment(python=python, packages=dict(packages), sources={"python": "existing"}))
+
+    def holding(self, versions: Mapping[str, str]) -> Self:
+        return self._installing(packages=self.environment.packages | dict(versions))
+
+    def without(self, names: Collection[str | None]) -> Self:
+        return self._installing(packages={k: v for k, v in self.environment.packages.items() if k not in names})
+
+    def with_wheel(self, wheel: Archive) -> Self:
+        sources = self.environment.sources | {wheel.name: wheel.source}
+        return self.holding({wheel.name: wheel.version})._installing(sources=sources)
+
+    def changes_to(self, new: "Resolved") -> dict[str, Change]:
+        """By unit: a package, a torch build with its CUDA libraries, or the Python version."""
+        ours, theirs = ({**plan.environment.packages, PYTHON_UNIT: plan.environment.python} for plan in (self, new))
+        return {unit: Change(unit, ours.get(unit), theirs.get(unit)) for unit in self._units(new)}
+
+    def mixed_with(self, new: "Resolved", units: Collection[str]) -> "Resolved":
+        """With only those of the changes. No resolver is asked, since it would move other packages too."""
+        moved = {name for unit, names in self._units(new).items() if unit in units for name in names}
+
+        def mix(olds: dict[str, str], news: dict[str, str]) -> dict[str, str]:
+            return {k: v for k, v in olds.items() if k not in moved} | {k: v for k, v in news.items() if k in moved}
+
+        ours, theirs = self.environment, new.environment
+        environment = Environment(
+            python=(theirs if PYTHON_UNIT in units else ours).python,
+            packages=mix(ours.packages, theirs.packages),
+            sources=mix(ours.sources, theirs.sources),
+        )
+        return Resolved(environment, new.cutoff, {**self.download_bytes, **new.download_bytes})
+
+    def _units(self, new: "Resolved") -> dict[str, list[str]]:
+        ours, theirs = self.environment, new.environment
+        packages, sources = (
+            ours.packages.items() ^ theirs.packages.items(),
+            ours.sources.items() ^ theirs.sources.items(),
+        )
+        differing = sorted({name for name, _ in packages | sources})
+        units: dict[str, list[str]] = {PYTHON_UNIT: []} if ours.python != theirs.python else {}
+        for name in differing:
+            with_torch = "torch" in differing and (is_part_of_torch(name) or name in COMPANIONS)
+            units.setdefault("torch" if with_torch else name, []).append(name)
+        return units
+
+    def _installing(self, **changes: dict[str, str]) -> Self:
+        return replace(self, environment=self.environment.model_copy(update=changes), rung=None)
+
+
+Plan = Resolved | Refused
+
+
+class NotStored(LookupError):
+    """Only what is stored was asked for, and it takes a plan or a probe that has not been made yet."""

@@ -2,62 +2,119 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import chain
 
 from packaging.version import Version
+from pydantic import AwareDatetime
 
 from repro.registry.errors import HostFault
-from repro.registry.model.evidence import Environment
-from repro.registry.model.recipe import Recipe
+from repro.registry.model.key import Environment
 from repro.registry.model.release import Release, end_of_day
+from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
 from repro.registry.util.names import exact_version
-from repro.registry.util.value import digest_of
-from repro.runner.index.releases import ReleaseFinder
-from repro.runner.index.settings import IndexSettings
+from repro.registry.util.value import Value, digest_of
+from repro.runner.events import Observer, Remark
+from repro.runner.host.tasks import retrying
+from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
 from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, rungs_from
 from repro.runner.planning.lifting import resolve_with_holds
-from repro.runner.planning.plan import Plan
-from repro.runner.planning.python_choice import MINORS, prefers_another, python_candidates
+from repro.runner.planning.plan import NotStored, Plan, Refused, Resolved
+from repro.runner.planning.python_choice import prefers_another, python_candidates
+from repro.runner.planning.request import Request
 from repro.runner.planning.resolver import Query, Resolution, Resolver
-from repro.runner.sources.archive import Archive
+from repro.runner.planning.stated import on_the_index, remarks_on
 from repro.runner.uv.failure import Refusal
+from repro.runner.uv.pythons import MINORS
 
 _EVER = datetime.min.replace(tzinfo=UTC)
+_REFUSAL_LIFETIME = timedelta(days=1)
 _RULES = 1
 """Raise it when the same request should resolve differently, so that stored plans are made again."""
 
 
-@dataclass(frozen=True)
-class Request:
-    recipe: Recipe
-    cutoff: datetime
-    subject: str | None = None
-    """The pinned package whose date the cutoff is. Unlike a hold's, its dependencies are never lifted."""
-    archives: Sequence[Archive] = ()
-    """Each replaces whatever the recipe asks of that package."""
+class _StoredPlan(Value):
+    cutoff: AwareDatetime
+    made: AwareDatetime
+    environment: Environment | None = None
+    refusal: str = ""
+    download_bytes: dict[str, int] = {}
+    rung: str | None = None
+
+    @property
+    def plan(self) -> Plan:
+        if self.environment is None:
+            return Refused(self.refusal, self.rung)
+        return Resolved(self.environment, self.cutoff, self.download_bytes, self.rung)
+
+    @property
+    def expired(self) -> bool:
+        """The past does not change, but today is not over, and a missing wheel may yet be uploaded."""
+        age = datetime.now(UTC) - self.made
+        if self.made < self.cutoff:
+            return age > LIST_LIFETIME
+        return self.environment is None and age > _REFUSAL_LIFETIME
 
 
 class Planner:
     def __init__(
-        self,
-        resolver: Resolver,
-        releases: ReleaseFinder,
-        store: Store,
-        settings: IndexSettings,
-        platform: str,
-        fresh: bool,
+        self, resolver: Resolver, releases: ReleaseFinder, store: Store, platform: str, observer: Observer, fresh: bool
     ) -> None:
+        self.releases = releases
         self._resolver = resolver
-        self._releases = releases
         self._store = store
-        self._settings = settings
+        self._settings = releases.settings
+        self._stop = resolver.uv.stop
         self._platform = platform
+        self._observer = observer
         self._refusals_since = datetime.now(UTC) if fresh else _EVER
         self._torch_fault: HostFault | None = None
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def plans(self, request: Request, stored_only: bool = False) -> Iterator[Plan]:
+        """One for each rung of the torch ladder that could matter, lowest first. Each is made when it is asked for."""
+        verbatim = request.verbatim
+        if verbatim and request.is_installed:
+            yield verbatim
+            return
+        made = []
+        for rung in self.rungs(request):
+            made.append(retrying(partial(self._plan, request, rung, stored_only), self._stop, self._observer))
+            yield made[-1]
+            if made[-1].rung is None:
+                break
+        refusals = [plan.reason for plan in made if isinstance(plan, Refused)]
+        # pip leaves environments that no resolver would.
+        if verbatim and len(refusals) == len(made):
+            self._observer(Remark(f"These versions conflict, so they are installed as stated. {refusals[0]}", True))
+            yield replace(verbatim, conflict=refusals[0])
+
+    def plan(self, request: Request) -> Plan:
+        """The first that resolves, or else the first refusal."""
+        plans = self.plans(request)
+        first = next(plans)
+        return next((plan for plan in chain([first], plans) if isinstance(plan, Resolved)), first)
+
+    def making_way(self, request: Callable[[set[str]], Request], movable: Collection[str]) -> Plan:
+        """Frees the `movable` pins that the resolver objects to, until it resolves. `request` is told which."""
+        freed: set[str] = set()
+        while isinstance(plan := self.plan(request(freed)), Refused):
+            objected = set(filter(Refusal(plan.reason).objects_to, movable)) - freed
+            if not objected:
+                break
+            freed |= objected
+        return plan
+
+    def obtainable(self, stated: StatedEnvironment, replaced: Collection[str] = ()) -> StatedEnvironment:
+        """Less the `replaced` packages, and what the index cannot give. The observer is told what is left out."""
+        settled = on_the_index(stated, replaced, self.releases, self._platform, self._stop)
+        for remark in remarks_on(settled):
+            self._observer(remark)
+        return settled
 
     def rungs(self, request: Request) -> Sequence[Release | None]:
         """The torch builds to try in turn, should the environment hold torch. [None] where the ladder has no say."""
@@ -66,7 +123,7 @@ class Planner:
         if pinned & {"torch", *COMPANIONS} or self._torch_fault:
             return [None]
         try:
-            torch = self._releases.listed("torch")
+            torch = self.releases.listed("torch")
         except HostFault as fault:
             # An index may refuse torch and serve the rest, so this matters only if torch turns out to be needed.
             self._torch_fault = fault
@@ -79,23 +136,30 @@ class Planner:
         # A range such as torch<2.5 may admit only a lower rung, or none: then torch is of its time like the rest.
         return in_range(request.cutoff) or in_range(_EVER)[-1:] or [None]
 
-    def plan(self, request: Request, rung: Release | None, stored_only: bool = False) -> Plan | None:
-        """None only with `stored_only`, for a plan that has not been made yet."""
+    def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
         sources = {archive.name: archive.source for archive in request.archives}
         asked = (request.recipe.plain(), request.cutoff.isoformat(), request.subject, sources, rung and rung.version)
         key = digest_of([_RULES, self._settings.digest, self._platform, *asked])
         with self._locks[key]:
-            stored = self._store.note("plan", key, Plan)
+            stored = self._store.note("plan", key, _StoredPlan)
             if stored and stored.environment is None and stored.made < self._refusals_since:
                 stored = None
-            if stored_only or (stored and (not stored.expired or self._releases.index_unreachable)):
-                return stored
+            if stored and (stored_only or not stored.expired or self.releases.index_unreachable):
+                return stored.plan
+            if stored_only:
+                raise NotStored
             answer, python = self._resolve(request, rung)
             if self._torch_fault and _involves_torch(answer):
                 raise self._torch_fault
-            plan = _as_plan(answer, python, request, rung)
-            self._store.save_note("plan", key, plan)
-            return plan
+            on_rung = rung.version if rung and _involves_torch(answer) else None
+            note = partial(_StoredPlan, cutoff=request.cutoff, made=datetime.now(UTC), rung=on_rung)
+            if isinstance(answer, Refusal):
+                stored = note(refusal=answer.summary)
+            else:
+                environment = Environment(python=python, packages=answer.packages, sources=sources)
+                stored = note(environment=environment, download_bytes=answer.download_bytes)
+            self._store.save_note("plan", key, stored)
+            return stored.plan
 
     def _resolve(self, request: Request, rung: Release | None) -> tuple[Resolution | Refusal, str]:
         pins = self._pins(request)
@@ -122,13 +186,13 @@ class Planner:
             if requirement.name in replaced or requirement.marker or not requirement.specifier:
                 continue
             if version := exact_version(requirement):
-                pins[requirement.name] = self._releases.release(requirement.name, Version(version).public)
+                pins[requirement.name] = self.releases.release(requirement.name, Version(version).public)
             elif requirement.name != "torch":
-                listed = self._releases.listed(requirement.name).releases
+                listed = self.releases.listed(requirement.name).releases
                 fitting = [
                     r for r in listed if not r.yanked and requirement.specifier.contains(r.version, prereleases=False)
                 ]
-                if fitting and all(self._releases.cutoff(requirement.name, r) > request.cutoff for r in fitting):
+                if fitting and all(self.releases.cutoff(requirement.name, r) > request.cutoff for r in fitting):
                     pins[requirement.name] = fitting[0]
         return pins
 
@@ -141,39 +205,26 @@ class Planner:
         holds = dict.fromkeys(archives, end_of_day(datetime.now(UTC)))
         for each in asked:
             if each.name in pins and each.name != request.subject:
-                holds[str(each)] = self._releases.cutoff(each.name, pins[each.name])
+                holds[str(each)] = self.releases.cutoff(each.name, pins[each.name])
         exact = {**pins, "torch": rung} if rung else pins
         exceptions: dict[str, datetime | None] = dict.fromkeys([*exact, *(r.name for r in asked if exact_version(r))])
         if torch := exact.get("torch"):
             # Torch's own indexes have no reliable dates; a companion's requirement on torch then decides.
-            date = None if self._settings.torch_backend else self._releases.cutoff("torch", torch) + COMPANION_DELAY
+            date = None if self._settings.torch_backend else self.releases.cutoff("torch", torch) + COMPANION_DELAY
             exceptions = dict.fromkeys(COMPANIONS, date) | exceptions
         constraints = [f"{name}=={release.version}" for name, release in exact.items()]
         query = Query([*map(str, asked), *archives], constraints, python, request.cutoff, exceptions)
         answer = resolve_with_holds(self._resolver, query, holds)
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
-            holds[f"torch=={rung.version}"] = self._releases.cutoff("torch", rung)
+            holds[f"torch=={rung.version}"] = self.releases.cutoff("torch", rung)
             answer = resolve_with_holds(self._resolver, query, holds)
         return answer
 
     def _has_wheels_elsewhere(self, resolution: Resolution, python: str) -> bool:
         """An sdist is built only where no wheel exists."""
-        releases = (self._releases.listed(name).get(resolution.packages[name]) for name in resolution.without_wheel)
+        releases = (self.releases.listed(name).get(resolution.packages[name]) for name in resolution.without_wheel)
         return any(release and prefers_another(release, python, self._platform) for release in releases)
 
 
 def _involves_torch(answer: Resolution | Refusal) -> bool:
     return "torch" in answer.packages if isinstance(answer, Resolution) else answer.mentions("torch")
-
-
-def _as_plan(answer: Resolution | Refusal, python: str, request: Request, rung: Release | None) -> Plan:
-    common = {
-        "cutoff": request.cutoff,
-        "made": datetime.now(UTC),
-        "rung": rung.version if rung and _involves_torch(answer) else None,
-    }
-    if isinstance(answer, Refusal):
-        return Plan.model_validate(common | {"refusal": answer.summary})
-    sources = {archive.name: archive.source for archive in request.archives}
-    environment = Environment(python=python, packages=answer.packages, sources=sources)
-    return Plan.model_validate(common | {"environment": environment, "download_bytes": answer.download_bytes})

@@ -6,9 +6,7 @@ from packaging import tags
 
 from repro.registry.model.recipe import Recipe, python_fits
 from repro.registry.model.release import Release
-
-PREFERRED_MINOR = 11
-MINORS = tuple(f"3.{minor}" for minor in sorted(range(6, 16), key=lambda minor: (abs(minor - PREFERRED_MINOR), minor)))
+from repro.runner.uv.pythons import MINORS
 
 _SYSTEM_IN_TAGS = {"linux": "linux", "darwin": "macosx", "win32": "win"}
 _MACHINE_IN_TAGS = {"arm64": ("arm64", "universal2"), "x86_64": ("x86_64", "intel", "universal")}

@@ -34,7 +34,7 @@ class Resolution:
 
 class Resolver:
     def __init__(self, uv: Uv, releases: ReleaseFinder, target_platform: str | None) -> None:
-        self._uv = uv
+        self.uv = uv
         self._releases = releases
         self._target_platform = target_platform
 
@@ -54,14 +54,14 @@ class Resolver:
 
     def _ask(self, query: Query, refresh: Sequence[str]) -> Resolution | Refusal:
         names = [parse_requirement(text).name for text in query.requirements]
-        answer = self._uv.run(
+        answer = self.uv.run(
             *("pip", "compile", "requirements.in", "--constraints=constraints.txt", "--format=pylock.toml"),
             # A bare minor version would mean its first patch, and shut out packages that require a later one.
             *(f"--python={sys.executable}", f"--python-version={query.python}.99"),
             *([f"--python-platform={self._target_platform}"] if self._target_platform else []),
             *cutoff_arguments(query.cutoff, query.exceptions),
-            *torch_arguments(self._uv.settings, names),
-            *([] if self._uv.settings.offline else refresh),
+            *torch_arguments(self.uv.settings, names),
+            *([] if self.uv.settings.offline else refresh),
             files={
                 "requirements.in": "\n".join(query.requirements),
                 "constraints.txt": "\n".join(query.constraints),

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from repro.registry.model.evidence import Evidence
 from repro.registry.util.files import remove_tree
-from repro.runner.backends.interface import Job
 from repro.runner.host.process import Stop
+from repro.runner.probe.job import Job
 from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, evidence_from
 from repro.runner.probe.scratch import Scratch, inherited
 from repro.runner.probe.supervised import run_supervised

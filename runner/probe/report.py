@@ -4,11 +4,12 @@ import json
 import re
 import signal
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from pydantic import ValidationError
 
+from repro.registry.errors import HostOutOfMemory
 from repro.registry.model.evidence import Ending, Evidence, Raised
 from repro.registry.util.text import MIB, printable, redact, trim
 
@@ -27,7 +28,14 @@ class Exit:
     seconds: float
     peak_memory_bytes: int
     killed_for: Ending | None = None
-    facts: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, message: Mapping[str, Any]) -> Self:
+        """From the line of JSON that the supervisor prints."""
+        if message["killed_for"] == "starved":
+            raise HostOutOfMemory
+        killed_for = message["killed_for"] and Ending(message["killed_for"])
+        return cls(message["status"], message["output"], message["seconds"], message["peak"], killed_for)
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ def evidence_from(
         seconds=round(ended.seconds, 2),
         peak_memory_bytes=ended.peak_memory_bytes,
         shadowed={name: clean(file) for name, file in _shadowed(reported.get("imports", {}), layout).items()},
-        facts={**({"python": str(reported["python"])} if "python" in reported else {}), **ended.facts},
+        facts={"python": str(reported["python"])} if "python" in reported else {},
         artifact=None if artifact is None else clean(artifact.decode(errors="replace")),
     )
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import PurePath, PurePosixPath
 
-from repro.runner.backends.interface import Job
 from repro.runner.probe.hub import users_hub
+from repro.runner.probe.job import Job
 from repro.runner.uv.command import NETWORK_VARIABLES
 
 # Which of the libraries' kernels are safe on this host's processor, and where those libraries are.

@@ -10,8 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from repro.registry.errors import TransientFault
-from repro.registry.model.evidence import Ending, Limits
-from repro.runner.backends.interface import STARVED
+from repro.registry.model.evidence import Limits
 from repro.runner.host.process import Stop
 from repro.runner.probe.report import Exit
 
@@ -45,10 +44,6 @@ def run_supervised(
                 lifeline.close()
             reader.join()
     try:
-        result = json.loads(answer[0])
-        starved = result["killed_for"] == STARVED
+        return Exit.parse(json.loads(answer[0]))
     except (ValueError, TypeError):
         raise TransientFault(f"A probe's supervisor ended early. {answer[0][-500:].decode(errors='replace')}") from None
-    killed_for = Ending.MEMORY if starved else result["killed_for"] and Ending(result["killed_for"])
-    facts = {STARVED: "yes"} if starved else {}
-    return Exit(result["status"], result["output"], result["seconds"], result["peak"], killed_for, facts)

@@ -6,9 +6,9 @@ the bug is measured beside each boundary, and the passing side must pass so ofte
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
+from repro.registry.errors import Inconclusive
 from repro.registry.verdict import Outcome, Verdict
 from repro.registry.verdict.outcome import prevailing, tally
 from repro.registry.verdict.transitions import Transition, find_transitions
@@ -37,44 +37,37 @@ class Samples(Protocol):
         """Runs those releases until each has that many runs."""
 
 
-@dataclass(frozen=True)
-class Located:
-    transitions: list[Transition]
-    flaky: bool
-    gave_up: str | None = None
-    """Why the transitions cannot be trusted."""
+class TooFlaky(Inconclusive):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"The bug is flaky: {why}.", "Make the script repeat its check until it fails.")
 
 
-def locate(releases: Sequence[str], sampler: Samples, strategy: Strategy) -> Located:
+def locate(releases: Sequence[str], samples: Samples, strategy: Strategy) -> list[Transition]:
+    """The transitions, once reruns have confirmed them. Raises TooFlaky if no number of reruns would."""
+
     def verdicts() -> dict[str, Verdict]:
-        return {release: prevailing(runs) for release, runs in sampler.seen.items()}
+        return {release: prevailing(runs) for release, runs in samples.seen.items()}
 
     def probe(batch: Sequence[str], steps_left: int) -> dict[str, Verdict]:
-        sampler.sample(dict.fromkeys(batch, 1), steps_left)
+        samples.sample(dict.fromkeys(batch, 1), steps_left)
         return verdicts()
 
     while True:
         transitions = find_transitions(releases, search(releases, probe, strategy, verdicts()))
-        seen = sampler.seen
-        flaky = bool(disagreements(seen))
-        totals = runs_wanted(transitions, seen, strategy.expected or {})
-        if isinstance(totals, str):
-            return Located(transitions, flaky, totals)
-        if not totals:
-            return Located(transitions, flaky)
-        sampler.sample(totals, sum(total - len(seen[release]) for release, total in totals.items()))
+        if confirmed(transitions, samples, strategy.expected or {}):
+            return transitions
 
 
-def runs_wanted(
-    transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]], expected: Mapping[str, Outcome]
-) -> dict[str, int] | str:
-    """How many runs each side should have next: empty once the transitions hold. Or why no number would do."""
+def confirmed(transitions: list[Transition], samples: Samples, expected: Mapping[str, Outcome]) -> bool:
+    """True if the transitions need no more runs. Otherwise it makes some, which may overturn them."""
+    seen = samples.seen
     if not disagreements(seen):
-        return _steady_totals(transitions, seen, expected)
-    totals = _flaky_totals(transitions, seen)
-    if totals and not isinstance(totals, str) and sum(len(runs) - 1 for runs in seen.values()) >= MAX_RUNS:
-        return f"{MAX_RUNS} reruns did not settle it"
-    return totals
+        totals = _steady_totals(transitions, seen, expected)
+    elif (totals := _flaky_totals(transitions, seen)) and sum(len(runs) - 1 for runs in seen.values()) >= MAX_RUNS:
+        raise TooFlaky(f"{MAX_RUNS} reruns did not settle it")
+    if totals:
+        samples.sample(totals, sum(total - len(seen[release]) for release, total in totals.items()))
+    return not totals
 
 
 def disagreements(seen: Mapping[str, Sequence[Verdict]]) -> dict[str, dict[Outcome, int]]:
@@ -102,8 +95,7 @@ def _steady_totals(
     return {release: total for release, total in totals.items() if len(seen[release]) < total}
 
 
-def _flaky_totals(transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]]) -> dict[str, int] | str:
-    """The next runs to make, or why no number of them would do."""
+def _flaky_totals(transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]]) -> dict[str, int]:
     sides = [_sides(transition) for transition in transitions if transition.before is not None]
     # Most false passes are found out within a few runs, so those come before the costly measuring of a rate.
     if quick := {passing: _more(seen[passing]) for _, passing in sides if len(seen[passing]) < _QUICK_CHECK_RUNS}:
@@ -116,7 +108,7 @@ def _flaky_totals(transitions: list[Transition], seen: Mapping[str, Sequence[Ver
         needed = passes_needed(shown, len(seen[bug]))
         missing = needed - tally(seen[passing])[Outcome.PASS]
         if missing > 0 and len(seen[passing]) + missing > MAX_RUNS_OF_ONE_RELEASE:
-            return (
+            raise TooFlaky(
                 f"at {bug} it shows in {shown} of {len(seen[bug])} runs, too few to tell that {passing} is free of it"
             )
         if missing > 0:
@@ -126,6 +118,12 @@ def _flaky_totals(transitions: list[Transition], seen: Mapping[str, Sequence[Ver
 
 def _more(runs: Sequence[Verdict]) -> int:
     return len(runs) + _RUNS_AT_A_TIME
+
+
+def passes_to_trust(failing: Sequence[Verdict]) -> int:
+    """How many passes in a row show that an environment is free of the bug seen in those runs."""
+    counts = tally(failing)
+    return passes_needed(counts[Outcome.BUG], len(failing)) if len(counts) > 1 else 1
 
 
 def passes_needed(shown: int, runs: int) -> int:

@@ -8,14 +8,24 @@ when none of its branches did.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Protocol
 
-from repro.registry.errors import Inconclusive
 from repro.registry.verdict import Outcome, Verdict
 from repro.registry.verdict.outcome import prevailing
 from repro.registry.verdict.transitions import Transition, find_transitions
-from repro.runner.commits.repository import Repository
-from repro.runner.search.confirm import Samples, runs_wanted
+from repro.runner.search.confirm import Samples, confirmed
 from repro.runner.search.line import UNTESTABLE_SAMPLE
+
+
+class CommitGraph(Protocol):
+    """What the search asks of a repository."""
+
+    def parents(self, commit: str) -> Sequence[str]: ...
+    def merge_base(self, one: str, another: str) -> str | None: ...
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool: ...
+    def between(self, known: list[str], newest: str) -> list[str]: ...
+    def line(self, ancestor: str, descendant: str) -> list[str]: ...
+    def best_to_try(self, older: str, newer: str) -> list[str]: ...
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class CommitTransition:
 
 
 class GraphSearch:
-    def __init__(self, repository: Repository, sampler: Samples, width: int = 1, exhaustive: bool = False) -> None:
+    def __init__(self, repository: CommitGraph, sampler: Samples, width: int = 1, exhaustive: bool = False) -> None:
         self._repository = repository
         self._sampler = sampler
         self._width = width
@@ -43,12 +53,8 @@ class GraphSearch:
                 for each in found
                 for parent in (each.transition.before, *each.other_parents)
             ]
-            totals = runs_wanted(sides, self._sampler.seen, {})
-            if isinstance(totals, str):
-                raise Inconclusive(f"The bug is flaky: {totals}.", "Make the script repeat its check until it fails.")
-            if not totals:
+            if confirmed(sides, self._sampler, {}):
                 return found
-            self._sampler.sample(totals, sum(total - len(self._sampler.seen[c]) for c, total in totals.items()))
 
     def _across_branches(self, older: str, newer: str) -> list[CommitTransition]:
         """A release branch is no ancestor of the next release. Their common ancestor tells on which side it changed."""
@@ -103,13 +109,13 @@ class GraphSearch:
         old, new = self._outcome(before), self._outcome(at)
         cleared, other_parents = [before], []
         for merge in (*transition.untestable, at):
-            for parent in self._repository.commit(merge).parents:
+            for parent in self._repository.parents(merge):
                 if parent in line or self._repository.is_ancestor(parent, before):
                     continue
                 base = self._repository.merge_base(before, parent)
                 if self._outcome(parent) is old:
                     cleared.append(parent)
-                    other_parents += [parent] * (merge == at)
+                    other_parents += [parent] if merge == at else []
                 elif base is None:
                     continue  # An unrelated history, which stays in the gap.
                 elif self._outcome(base) is new:

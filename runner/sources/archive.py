@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.utils import parse_wheel_filename
+
 
 @dataclass(frozen=True)
 class Archive:
@@ -13,6 +15,11 @@ class Archive:
     """A wheel or an sdist, on the machine that installs it."""
     extras: str = ""
     """With its brackets."""
+
+    @property
+    def version(self) -> str:
+        """For a wheel."""
+        return str(parse_wheel_filename(self.path.name)[1])
 
     @property
     def requirement(self) -> str:

@@ -20,13 +20,12 @@ from repro.registry.util.value import digest_of
 from repro.runner.events import Observer, Remark, ignore
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
-from repro.runner.planning.python_choice import MINORS
 from repro.runner.sources.archive import Archive
 from repro.runner.sources.copies import Git
 from repro.runner.sources.location import Location, parse_location
 from repro.runner.uv.command import BUILD_TOOLS_DATE, Uv, cutoff_arguments
 from repro.runner.uv.failure import Refusal
-from repro.runner.uv.pythons import Pythons
+from repro.runner.uv.pythons import MINORS, Pythons
 
 
 class BuildFailed(InputError):

@@ -37,7 +37,7 @@ class Uv:
     def __init__(self, settings: IndexSettings, cache: Path, stop: Stop) -> None:
         self.settings = settings
         self.cache = cache
-        self._stop = stop
+        self.stop = stop
 
     def run(self, *arguments: str | Path, files: Mapping[str, str] | None = None) -> str | Refusal:
         """Its standard output. It runs in a folder of its own that holds `files`."""
@@ -51,7 +51,7 @@ class Uv:
             for name, content in {"uv.toml": configuration(self.settings, refreshing), **(files or {})}.items():
                 Path(folder, name).write_text(content, encoding="utf-8")
             command = [program, "--config-file", "uv.toml", "--cache-dir", self.cache, *arguments]
-            finished = run_program(command, self._stop, self._variables(), Path(folder))
+            finished = run_program(command, self.stop, self._variables(), Path(folder))
         return finished.stdout if finished.returncode == 0 else read_failure(finished.stderr)
 
     def require(self, *arguments: str | Path) -> str:

@@ -59,6 +59,10 @@ class Refusal:
     def mentions(self, package: str) -> bool:
         return re.search(rf"(?<![\w-]){re.escape(package)}(?![\w-])", self.reason) is not None
 
+    def objects_to(self, package: str) -> bool:
+        """Whether the exact version that was asked of the package is part of the conflict."""
+        return re.search(rf"(?<![\w-]){re.escape(package)}(\[[^]]*\])?==", self.reason) is not None
+
     @property
     def summary(self) -> str:
         """For people: no addresses, no local folders, and no advice about uv's own flags."""

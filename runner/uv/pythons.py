@@ -13,6 +13,8 @@ from repro.registry.errors import HostFault
 from repro.runner.host.process import Stop, run_program
 from repro.runner.uv.command import Uv
 
+PREFERRED_MINOR = 11
+MINORS = tuple(f"3.{minor}" for minor in sorted(range(6, 16), key=lambda minor: (abs(minor - PREFERRED_MINOR), minor)))
 _DESCRIBE = (
     "import json, os, sys, sysconfig;"
     "print(json.dumps([sys.implementation.name, '%d.%d' % sys.version_info[:2], sys.version,"

@@ -10,9 +10,9 @@ import pytest
 
 from repro.registry.catalog import Catalog, load_catalog
 from repro.registry.errors import InputError
-from repro.registry.history.profile import State
 from repro.registry.model.release import Release
 from repro.registry.store import Store
+from repro.registry.verdict.states import State
 from repro.site.build import build_site
 from repro.site.serve import site_server
 from repro.site.timeline import Track, timeline_of

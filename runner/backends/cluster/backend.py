@@ -11,15 +11,16 @@ from urllib.parse import urlsplit
 from distributed import Client, Security
 
 from repro.registry.errors import HostFault, InputError, ReproError, TransientFault
-from repro.registry.model.evidence import Evidence, Host
-from repro.runner.backends.choice import Where
+from repro.registry.model.evidence import Evidence
+from repro.registry.model.key import Host
 from repro.runner.backends.cluster.roster import Member, Roster
 from repro.runner.backends.cluster.worker import run_job
-from repro.runner.backends.interface import Job
+from repro.runner.backends.direct import Where
 from repro.runner.events import Observer, Remark
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import Index, IndexSettings
+from repro.runner.probe.job import Job
 
 _MAX_DEATHS = 3
 _TLS_REMEDY = "For tls://, Dask takes the certificates from its own settings: distributed.comm.tls."

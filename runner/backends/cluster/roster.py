@@ -17,9 +17,9 @@ from typing import Any
 from distributed import Client, Future
 
 from repro.registry.errors import HostFault, InputError, ReproError
-from repro.registry.model.evidence import Host
-from repro.runner.backends.choice import Where
+from repro.registry.model.key import Host
 from repro.runner.backends.cluster.worker import Offer, open_for_client
+from repro.runner.backends.direct import Where
 from repro.runner.backends.own_code import own_digest
 from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop

@@ -14,13 +14,15 @@ from distributed import Status, Worker, get_worker
 
 from repro.registry.errors import HostFault, ReproError, TransientFault
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Evidence, Host
-from repro.runner.backends.choice import Where, open_backend
-from repro.runner.backends.interface import Backend, Job
+from repro.registry.model.evidence import Evidence
+from repro.registry.model.key import Host
+from repro.runner.backends.direct import Where, open_direct
+from repro.runner.backends.interface import Backend
 from repro.runner.backends.own_code import own_digest
 from repro.runner.events import Event, Remark
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings, discover_indexes
+from repro.runner.probe.job import Job
 
 _T = TypeVar("_T")
 _LOOK_SECONDS = 0.2
@@ -60,7 +62,7 @@ def open_for_client(topic: str, code: str, where: Where, settings: IndexSettings
     def offer() -> Offer:
         if code != own_digest():
             raise HostFault("It has another version of repro.", "Install the same version on every worker.")
-        backend = _backends[key] = open_backend(where, Home.locate(), _with_own_logins(settings), stop, pass_on)
+        backend = _backends[key] = open_direct(where, Home.locate(), _with_own_logins(settings), stop, pass_on)
         return Offer(key, backend.host(), backend.capacity(), backend.memory_bytes())
 
     threading.Thread(target=watch, daemon=True).start()

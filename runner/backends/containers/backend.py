@@ -10,7 +10,8 @@ from docker.types import DeviceRequest
 
 from repro.registry.errors import HostFault
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Device, Ending, Evidence, Host
+from repro.registry.model.evidence import Ending, Evidence
+from repro.registry.model.key import Device, Host
 from repro.runner.backends.containers.conversation import output_of, own_program
 from repro.runner.backends.containers.engine import clear_abandoned, connect, engine_faults
 from repro.runner.backends.containers.gpus import find_gpus
@@ -18,13 +19,14 @@ from repro.runner.backends.containers.image import ImageBuilder
 from repro.runner.backends.containers.installer_client import InstallerClient
 from repro.runner.backends.containers.probe import run_in_container
 from repro.runner.backends.gpu import GpuBackend
-from repro.runner.backends.interface import Backend, Job
-from repro.runner.collecting import docker_mark
+from repro.runner.backends.interface import Backend, install_request
 from repro.runner.events import Observer
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
+from repro.runner.probe.job import Job
 from repro.runner.uv.command import Uv
+from repro.runner.uv.failure import Refusal
 
 
 def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
@@ -34,7 +36,7 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
         with engine_faults():
             clear_abandoned(client)
         home.cache.mkdir(parents=True, exist_ok=True)
-        docker_mark(home).touch()
+        home.docker_mark.touch()
         image = ImageBuilder(client, Uv(settings, home.uv_cache, stop), stop, observer).ensure()
         containers = DockerBackend(client, image, InstallerClient(client, image, settings, stop, observer), stop)
         backend: Backend = containers
@@ -53,7 +55,7 @@ class DockerBackend:
         self._image = image
         self._installer = installer
         self._stop = stop
-        self._refusals: dict[str, str] = {}
+        self._refusals: dict[str, Refusal] = {}
         self._running = 0
         self._changed = threading.Condition()
         # The engine may be a virtual machine or another host, so only a container can tell what probes will get.
@@ -78,27 +80,27 @@ class DockerBackend:
     def prepare(self, job: Job) -> None:
         if job.environment.digest in self._refusals:
             return
-        leased = self._installer.lease(job)
-        if isinstance(leased, str):
+        leased = self._installer.lease(install_request(job))
+        if isinstance(leased, Refusal):
             self._refusals[job.environment.digest] = leased
         else:
-            self._installer.ask("release", ticket=leased.ticket, compiled=[])
+            self._installer.release(leased)
 
     def run(self, job: Job) -> Evidence:
         return self.run_with(job, [])
 
     def run_with(self, job: Job, gpus: Sequence[DeviceRequest]) -> Evidence:
-        leased = self._refusals.get(job.environment.digest) or self._installer.lease(job)
-        if isinstance(leased, str):
-            return Evidence(ending=Ending.NOT_RUN, output=leased)
+        leased = self._refusals.get(job.environment.digest) or self._installer.lease(install_request(job))
+        if isinstance(leased, Refusal):
+            return Evidence(ending=Ending.NOT_RUN, output=leased.summary)
         try:
             with self._counted():
                 evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, self._stop)
         except HostFault:
             with suppress(HostFault):
-                self._installer.ask("release", ticket=leased.ticket, compiled=[])
+                self._installer.release(leased)
             raise
-        self._installer.ask("release", ticket=leased.ticket, compiled=compiled)
+        self._installer.release(leased, compiled)
         return evidence
 
     def close(self) -> None:

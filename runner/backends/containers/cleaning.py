@@ -1,6 +1,7 @@
 """Docker's part of `repro gc`."""
 
 from contextlib import closing, suppress
+from dataclasses import dataclass
 
 import docker
 from docker.errors import APIError, NotFound
@@ -9,11 +10,22 @@ from repro.registry.filesystem import Home
 from repro.runner.backends.containers.engine import clear_abandoned, connect, engine_faults, volume_name
 from repro.runner.backends.containers.image import REPOSITORY, STAGE_LABELS, ImageBuilder
 from repro.runner.backends.containers.installer_client import InstallerClient
-from repro.runner.collecting import Collected, CollectedInDocker
+from repro.runner.environments.garbage import Collected
 from repro.runner.events import ignore
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
 from repro.runner.uv.command import Uv
+
+
+@dataclass(frozen=True)
+class CollectedInDocker:
+    environments_removed: int
+    environments_kept: int
+    bytes_before: int
+    bytes_after: int
+    """Real bytes on the volume, uv's cache there included."""
+    images_removed: int
+    containers_removed: int
 
 
 def collect_in_docker(budget: int, home: Home) -> CollectedInDocker:

@@ -19,16 +19,13 @@ from pydantic import TypeAdapter
 
 from repro.registry.errors import ReproError, TransientFault
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Limits
-from repro.registry.model.script import Script
 from repro.registry.util.files import remove_tree
-from repro.runner.backends.containers.messages import VOLUME, Leased, Order
-from repro.runner.backends.interface import Job
-from repro.runner.collecting import collect_garbage
-from repro.runner.environments.builder import Builder
+from repro.runner.backends.containers.messages import VOLUME, Leased
+from repro.runner.environments.builder import Builder, InstallRequest
 from repro.runner.environments.bytecode import link_bytecode
 from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.disk import Disk
+from repro.runner.environments.garbage import collect
 from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import Manifest, interpreter_of
 from repro.runner.events import Event, Remark
@@ -63,23 +60,15 @@ class Installer:
         self._cache.sweep()
 
     def lease(self, order: dict[str, Any]) -> dict[str, Any]:
-        wanted = Order.model_validate(order)
-        job = Job(
-            Script("", ""),
-            wanted.environment,
-            Limits(seconds=0, memory_bytes=0),
-            archives=wanted.archives,
-            cutoff=wanted.cutoff,
-            download_bytes=wanted.download_bytes,
-        )
+        wanted = InstallRequest.model_validate(order)
         interpreter = self._interpreter(wanted.environment.python)
         lease = self._cache.lease()
         try:
-            stack = self._builder.get(job, interpreter, lease)
-            if isinstance(stack, Refusal):
+            layers = self._builder.get(wanted, interpreter, lease)
+            if isinstance(layers, Refusal):
                 lease.end()
-                return {"refusal": stack.summary}
-            folder, manifest = stack[0]
+                return {"refusal": layers.reason}
+            folder, manifest = layers[0]
             leased = Leased(
                 ticket=uuid.uuid4().hex,
                 python=str(interpreter_of(folder)),
@@ -116,7 +105,7 @@ class Installer:
 
     def collect(self, budget: int) -> list[dict[str, Any]]:
         caches = [folder for folder in Path(VOLUME).iterdir() if (folder / "locks").is_dir()]
-        return [asdict(collect_garbage(budget, home=Home(cache, cache))) for cache in caches]
+        return [asdict(collect(Home(cache, cache), budget)) for cache in caches]
 
     def _interpreter(self, minor: str) -> Interpreter:
         try:

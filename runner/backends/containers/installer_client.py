@@ -3,10 +3,9 @@
 import itertools
 import json
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,13 +18,13 @@ from repro.runner.backends.containers.conversation import Conversation, own_prog
 from repro.runner.backends.containers.engine import ENGINE_DISK_REMEDY, build_network, engine_faults, volume_name
 from repro.runner.backends.containers.handover import install_settings
 from repro.runner.backends.containers.image import tar_of
-from repro.runner.backends.containers.messages import VOLUME, Leased, Order
-from repro.runner.backends.interface import Job
+from repro.runner.backends.containers.messages import VOLUME, Leased
+from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
 from repro.runner.sources.archive import Archive
-from repro.runner.uv.failure import DISK_REMEDY
+from repro.runner.uv.failure import DISK_REMEDY, Refusal
 
 
 class InstallerClient:
@@ -46,19 +45,15 @@ class InstallerClient:
         self._numbers = itertools.count()
         self._waiting: dict[int, Future[dict[str, Any]]] = {}
 
-    def lease(self, job: Job) -> Leased | str:
-        """The environment, or why it cannot be installed."""
-        order = Order(
-            environment=job.environment,
-            archives=tuple(map(self._send, job.archives)),
-            cutoff=job.cutoff,
-            download_bytes=dict(job.download_bytes),
-        )
-        message = order.model_dump(mode="json")
-        for sent, archive in zip(message["archives"], order.archives, strict=True):
-            sent["path"] = archive.path.as_posix()
+    def lease(self, wanted: InstallRequest) -> Leased | Refusal:
+        message = wanted.model_dump(mode="json")
+        for sent, archive in zip(message["archives"], wanted.archives, strict=True):
+            sent["path"] = self._send(archive)
         answer = self.ask("lease", order=message)
-        return str(answer["refusal"]) if "refusal" in answer else Leased.model_validate(answer["leased"])
+        return Refusal(answer["refusal"]) if "refusal" in answer else Leased.model_validate(answer["leased"])
+
+    def release(self, leased: Leased, compiled: Sequence[str] = ()) -> None:
+        self.ask("release", ticket=leased.ticket, compiled=compiled)
 
     def ask(self, action: str, **arguments: object) -> Any:
         conversation = self._running()
@@ -109,7 +104,8 @@ class InstallerClient:
             self._conversation.say(settings)
             return self._conversation
 
-    def _send(self, archive: Archive) -> Archive:
+    def _send(self, archive: Archive) -> str:
+        """Returns its path in the container."""
         conversation = self._running()
         path = f"archives/{digest_of([archive.name, archive.source, str(archive.path)])}/{archive.path.name}"
         with self._starting:
@@ -118,7 +114,7 @@ class InstallerClient:
                 with engine_faults():
                     self._client.api.put_archive(conversation.name, "/", content.getvalue())
                 self._sent.add(path)
-        return replace(archive, path=Path("/", path))
+        return f"/{path}"
 
     def _hear(self, line: bytes) -> None:
         message = json.loads(line)

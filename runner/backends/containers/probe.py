@@ -13,16 +13,16 @@ from typing import Any
 import docker
 from docker.types import DeviceRequest, Mount
 
-from repro.registry.errors import TransientFault
+from repro.registry.errors import HostOutOfMemory, TransientFault
 from repro.registry.model.evidence import Ending, Evidence
 from repro.registry.util.text import MIB
 from repro.runner.backends.containers.conversation import Conversation, own_program
 from repro.runner.backends.containers.engine import build_network, is_local, volume_name
 from repro.runner.backends.containers.handover import BUNDLE_VARIABLES, authorities, proxies
 from repro.runner.backends.containers.messages import VOLUME, Leased
-from repro.runner.backends.interface import STARVED, Job
 from repro.runner.host.process import Stop
 from repro.runner.probe.hub import users_hub
+from repro.runner.probe.job import Job
 from repro.runner.probe.report import MAX_REPORT_BYTES, Exit, evidence_from
 from repro.runner.probe.scratch import PROCESSOR_VARIABLES, Scratch
 
@@ -120,7 +120,7 @@ def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
 
 def _exit(result: dict[str, Any], oom_killed: bool) -> Exit:
     # The engine raises the same flag when the whole host runs out, which says nothing about the probe.
-    starved = result["killed_for"] == STARVED or (oom_killed and result["reached_limit"] is False)
-    killed_for = Ending.MEMORY if starved or oom_killed else result["killed_for"] and Ending(result["killed_for"])
-    facts = {STARVED: "yes"} if starved else {}
-    return Exit(result["status"], result["output"], result["seconds"], result["peak"], killed_for, facts)
+    if oom_killed and result["reached_limit"] is False:
+        raise HostOutOfMemory
+    ended = Exit.parse(result)
+    return replace(ended, killed_for=Ending.MEMORY) if oom_killed else ended

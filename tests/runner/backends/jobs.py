@@ -3,13 +3,14 @@
 from contextlib import contextmanager
 
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Environment, Limits
+from repro.registry.model.evidence import Limits
+from repro.registry.model.key import Environment
 from repro.registry.model.script import Script
 from repro.runner.backends.choice import Where, open_backend
-from repro.runner.backends.interface import Job
 from repro.runner.events import ignore
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
+from repro.runner.probe.job import Job
 from repro.runner.sources.archive import Archive
 from tests.index import wheel
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 import docker
 import pytest
 
-from repro.registry.model.evidence import Access, Ending
+from repro.registry.model.evidence import Ending
+from repro.registry.model.key import Access
 from repro.runner.backends.containers.engine import OWNER_LABEL, owner_labels
 from repro.runner.backends.containers.gpus import cdi_request, classic_request
 from tests.runner.backends.jobs import job_of, job_with_archive, opened
@@ -104,7 +105,7 @@ def test_endings_are_told_apart(engine):
         assert backend.run(job_of("import time; time.sleep(60)", seconds=1)).ending is Ending.TIMEOUT
         for code in (hog, f"import subprocess, sys; subprocess.run([sys.executable, '-c', {hog!r}], check=True)"):
             killed = backend.run(job_of(code, memory=100 * 2**20))
-            assert (killed.ending, killed.facts.get("starved")) == (Ending.MEMORY, None)
+            assert killed.ending is Ending.MEMORY
         many = (
             "import os, time\nfor _ in range(600):\n    os.posix_spawnp('sleep', ['sleep', '60'], {})\ntime.sleep(60)"
         )

@@ -1,0 +1,59 @@
+import click
+
+from repro.cli.options import cases_option, output_options
+from repro.cli.probing import Probing, ProbingCommand, fresh_option, probing_options, variant_option
+from repro.cli.status import Status
+from repro.registry.errors import Inconclusive
+
+
+@click.command("explain", cls=ProbingCommand)
+@click.argument("name", metavar="TARGET [-- SCRIPT ARGUMENTS]")
+@click.option("--pkg", "package", metavar="P", required=True, help="The package whose code is compared.")
+@click.option("--from", "old", metavar="V", required=True, help="The older release.")
+@click.option("--to", "new", metavar="V", required=True, help="The newer release.")
+@click.option(
+    "--trials", type=click.IntRange(min=0), metavar="N", help="Grafts to try at most. Default: 60. With 0, only rank."
+)
+@click.option("--top", type=click.IntRange(min=0), default=5, metavar="N", help="Diffs to show if none is confirmed.")
+@click.option("--publish", is_flag=True, help="Also write the explanation beside the case, in results/.")
+@fresh_option
+@variant_option
+@probing_options
+@cases_option
+@output_options
+def command(
+    name: str,
+    package: str,
+    old: str,
+    new: str,
+    trials: int | None,
+    top: int,
+    publish: bool,
+    probing: Probing,
+    case_folders: tuple[str, ...],
+    output_format: str,
+) -> Status:
+    """Find the function whose change between two releases flips the outcome.
+
+    The bug must show in one of them, and the other must pass. No clone is needed.
+    """
+    from repro.cli.report.emit import emit
+    from repro.cli.report.explain import explain_report, nothing_to_explain
+    from repro.cli.terminal import note
+    from repro.registry.catalog import load_catalog
+    from repro.registry.conclusions import publish_conclusion
+    from repro.runner.explaining.explain import DEFAULT_TRIALS, Comparison, explain
+
+    catalog = load_catalog(case_folders)
+    case = catalog.case_or_file(name) if publish else None
+    target = case or catalog.target(name)
+    comparison = Comparison(package, old, new, DEFAULT_TRIALS if trials is None else trials)
+    with probing.session() as session:
+        try:
+            explanation = explain(session, target, comparison, probing.options())
+        except Inconclusive as reason:
+            return emit(nothing_to_explain(target.id, reason, session.prober.probes_run), output_format)
+    status = emit(explain_report(explanation, target.id, session.prober.probes_run, top), output_format)
+    if case:
+        note(f"Published in {publish_conclusion(case, explanation)}")
+    return status

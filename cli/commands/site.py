@@ -1,0 +1,44 @@
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+import click
+
+from repro.cli.options import cases_option, output_options
+from repro.cli.status import Status
+
+
+@click.command("site")
+@click.option("--out", default="repro-site", show_default=True, metavar="DIR", help="Where to write it.")
+@click.option("--serve", is_flag=True, help="Then serve it, to this machine only, until Ctrl-C.")
+@click.option("--port", type=click.IntRange(0, 65535), help="For --serve.  [default: 8000, or a free one]")
+@click.option("--base-url", metavar="URL", help="Where it will be hosted, so that feeds get absolute links.")
+@click.option("--published-only", is_flag=True, help="Leave out the results in your own store.")
+@cases_option
+@output_options
+def command(
+    out: str,
+    serve: bool,
+    port: int | None,
+    base_url: str | None,
+    published_only: bool,
+    case_folders: tuple[str, ...],
+    output_format: str,
+) -> Status:
+    """Build the static site: search, upgrade view, timelines and evidence."""
+    from repro.cli.inputs import open_catalog
+    from repro.cli.report.emit import emit
+    from repro.cli.report.upkeep import site_report
+    from repro.registry.knowledge import existing_store
+    from repro.site.build import build_site
+    from repro.site.serve import site_server
+
+    if port is not None and not serve:
+        raise click.UsageError("--port needs --serve.")
+    with nullcontext() if published_only else existing_store() as store:
+        site = build_site(open_catalog(case_folders), Path(out).resolve(), store, base_url)
+    if not serve:
+        return emit(site_report(site, site.index.as_uri()), output_format)
+    with site_server(site.index.parent, port) as server, suppress(KeyboardInterrupt):
+        emit(site_report(site, f"http://127.0.0.1:{server.server_port}/"), output_format)
+        server.serve_forever()
+    return Status.ANSWERED

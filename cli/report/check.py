@@ -1,0 +1,288 @@
+"""The answer of `repro check`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+
+from repro.cli.report.model import Block, Item, Paragraph, Report, Section
+from repro.cli.status import Status
+from repro.cli.terminal import Style
+from repro.registry.checking import Check, Verified
+from repro.registry.checking.advice import Alternative
+from repro.registry.checking.standing import EFFECTS, Effect, Impact, Standing, packages_of
+from repro.registry.checking.upgrade import Move
+from repro.registry.util.words import counted, one_line, some_of
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.states import State
+
+HEADINGS: dict[Effect, str] = {
+    "newly_hit": "Starts breaking",
+    "fixed": "Gets fixed",
+    "still_hit": "Stays broken",
+    "unknown": "Untested",
+}
+_COUNTS = {"newly_hit": "newly hit", "fixed": "fixed", "still_hit": "still hit", "unknown": "untested"}
+_STATES = {
+    State.BUG: "is affected",
+    State.INFERRED_BUG: "is affected (inferred)",
+    State.PASS: "passes",
+    State.INFERRED_PASS: "passes (inferred)",
+    State.OTHER_ERROR: "fails another way",
+    State.UNAVAILABLE: "could not be tested",
+    State.NOT_RUN: "has no result",
+}
+_NO_FIX_DUE = {
+    "numerics": "a matter of numerics, not a fault of the library",
+    "usage-error": "a usage error, not a fault of the library",
+}
+_STYLES = {"newly_hit": Style.BAD, "fixed": Style.GOOD, "still_hit": Style.WARNING, "unknown": Style.STRONG}
+_MOVES_NAMED = 8
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    title: str
+    lines: tuple[str, ...] = ()
+
+
+def check_report(check: Check, strict: bool) -> Report:
+    upgrade = check.upgrade
+    conditional = [
+        _Entry(impact.profile.case.id, f"{HEADINGS[impact.change].lower()}, if you have {' and '.join(impact.only_if)}")
+        for impact in upgrade.conditional
+    ]
+    ignored = [
+        _Entry(impact.profile.case.id, f"{HEADINGS[impact.change].lower()}: {why}") for impact, why in upgrade.ignored
+    ]
+    cleared = [_Entry(ran.name, _ran(ran)) for ran in check.verified if ran.decided and ran.change is None]
+    sections = [
+        *(section for effect in EFFECTS for section in _sections(check, effect)),
+        _section("Depends on packages that are not listed", conditional),
+        _section("Ignored", ignored),
+        _section("Passes in your environment", cleared),
+    ]
+    counts = ", ".join(f"{len(check.names(effect))} {_COUNTS[effect]}" for effect in EFFECTS)
+    blocks: list[Block] = [
+        Item(f"{_title(upgrade.moves)}: {counts}."),
+        *(section for section in sections if section.blocks),
+    ]
+    blocks += [Paragraph(advice)] if (advice := list(_advice(check))) else []
+    blocks.append(Paragraph([[(line, Style.FAINT)] for line in _basis(check)]))
+    answer, status = _answer(check, strict)
+    return Report(answer, blocks, data=_data(check), status=status)
+
+
+def _answer(check: Check, strict: bool) -> tuple[str, Status]:
+    if newly_hit := check.names("newly_hit"):
+        return f"This upgrade starts breaking {some_of(newly_hit, 3)}.", Status.UNEXPECTED
+    if check.failed_to_verify:
+        return "This upgrade could not be verified.", Status.INCONCLUSIVE
+    if untested := check.names("unknown"):
+        answer = f"This upgrade newly hits no known case, but no result covers {counted(len(untested), 'case')}."
+        return answer, Status.INCONCLUSIVE if strict else Status.ANSWERED
+    return "This upgrade newly hits no known case.", Status.ANSWERED
+
+
+def _section(heading: str, entries: Sequence[_Entry], style: Style = Style.STRONG, folded: bool = True) -> Section:
+    items = [
+        Item([(entry.name, Style.CODE), f"  {one_line(entry.title)}"], [one_line(line) for line in entry.lines])
+        for entry in entries
+    ]
+    return Section([(heading, style)], items, folded)
+
+
+def _merged(entries: list[_Entry]) -> list[_Entry]:
+    """An old release is outside the range of most cases, and a line for each would bury the answer."""
+    names = defaultdict(list)
+    for entry in entries:
+        names[entry.title, entry.lines].append(entry.name)
+    return [_Entry(", ".join(alike), title, lines) for (title, lines), alike in names.items()]
+
+
+def _advice(check: Check) -> Iterator[str]:
+    yield from (f"{move.package} {move.after} is yanked from the index." for move in check.upgrade.moves if move.yanked)
+    for advice in check.advice():
+        if advice.hits_none:
+            yield f"Nearest release that hits none of the known cases: {_alternative(advice.package, advice.hits_none)}"
+        else:
+            yield f"No {advice.package} release is known to be clear of every case."
+        if advice.hits_nothing_new:
+            yield f"Nearest release that breaks nothing new: {_alternative(advice.package, advice.hits_nothing_new)}"
+
+
+def _title(moves: tuple[Move, ...]) -> str:
+    named = moves if len(moves) <= _MOVES_NAMED else tuple(move for move in moves if move.cases)
+    parts = [f"{move.package} {_version(move.before)} to {_version(move.after)}" for move in named]
+    if len(named) < len(moves):
+        parts.append(f"{counted(len(moves) - len(named), 'package')} that no case concerns")
+    return ", ".join(parts) or "No version changes"
+
+
+def _version(stated: str | None) -> str:
+    return "(absent)" if stated is None else stated or "(unknown version)"
+
+
+def _sections(check: Check, change: Effect) -> Iterator[Section]:
+    findings = {each.profile.case.id: each for each in check.upgrade.findings}
+    verified = {each.name: each for each in check.verified}
+    moved = {move.package for move in check.upgrade.moves}
+    items, failing, unmoved = [], [], []
+    for name in check.names(change):
+        impact, ran = findings.get(name), verified.get(name)
+        lines = [_ran(ran)] if ran else []
+        if impact is None or (ran and ran.decided):
+            lines += _workarounds(impact) if impact and change != "fixed" else ()
+            items.append(_Entry(name, verified[name].title, tuple(lines)))
+        elif change == "unknown" and (failure := _new_failure(impact)):
+            failing.append(_Entry(name, _standings(impact), (failure, *_companions(check, impact), *lines)))
+        elif change == "unknown":
+            items.append(_Entry(name, _standing(impact, impact.after), tuple(lines)))
+        elif moved and not moved & packages_of(impact.profile):
+            unmoved.append(name)
+        else:
+            items.append(_Entry(name, impact.profile.case.table.title, (*_looked_up(check, impact), *lines)))
+    if unmoved:
+        items.append(_Entry(", ".join(unmoved), "in packages that do not move"))
+    yield _section("Untested, because the case's script fails another way", failing, folded=False)
+    untested = change == "unknown"
+    yield _section(HEADINGS[change], _merged(items) if untested else items, _STYLES[change], folded=untested)
+
+
+def _new_failure(impact: Impact) -> str | None:
+    """It says nothing of the case's bug, but the user's code may well fail like the script."""
+    if impact.before.state is State.OTHER_ERROR:
+        return None
+    return impact.profile.other_errors.get(impact.device, {}).get(impact.after.version or "")
+
+
+def _looked_up(check: Check, impact: Impact) -> Iterator[str]:
+    profile, after = impact.profile, impact.after
+    table, is_new = profile.case.table, impact.change == "newly_hit"
+    yield _standings(impact)
+    if is_new and not impact.before.clear:
+        yield "it is not known whether it affects you already"
+    if impact.device == profile.device:
+        yield str(profile.verdict)
+    if table.kind in _NO_FIX_DUE:
+        yield _NO_FIX_DUE[table.kind]
+    if after.version in profile.flaky.get(impact.device, ()):
+        yield f"runs disagree on {after.version}"
+    yield from _companions(check, impact)
+    ways_out = [f"pin {profile.pin}"] if profile.pin and impact.device == profile.device else []
+    ways_out += [f"move off {condition}" for condition in table.applies]
+    if is_new and ways_out:
+        yield f"to avoid this case: {', or '.join(ways_out)}"
+    yield from _workarounds(impact)
+
+
+def _standings(impact: Impact) -> str:
+    standings = dict.fromkeys(_standing(impact, each) for each in (impact.before, impact.after))
+    return "; ".join(standings) + (" (on GPU)" if impact.device == "cuda" else "")
+
+
+def _companions(check: Check, impact: Impact) -> Iterator[str]:
+    beside = impact.profile.companions.get(impact.device, {}).get(impact.after.version or "", {})
+    yours = {name: check.after.packages[name] for name in beside if name in check.after.packages}
+    differing = [
+        f"{name} {beside[name]} (you: {own})" for name, own in yours.items() if own != beside[name].partition("+")[0]
+    ]
+    if differing:
+        yield f"measured beside {', '.join(differing)}"
+
+
+def _workarounds(impact: Impact) -> Iterator[str]:
+    version = impact.after.version
+    for workaround in impact.profile.workarounds if impact.after.hit and version else ():
+        trial = workaround.trial_on(str(version), impact.device)
+        measured = f"{trial.words} {version}" if trial else f"not measured on {version}"
+        yield f"workaround, {measured}: {workaround.description}"
+
+
+def _standing(impact: Impact, standing: Standing) -> str:
+    package = impact.profile.case.package
+    if standing.version is None:
+        return f"{package} is absent"
+    if standing.unmet:
+        return f"does not apply without {' and '.join(standing.unmet)}"
+    unsure = ""
+    if standing.undecided and standing.state.affected:
+        unsure = f", but only with {' and '.join(standing.undecided)}, whose version is not stated"
+    return f"{package} {_version(standing.version)} {_STATES[standing.state]}{unsure}"
+
+
+def _ran(verified: Verified) -> str:
+    prefix = "verified" if verified.decided else "could not be verified"
+    before, after = (_ended(each, verified.own_script) for each in (verified.before, verified.after))
+    return f"{prefix}: before and after, {after}" if before == after else f"{prefix}: before, {before}; after, {after}"
+
+
+def _ended(verdict: Verdict, own_script: bool) -> str:
+    words = {
+        Outcome.PASS: "passes",
+        Outcome.BUG: "bug reproduced",
+        Outcome.OTHER_ERROR: "fails" if own_script else "fails another way",
+        Outcome.UNAVAILABLE: "cannot be tested",
+    }
+    return words[verdict.outcome] + (f" ({verdict.detail})" if verdict.detail else "")
+
+
+def _alternative(package: str, alternative: Alternative) -> str:
+    untested = f" ({counted(alternative.untested, 'case')} untested there)" if alternative.untested else ""
+    return f"{package}=={alternative.version}{untested}"
+
+
+def _basis(check: Check) -> Iterator[str]:
+    upgrade = check.upgrade
+    yield from check.remarks
+    if len(upgrade.moves) <= _MOVES_NAMED and (unheard := [move.package for move in upgrade.moves if not move.cases]):
+        yield f"No case concerns {', '.join(unheard)}, so nothing is known of that move."
+    if check.kept_still and not check.verified:
+        yield (
+            f"Assumed unchanged: {', '.join(check.kept_still)}. An installer may move them too, and they have "
+            "cases of their own: lock the upgrade, and give that to --to-env."
+        )
+    consulted = f"Consulted {upgrade.consulted} of {counted(upgrade.known, 'known case')}"
+    if upgrade.measured_between is None:
+        yield f"{consulted}, with no results."
+    else:
+        days = " to ".join(dict.fromkeys(f"{each.astimezone(UTC):%Y-%m-%d}" for each in upgrade.measured_between))
+        age = max((datetime.now(UTC) - upgrade.measured_between[0]).days, 0)
+        yield f"{consulted}, last measured {days} ({'up to ' if ' to ' in days else ''}{counted(age, 'day')} old)."
+    if upgrade.consulted and not check.verified:
+        yield "Measured beside the packages of their time, which may differ from yours; --verify uses yours."
+    yield "No known case does not mean safe."
+
+
+def _data(check: Check) -> dict[str, object]:
+    upgrade = check.upgrade
+    dates = upgrade.measured_between
+    return {
+        **{change: check.names(change) for change in EFFECTS},
+        "conditional": [each.profile.case.id for each in upgrade.conditional],
+        "ignored": {each.profile.case.id: reason for each, reason in upgrade.ignored},
+        "findings": [_impact_data(each) for each in (*upgrade.findings, *upgrade.conditional)],
+        "verified": [asdict(each) for each in check.verified],
+        "moves": [asdict(move) for move in upgrade.moves],
+        "remarks": check.remarks,
+        "kept_still": check.kept_still,
+        "consulted": upgrade.consulted,
+        "measured_between": dates and [each.isoformat() for each in dates],
+    }
+
+
+def _impact_data(impact: Impact) -> dict[str, object]:
+    profile = impact.profile
+    return {
+        "case": profile.case.id,
+        "title": profile.case.table.title,
+        "package": profile.case.package,
+        "change": impact.change,
+        "device": impact.device,
+        "before": asdict(impact.before),
+        "after": asdict(impact.after),
+        "only_if": impact.only_if,
+        "verdict": str(profile.verdict),
+        "pin": profile.pin,
+    }

@@ -1,0 +1,61 @@
+"""The answer of `repro bisect --commits`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from repro.cli.report.bisect import bisect_report, boundaries_in_words
+from repro.cli.report.model import Report
+from repro.cli.report.search import failure_and_script, gap, how_often, readings_table, rerun, search_report
+from repro.registry.case import Target
+from repro.registry.commit_boundary import short
+from repro.registry.util.words import some_of
+from repro.runner.commits.bisecting import CommitBisection
+
+
+def commits_report(result: CommitBisection, target: Target, words: Sequence[str]) -> Report:
+    """`words` are the options, other than those of the search, with which someone else gets the same answer."""
+    appendix = readings_table("Commit", {short(commit): reading for commit, reading in result.readings.items()})
+    appendix += failure_and_script(
+        (result.readings[side] for found in result.boundaries for side in (found.before, found.at)), target
+    )
+    for found in result.boundaries:
+        search = ["--pkg", result.package, "--commits", "--repo", ".", "--from", found.first, "--to", found.last]
+        appendix += rerun("bisect", target, [*search, *words], ", in a clone")
+    answer = " and ".join(("was " if found.kind == "fixed" else "") + found.headline for found in result.boundaries)
+    return search_report(result, answer, _facts(result), data=_data(result, target), appendix=appendix)
+
+
+def _facts(result: CommitBisection) -> Iterator[str]:
+    if result.releases and not result.releases.inconclusive:
+        yield f"In releases, it {boundaries_in_words(result.releases)}."
+    for found in result.boundaries:
+        yield f"{found.at} {found.subject} ({found.committed:%Y-%m-%d})"
+        if found.merged_by:
+            yield f"It was merged by {short(found.merged_by)}."
+        yield "; ".join(how_often(short(side), result.readings[side]) for side in (found.before, found.at)) + "."
+        if found.untestable:
+            yield gap({short(commit): result.readings[commit] for commit in found.untestable})
+        if found.not_run:
+            yield f"{some_of([short(commit) for commit in found.not_run], 8)} did not run, and may be the one too."
+    if result.flaky:
+        yield f"It is flaky at {', '.join(map(short, result.flaky))}."
+    yield from result.notes
+
+
+def _data(result: CommitBisection, target: Target) -> dict[str, object]:
+    described = {"subject", "committed", "pull_request", "merged_by"}
+    return {
+        "package": result.package,
+        "transitions": [
+            asdict(found.transition) | {"cause": [result.package]} | found.model_dump(mode="json", include=described)
+            for found in result.boundaries
+        ],
+        "symptom_changes": [],
+        "flaky": result.flaky,
+        "notes": result.notes,
+        "commits": [
+            {"commit": commit, "outcome": read.outcome, "runs": len(read.attempts), "detail": read.verdict.detail}
+            for commit, read in result.readings.items()
+        ],
+        "release_search": result.releases and bisect_report(result.releases, target, ()).data,
+    }

@@ -1,0 +1,107 @@
+"""The answer of `repro culprit`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from repro.cli.report.model import Block, Report, Section, Table
+from repro.cli.report.search import (
+    failure_and_script,
+    gap,
+    how_often,
+    readings_table,
+    requirements_file,
+    rerun,
+    search_report,
+    tied,
+)
+from repro.registry.case import Target
+from repro.registry.model.change import PYTHON_UNIT
+from repro.registry.util.words import counted
+from repro.runner.culprit.finding import Culprit, Finding
+
+_REVERTING = {
+    True: "Undoing that alone makes the failing environment pass.",
+    False: "Undoing that is not enough: other changes cause it too. Run again with the pin as --with.",
+    None: "Undoing that alone leaves an environment that cannot be tested, so more may have to go back.",
+}
+
+
+def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Report:
+    appendix: list[Block] = []
+    for culprit in result.culprits:
+        appendix += readings_table(culprit.change.package, culprit.located.readings if culprit.located else {})
+    if rows := [[change.package, change.old or "absent", change.new or "absent"] for change in result.changes]:
+        appendix.append(Section("All changes", [Table(["Package", "Working", "Failing"], rows)], folded=True))
+    appendix += [*requirements_file("good.txt", result.good), *requirements_file("bad.txt", result.bad)]
+    appendix += failure_and_script(filter(None, [result.bad]), target)
+    appendix += rerun("culprit", target, ["--good", "good.txt", "--bad", "bad.txt", *words])
+    answer = f"was broken by {' together with '.join(map(_named, result.culprits))}"
+    return search_report(result, answer, _facts(result), data=_data(result), appendix=appendix, pin=result.pin)
+
+
+def _named(culprit: Culprit) -> str:
+    if culprit.located is None:
+        return str(culprit.change)
+    transition = culprit.located.transition
+    return f"{culprit.change.package} {transition.at}" + (
+        " (or an untestable release before it)" if transition.untestable else ""
+    )
+
+
+def _facts(result: Finding) -> Iterator[str]:
+    if result.culprits:
+        changes = " and ".join(str(culprit.change) for culprit in result.culprits)
+        yield f"Of {counted(len(result.changes), 'change')}, it takes {changes} to break the working environment."
+        for culprit in result.culprits:
+            yield from _culprit_facts(culprit)
+        if result.tied:
+            yield tied(result.tied)
+        yield _REVERTING[result.reverting_fixes]
+    for side, lines in result.left_out.items():
+        yield from (f"Left out of --{side}: {line}" for line in lines if line.doubtful)
+
+
+def _culprit_facts(culprit: Culprit) -> Iterator[str]:
+    change = culprit.change
+    if located := culprit.located:
+        transition, readings = located.transition, located.readings
+        sides = (how_often(side, readings[side]) for side in (transition.before, transition.at) if side)
+        yield f"{change.package} {'; '.join(sides)}."
+        if transition.untestable:
+            yield gap({version: readings[version] for version in transition.untestable})
+        if located.moved_with:
+            yield f"{', '.join(located.moved_with)} had to change at that release too, and may be the cause."
+    elif not (change.old and change.new):
+        lacking = "--bad" if change.old else "--good"
+        yield f"{lacking} has no {change.package}. If that is only a partial list, add it and run again."
+    elif change.package != PYTHON_UNIT:
+        yield f"Could not narrow this to one release of {change.package}."
+    if culprit.assumed:
+        yield f"Not both environments state {change.package}, so its version was taken from their dates."
+
+
+def _data(result: Finding) -> dict[str, object]:
+    return {
+        "culprits": [_culprit_json(culprit) for culprit in result.culprits],
+        "tied": [{"package": change.package, "good": change.old, "bad": change.new} for change in result.tied],
+        "changes": len(result.changes),
+        "reverting_fixes": result.reverting_fixes,
+        "pin": result.pin,
+        "left_out": {side: [asdict(line) for line in lines] for side, lines in result.left_out.items()},
+        "good": result.good.environment.plain() if result.good and result.good.environment else None,
+        "bad": result.bad.environment.plain() if result.bad and result.bad.environment else None,
+    }
+
+
+def _culprit_json(culprit: Culprit) -> dict[str, object]:
+    change, located = culprit.change, culprit.located
+    return {
+        "package": change.package,
+        "good": change.old,
+        "bad": change.new,
+        "before": located and located.transition.before,
+        "at": located and located.transition.at,
+        "untestable": located.transition.untestable if located else [],
+        "moved_with": located.moved_with if located else [],
+        "assumed": culprit.assumed,
+    }

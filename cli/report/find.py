@@ -1,0 +1,67 @@
+"""The answer of `repro find`."""
+
+import shlex
+from collections.abc import Sequence
+
+from repro.cli.report.model import Item, Paragraph, Report, Section, pin_item
+from repro.cli.terminal import Style
+from repro.registry.history.profile import Profile, Workaround
+from repro.registry.lookup.cases import FoundCase
+from repro.registry.util.words import counted, one_line
+
+_BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
+_ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
+
+
+def find_report(found: Sequence[FoundCase], consulted: int) -> Report:
+    data = {"matches": [_match(match) for match in found], "consulted": consulted}
+    if not found:
+        hint = Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")
+        return Report(f"No match among {counted(consulted, 'known case')}.", [hint], data=data)
+    best = found[0].profile.case.id
+    certain = found[0].basis != "words" and not found[0].elsewhere
+    more = Paragraph([["More: ", (shlex.join(["repro", "show", best]), Style.CODE)]])
+    return Report(
+        f"This {'matches' if certain else 'may be'} the known case {best}.", [*map(_section, found), more], data=data
+    )
+
+
+def _section(match: FoundCase) -> Section:
+    profile, table = match.profile, match.profile.case.table
+    items = [
+        Item(one_line(table.title)),
+        Item(f"{table.package}{' on GPU' if profile.device == 'cuda' else ''}: {profile.verdict}"),
+    ]
+    if table.kind != "library-bug":
+        items.append(Item(f"Kind: {table.kind.replace('-', ' ')}"))
+    if table.applies:
+        items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
+    if profile.pin and not match.elsewhere:
+        items.append(pin_item(profile.pin))
+    items += [
+        Item(f"Workaround: {one_line(way.description)}", [_measured(profile, way)]) for way in profile.workarounds
+    ]
+    basis = _ELSEWHERE if match.elsewhere else _BASIS[match.basis]
+    return Section([(profile.case.id, Style.STRONG), (f"  {basis}", Style.FAINT)], items)
+
+
+def _match(match: FoundCase) -> dict[str, object]:
+    profile = match.profile
+    return {
+        "case": profile.case.id,
+        "basis": match.basis,
+        "elsewhere": match.elsewhere,
+        "title": profile.case.table.title,
+        "package": profile.case.package,
+        "applies": profile.case.table.applies,
+        "verdict": str(profile.verdict),
+        "pin": profile.pin,
+        "workarounds": [
+            {"name": each.name, "description": each.description, "measured": _measured(profile, each)}
+            for each in profile.workarounds
+        ],
+    }
+
+
+def _measured(profile: Profile, workaround: Workaround) -> str:
+    return "; ".join(map(str, workaround.trials.get(profile.device, ()))) or "not measured on any affected release"

@@ -1,0 +1,73 @@
+"""A report, apart from the format in which it is shown. All text in it is plain: no format may read it as markup."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+
+from repro.cli.status import Status
+from repro.cli.terminal import Span, Style
+from repro.registry.errors import ReproError
+
+Line = str | list[Span]
+
+
+def spans_of(line: Line) -> list[Span]:
+    return [line] if isinstance(line, str) else line
+
+
+@dataclass(frozen=True)
+class Item:
+    """One statement in a list."""
+
+    line: Line
+    details: Sequence[Line] = ()
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines whose layout matters: code, a diff, a program's output, or a strip of releases."""
+
+    lines: Sequence[Line]
+    language: str = "text"
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: Line
+    blocks: Sequence["Block"] = ()
+    folded: bool = False
+    """Whether a format that can hide it until asked should do so."""
+
+
+Block = Item | Paragraph | Verbatim | Table | Section
+
+
+@dataclass(frozen=True)
+class Report:
+    answer: Line
+    """One sentence, which comes first."""
+    blocks: Sequence[Block] = ()
+    _: KW_ONLY
+    data: Mapping[str, object]
+    """The same for programs. Released keys keep their meaning."""
+    appendix: Sequence[Block] = ()
+    """Evidence for a reader who was not there when it ran, such as a maintainer. The terminal leaves it out."""
+    status: Status = Status.ANSWERED
+    error: ReproError | None = None
+    """What went wrong beside the answer. It decides the exit status."""
+    took_long: bool = False
+    """Whether someone who asked for JSON is likely to be watching the progress, and should see the answer there."""
+
+
+def pin_item(pin: str) -> Item:
+    return Item(["Pin: ", (pin, Style.CODE)])

@@ -1,0 +1,84 @@
+"""The answer of `repro run`."""
+
+import shlex
+from typing import Any
+
+from repro.cli.report.model import Block, Item, Report, Verbatim
+from repro.cli.status import Status
+from repro.cli.terminal import Style, outcome_span
+from repro.registry.case import Case, Target
+from repro.registry.commit_boundary import short
+from repro.registry.model.key import Environment
+from repro.registry.verdict import Outcome
+from repro.runner.running import RunResult
+
+_OUTPUT_LINES = 12
+_ALWAYS_SHOWN = ("torch", "transformers", "peft", "accelerate", "bitsandbytes")
+
+
+def _status(result: RunResult) -> Status:
+    outcome = result.verdict.outcome
+    if outcome is result.expected:
+        return Status.ANSWERED
+    if outcome is Outcome.UNAVAILABLE:
+        return Status.INCONCLUSIVE
+    if result.expected is not None:
+        return Status.UNEXPECTED
+    return Status.ANSWERED if outcome.decisive else Status.INCONCLUSIVE
+
+
+def _data(result: RunResult) -> dict[str, Any]:
+    environment = result.reading.environment if result.reading else None
+    evidence = result.reading.evidence if result.reading else None
+    return {
+        "case": result.case,
+        "variant": result.variant,
+        "outcome": result.verdict.outcome,
+        "expected": result.expected,
+        "detail": result.verdict.detail,
+        "packages": environment.packages if environment else {},
+        "commit": result.commit,
+        "python": environment.python if environment else None,
+        "backend": result.host.backend,
+        "device": result.host.device,
+        "platform": result.host.platform,
+        "processor": result.host.processor,
+        "evidence": evidence.model_dump(mode="json") if evidence else None,
+    }
+
+
+def run_report(result: RunResult, target: Target, name: str) -> Report:
+    """`name` is the target as the user gave it."""
+    outcome, status = result.verdict.outcome, _status(result)
+    title = f"{result.case} [{result.variant}]" if result.variant else result.case
+    title += f" at {short(result.commit)}" if result.commit else ""
+    has_symptoms = isinstance(target, Case) or result.expected is None
+    blocks: list[Block] = [Item(result.verdict.detail)] if result.verdict.detail else []
+    if result.reading and result.reading.environment and result.reading.evidence:
+        where = f"{_versions(result.reading.environment, target)}; {result.host.backend}, {result.host.device}"
+        blocks.append(Item([(where, Style.FAINT)]))
+        if (output := result.reading.evidence.output.strip()) and status is not Status.ANSWERED:
+            blocks.append(Verbatim([[(line, Style.FAINT)] for line in output.split("\n")[-_OUTPUT_LINES:]]))
+    if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms):
+        package = target.package if isinstance(target, Case) else "PACKAGE"
+        blocks.append(Item(["Next: ", (shlex.join(["repro", "bisect", name, "--pkg", package]), Style.CODE)]))
+    answer = [(f"{title}: ", Style.STRONG), outcome_span(outcome, has_symptoms), _judgement(result, target)]
+    return Report(answer, blocks, data=_data(result), status=status)
+
+
+def _judgement(result: RunResult, target: Target) -> str:
+    if not isinstance(target, Case):
+        return "."
+    outcome = result.verdict.outcome
+    if result.variant in target.table.workarounds and outcome.decisive:
+        return ", so this workaround does not help here." if outcome is Outcome.BUG else " with this workaround."
+    if result.expected is None or outcome is Outcome.UNAVAILABLE:
+        return "."
+    return ", as the case expects." if outcome is result.expected else f", but the case expects: {result.expected}."
+
+
+def _versions(environment: Environment, target: Target) -> str:
+    reported = [target.package, *target.table.reported] if isinstance(target, Case) else []
+    names = dict.fromkeys([*reported, *_ALWAYS_SHOWN, *sorted(target.dependencies.names)])
+    shown = [name for name in names if name in environment.packages] or list(environment.packages)[:6]
+    return ", ".join([*(f"{name} {environment.packages[name]}" for name in shown), f"Python {environment.python}"])

@@ -1,0 +1,91 @@
+"""The answers of `repro show` and `repro list`."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from repro.cli.report.model import Block, Item, Paragraph, Report, Section, pin_item
+from repro.cli.report.strip import strip
+from repro.cli.terminal import Span, Style
+from repro.registry.case import Case
+from repro.registry.errors import ReproError
+from repro.registry.history import History
+from repro.registry.history.profile import Profile
+from repro.registry.history.summary import verdict_sentence
+from repro.registry.util.words import counted, one_line
+from repro.registry.verdict.pins import avoiding
+
+
+def show_report(case: Case, histories: Sequence[History]) -> Report:
+    table = case.table
+    facts = {
+        "Kind": table.kind.replace("-", " "),
+        "Source": table.source,
+        "Cause": table.cause,
+        "Reported": ", ".join(f"{name} {version}" for name, version in table.reported.items()),
+        "Repository": table.repository and f"{table.repository.url}, reported at {table.repository.reported}",
+        "Held": ", ".join(f"{name} {version}" for name, version in table.hold.items()),
+        "Applies with": ", ".join(table.applies),
+        "Related": ", ".join(table.related),
+    }
+    lines = [f"{label}: {value}" for label, value in facts.items() if value]
+    lines += [f"Symptom: {symptom}" for symptom in table.symptoms]
+    lines += [f"Unlike the report: {departure}" for departure in table.departures]
+    blocks: list[Block] = [*map(Item, lines), *map(_history, histories)]
+    for name in sorted(case.variants.keys() - {history.variant for history in histories}):
+        blocks.append(Section([*_variant(case, name), (" Not measured yet.", Style.FAINT)]))
+    blocks.append(Paragraph([["Run it: ", (shlex.join(["repro", "run", case.id]), Style.CODE)]]))
+    return Report(f"{case.id}: {table.title}", blocks, data=_data(case, histories))
+
+
+def list_report(profiles: Sequence[Profile], malformed: Mapping[str, ReproError]) -> Report:
+    verdicts = [(profile.case, str(profile.verdict)) for profile in profiles]
+    rows = [
+        {"id": case.id, "package": case.package, "title": case.table.title, "verdict": said} for case, said in verdicts
+    ]
+    items = [
+        Item([(case.id, Style.CODE), f"  {case.package}: {said}"], [[(one_line(case.table.title), Style.FAINT)]])
+        for case, said in verdicts
+    ]
+    data = {"cases": rows, "malformed": {case_id: str(error) for case_id, error in malformed.items()}}
+    return Report(f"repro knows {counted(len(rows), 'case')}.", items, data=data)
+
+
+def _history(history: History) -> Section:
+    case, on_gpu = history.case, " on a GPU" if history.device == "cuda" else ""
+    blocks: list[Block] = []
+    if history.variant is None and (pin := avoiding(case.package, history.transitions, history.verdicts)):
+        blocks.append(pin_item(pin))
+    if history.measured:
+        blocks.append(strip(history.releases, history.verdicts))
+    blocks += [Item(f"The symptom changes at {change.at}: {change.new}") for change in history.symptom_changes]
+    blocks += [Item(f"{boundary.package}: {boundary.headline}: {boundary.subject}") for boundary in history.commits]
+    blocks += [Item(f"Explained: {explanation.headline}.") for explanation in history.explanations]
+    if history.last_measured:
+        blocks.append(Item([(f"Last measured {history.last_measured:%Y-%m-%d}.", Style.FAINT)]))
+    if history.variant is None:
+        return Section(f"{case.package}{on_gpu}: {verdict_sentence(history)}", blocks)
+    return Section(_variant(case, history.variant, on_gpu), blocks)
+
+
+def _variant(case: Case, name: str, on_gpu: str = "") -> list[Span]:
+    kind = "Workaround" if name in case.table.workarounds else "Variant"
+    return [(f"{kind} {name}{on_gpu}: ", Style.STRONG), case.variants[name].description]
+
+
+def _data(case: Case, histories: Sequence[History]) -> dict[str, Any]:
+    results = [
+        {
+            "variant": history.variant,
+            "device": history.device,
+            "verdict": verdict_sentence(history),
+            "transitions": [asdict(transition) for transition in history.transitions],
+            "symptom_changes": [asdict(change) for change in history.symptom_changes],
+            "measured": {version: each.verdict.outcome for version, each in history.measured.items()},
+            "inferred": history.inferred,
+            "commits": [each.model_dump(mode="json", exclude={"question"}) for each in history.commits],
+        }
+        for history in histories
+    ]
+    return {"id": case.id, **case.table.model_dump(mode="json"), "results": results}

@@ -1,0 +1,131 @@
+"""Where an environment stands with one case, and how an upgrade changes that."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from packaging.requirements import Requirement
+from packaging.version import InvalidVersion, Version
+
+from repro.registry.history.profile import Profile
+from repro.registry.model.key import Device
+from repro.registry.util.names import parse_requirement
+from repro.registry.verdict.states import State
+
+Versions = Mapping[str, str]
+"""By canonical package name. Any text that is no version means that the package is there, but not known at which."""
+
+
+Effect = Literal["newly_hit", "fixed", "still_hit", "unknown"]
+
+
+EFFECTS: tuple[Effect, ...] = ("newly_hit", "fixed", "still_hit", "unknown")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one environment stands with one case."""
+
+    version: str | None
+    """Of the case's package, spelt as its results spell it. None if the environment does not have it."""
+    state: State = State.NOT_RUN
+    unmet: tuple[str, ...] = ()
+    """The case's conditions that the environment fails."""
+    undecided: tuple[str, ...] = ()
+    """Conditions on packages whose versions are not known."""
+
+    @property
+    def exempt(self) -> bool:
+        return self.version is None or bool(self.unmet)
+
+    @property
+    def hit(self) -> bool:
+        return not self.exempt and self.state.affected and not self.undecided
+
+    @property
+    def clear(self) -> bool:
+        return self.exempt or self.state.passes
+
+
+@dataclass(frozen=True)
+class Impact:
+    profile: Profile
+    device: Device
+    change: Effect
+    before: Standing
+    after: Standing
+    only_if: tuple[str, ...]
+    """Conditions on packages that neither environment lists. With any, the impact may not concern the user at all."""
+
+
+class CaseView:
+    """One case, as the two environments of an upgrade see it."""
+
+    def __init__(self, profile: Profile, device: Device, listed: set[str]) -> None:
+        self.profile = profile
+        self.device: Device = "cuda" if profile.case.table.needs.gpu else device
+        self._states = profile.states.get(self.device, {})
+        self._spelling = {public_version(version): version for version in self._states}
+        conditions = [parse_requirement(text) for text in profile.case.table.applies]
+        self._conditions = [each for each in conditions if each.name in listed]
+        self.only_if = tuple(str(each) for each in conditions if each.name not in listed)
+
+    def standing(self, versions: Versions) -> Standing:
+        stated = versions.get(self.profile.case.package)
+        if stated is None:
+            return Standing(None)
+        version = self._spelling.get(public_version(stated), stated)
+        met = {str(each): _meets(each, versions.get(each.name)) for each in self._conditions}
+        return Standing(
+            version,
+            self._states.get(version, State.NOT_RUN),
+            tuple(text for text, answer in met.items() if answer is False),
+            tuple(text for text, answer in met.items() if answer is None),
+        )
+
+    def impact(self, old: Versions, new: Versions) -> Impact | None:
+        before, after = self.standing(old), self.standing(new)
+        change: Effect
+        if after.hit:
+            change = "still_hit" if before.hit else "newly_hit"
+        elif after.clear and before.hit:
+            change = "fixed"
+        elif not after.clear and not all(
+            same_release(old.get(name), new.get(name)) for name in packages_of(self.profile)
+        ):
+            change = "unknown"
+        else:
+            return None
+        return Impact(self.profile, self.device, change, before, after, self.only_if)
+
+    def is_suspect(self, version: str) -> bool:
+        """Whether the nearest result on either side of an untested release is the bug."""
+        decided = [(Version(each), state) for each, state in self._states.items() if state.affected or state.passes]
+        position = bisect_left(decided, Version(version), key=lambda pair: pair[0])
+        return any(state.affected for _, state in decided[max(position - 1, 0) : position + 1])
+
+
+def packages_of(profile: Profile) -> set[str]:
+    return {profile.case.package, *(parse_requirement(text).name for text in profile.case.table.applies)}
+
+
+def _meets(condition: Requirement, stated: str | None) -> bool | None:
+    if stated is None or not condition.specifier:
+        return stated is not None
+    version = public_version(stated)
+    return None if version is None else condition.specifier.contains(version, prereleases=True)
+
+
+def same_release(one: str | None, other: str | None) -> bool:
+    return one == other or (public_version(one) is not None and public_version(one) == public_version(other))
+
+
+@lru_cache(maxsize=4096)
+def public_version(stated: str | None) -> Version | None:
+    """A build such as 2.3.1+cu121 is its release."""
+    try:
+        return Version(Version(stated or "").public)
+    except InvalidVersion:
+        return None

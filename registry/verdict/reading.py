@@ -1,0 +1,67 @@
+"""All the runs at one point, and the rule for which stored ones still count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from repro.registry.model.evidence import Attempt, Ending, Evidence, Limits
+from repro.registry.model.key import Environment
+from repro.registry.model.symptom import Symptom
+from repro.registry.verdict.outcome import Outcome, Verdict, judge, prevailing, tally
+
+
+@dataclass(frozen=True)
+class Reading:
+    attempts: tuple[Attempt, ...]
+    """The one that gives the verdict comes first. Empty where no environment could be resolved."""
+    verdicts: tuple[Verdict, ...]
+    """One for each attempt, or the refusal alone."""
+    reported_only: bool = False
+    """It was run in the reported environment, but not yet in one of its time."""
+
+    @classmethod
+    def judged(cls, attempts: Sequence[Attempt], symptoms: Sequence[Symptom], package: str | None) -> Self:
+        runs = [(attempt, judge(attempt.evidence, symptoms, package)) for attempt in attempts]
+        outcome = prevailing([verdict for _, verdict in runs]).outcome
+        runs.sort(key=lambda run: (run[1].outcome is not outcome, -run[0].finished.timestamp()))
+        return cls(tuple(attempt for attempt, _ in runs), tuple(verdict for _, verdict in runs))
+
+    @classmethod
+    def refused(cls, reason: str) -> Self:
+        return cls((), (Verdict(Outcome.UNAVAILABLE, reason),))
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.verdicts[0]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.verdict.outcome
+
+    @property
+    def runs(self) -> list[tuple[Attempt, Verdict]]:
+        return list(zip(self.attempts, self.verdicts, strict=False))
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.attempts[0].evidence if self.attempts else None
+
+    @property
+    def environment(self) -> Environment | None:
+        return self.attempts[0].run.environment if self.attempts else None
+
+    @property
+    def flaky(self) -> bool:
+        return len(tally(self.verdicts)) > 1
+
+
+def still_counting(attempts: Sequence[Attempt], limits: Limits | None = None) -> list[Attempt]:
+    """Those that would end the same way under `limits`, or else under the most room that any of them was given."""
+
+    def holds(attempt: Attempt) -> bool:
+        asked = [limits] if limits else [other.limits for other in attempts if other.limits.covers(attempt.limits)]
+        return all(map(attempt.holds_under, asked))
+
+    holding = sorted(filter(holds, attempts), key=lambda attempt: attempt.finished)
+    # An environment that failed to install once, and then did install, is no flaky bug.
+    return [attempt for attempt in holding if attempt.evidence.ending is not Ending.NOT_RUN] or holding[-1:]

@@ -1,0 +1,38 @@
+"""The backends that a process drives itself, be it the user's or a cluster's worker."""
+
+from dataclasses import dataclass
+
+from repro.registry.filesystem import Home
+from repro.registry.model.key import Device
+from repro.runner.backends.gpu import GpuBackend
+from repro.runner.backends.interface import Backend
+from repro.runner.backends.local import LocalBackend
+from repro.runner.events import Observer
+from repro.runner.host.gpus import local_cards
+from repro.runner.host.process import Stop
+from repro.runner.index.settings import IndexSettings
+
+
+@dataclass(frozen=True)
+class Where:
+    backend: str = "local"
+    device: Device = "cpu"
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then use that backend and device."""
+
+
+def open_direct(where: Where, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
+    if where.backend == "docker":
+        from repro.runner.backends.containers.backend import open_docker  # Slow to import.
+
+        return open_docker(where.device, home, settings, stop, observer)
+    local = LocalBackend(home, settings, stop, observer)
+    if where.device == "cpu":
+        return local
+    return GpuBackend(
+        local,
+        lambda job, card: local.run_with(job, {"CUDA_VISIBLE_DEVICES": card.uuid}),
+        local_cards(stop),
+        stop,
+        observer,
+    )

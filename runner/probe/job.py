@@ -1,0 +1,27 @@
+"""Everything that a backend needs in order to run one probe."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from repro.registry.model.evidence import Limits
+from repro.registry.model.key import Access, Environment
+from repro.registry.model.script import Script
+from repro.runner.sources.archive import Archive
+
+
+@dataclass(frozen=True)
+class Job:
+    script: Script
+    environment: Environment
+    limits: Limits
+    arguments: Sequence[str] = ()
+    access: Access = field(default_factory=Access)
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The values for `access.variables`."""
+    secrets: Sequence[str] = field(default=(), repr=False)
+    """Values to keep out of the evidence."""
+    archives: Sequence[Archive] = ()
+    cutoff: datetime | None = None
+    """The environment's date, for the tools that build an sdist."""
+    download_bytes: Mapping[str, int] = field(default_factory=dict)

@@ -1,0 +1,192 @@
+import sys
+import venv
+
+import pytest
+
+from repro.registry.errors import InputError
+from repro.registry.stated import current_environment, parse_environment, read_environment
+
+BOTH = {"torch": "2.3.1", "huggingface-hub": "0.23.4"}
+FORMATS = {
+    "freeze": "Huggingface_Hub==0.23.4\ntorch==2.3.1+cu121\n",
+    "hashes": "huggingface-hub[cli]==0.23.4 \\\n    --hash=sha256:11\ntorch == 2.3.1 # x\n",
+    "list": "Package         Version\n--------------- -------\nhuggingface_hub 0.23.4\ntorch           2.3.1+cu121\n",
+    "grep": "huggingface_hub 0.23.4\ntorch\t2.3.1\n",
+    "json": '[{"name": "huggingface_hub", "version": "0.23.4"}, {"name": "torch", "version": "2.3.1"}]',
+    "show": "Name: torch\nVersion: 2.3.1\nSummary: Tensors\n---\nName: huggingface-hub\nVersion: 0.23.4\n",
+    "markdown": "| Package | Version |\n|---|---|\n| torch | 2.3.1 |\n| `huggingface_hub` | 0.23.4 |\n",
+    "command": "I ran this:\n!pip install -q torch==2.3.1 'huggingface_hub==0.23.4'\nand it broke.\n",
+    "conda": """# packages in environment at /opt/conda:
+# Name            Version   Build                          Channel
+_libgcc_mutex     0.1       main
+huggingface-hub   0.23.4    pypi_0                         pypi
+openssl           3.0.13    h7f8727e_2
+python            3.10.14   h955ad1f_1
+pytorch           2.3.1     py3.10_cuda12.1_cudnn8.9.2_0   pytorch
+""",
+    "conda-yaml": """name: work
+channels:
+  - defaults
+dependencies:
+  - python=3.10.14=h955ad1f_1
+  - zlib=1.2.13=h5eee18b_1
+  - pytorch=2.3.1=py3.10_cpu_0
+  - pip:
+      - huggingface-hub==0.23.4
+prefix: /opt/conda
+""",
+    "transformers-env": """Copy-and-paste the text below in your GitHub issue.
+- Platform: Linux-5.15.0-x86_64-with-glibc2.35
+- Python version: 3.10.12
+- Huggingface_hub version: 0.23.4
+- Accelerate config: not found
+- PyTorch version (GPU?): 2.3.1+cu121 (True)
+- Tensorflow version (GPU?): not installed (NA)
+- CUDA version: 12.1
+""",
+    "uv": """version = 1
+requires-python = ">=3.9"
+[[package]]
+name = "app"
+version = "0.1"
+source = { virtual = "." }
+dependencies = [
+  { name = "torch", version = "2.3.1", marker = "python_full_version >= '3.10'" },
+  { name = "torch", version = "2.0.0", marker = "python_full_version < '3.10'" },
+  { name = "colorama", marker = "sys_platform == 'plan9'" },
+]
+[[package]]
+name = "colorama"
+version = "0.4.6"
+[[package]]
+name = "huggingface-hub"
+version = "0.23.4"
+source = { registry = "https://example.org/simple" }
+[[package]]
+name = "torch"
+version = "2.0.0"
+[[package]]
+name = "torch"
+version = "2.3.1"
+dependencies = [{ name = "huggingface-hub" }]
+""",
+    "poetry": """[[package]]
+name = "torch"
+version = "2.3.1+cpu"
+source = { type = "legacy", url = "https://example.org/simple" }
+[[package]]
+name = "huggingface-hub"
+version = "0.23.4"
+[metadata]
+python-versions = "^3.10"
+""",
+    "pylock": """lock-version = "1.0"
+[[packages]]
+name = "torch"
+version = "2.3.1"
+[[packages]]
+name = "huggingface-hub"
+version = "0.23.4"
+[[packages]]
+name = "colorama"
+version = "0.4.6"
+marker = "sys_platform == 'plan9'"
+""",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_states_the_same(tmp_path, name, encoding):
+    (tmp_path / "env").write_bytes(FORMATS[name].replace("\n", "\r\n").encode(encoding))
+    stated = read_environment(tmp_path / "env")
+    assert stated.packages == BOTH
+    assert stated.uncertain == []
+    assert stated.python == ("3.10" if name in ("conda", "conda-yaml", "transformers-env") else None)
+
+
+def test_a_report_gives_its_pins_and_not_its_code():
+    stated = parse_environment("""It fails after training.
+Intermediate
+loss: 0.25
+temperature=0.7
+n == 2
+since 4.42.3
+  File "/usr/lib/python3.10/dist-packages/peft/model.py", line 14, in generate
+My versions are these:
+peft==0.11.1
+transformers==4.43.0.dev0
+the image has cuda 12.4.1 and torch 2.4
+""")
+    assert stated.packages == {"peft": "0.11.1", "transformers": "4.43.0.dev0"}
+    assert stated.python == "3.10"
+    assert [(each.line, each.package) for each in stated.left_out] == [(11, "torch")]
+
+
+def test_what_is_left_out_has_a_reason_and_no_credential():
+    stated = parse_environment("""--index-url https://me:hunter2@example.org/simple
+torch==2.3.1+cu121
+numpy>=1.20
+peft @ git+https://me:hunter2@example.org/peft@abc
+# Editable install with no version control (mine==1.0)
+-e /src/mine
+six==1.0
+six==1.1
+old==1; python_version < "3.8"
+trl=>0.9.4
+""")
+    assert (stated.packages, stated.builds) == ({"torch": "2.3.1"}, {"torch": "cu121"})
+    assert [each.package for each in stated.uncertain] == ["numpy", "peft", "mine", "six", "six", "trl"]
+    assert [each.line for each in stated.left_out if not each.doubtful] == [1, 9]
+    assert "hunter2" not in repr(stated)
+
+
+def test_a_checkout_in_a_list_is_in_doubt():
+    conda = "# Name Version Build Channel\npeft 0.12.0 dev_0 <develop>\n"
+    pip = "Package Version Editable project location\npeft 0.12.0 /src/peft\n"
+    for stated in map(parse_environment, (conda, pip)):
+        assert (stated.packages, [each.package for each in stated.uncertain]) == ({}, ["peft"])
+
+
+def test_included_files_are_read_once(tmp_path):
+    (tmp_path / "a.txt").write_text("-r b.txt\n-r gone.txt\nsix\n")
+    (tmp_path / "b.txt").write_text("-r a.txt\nsix==1.16.0\n")
+    stated = read_environment(tmp_path / "a.txt")
+    assert stated.packages == {"six": "1.16.0"}
+    assert [each.text for each in stated.left_out] == ["-r gone.txt"]
+
+
+@pytest.mark.parametrize("text", ["", "Nothing to see here, sadly.", "[[package]]\nname = ", "[[package]]\nx = 1"])
+def test_text_without_versions_is_refused(text):
+    with pytest.raises(InputError):
+        parse_environment(text)
+
+
+def environment_with(folder, name):
+    venv.create(folder, symlinks=True)
+    info = next(folder.glob("lib/*/site-packages")) / f"{name}-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    return folder
+
+
+def test_a_virtual_environment_is_read_even_after_its_python_is_gone(tmp_path):
+    folder = environment_with(tmp_path / "env", "Some_Lib")
+    for source in (folder, folder / "bin/python"):
+        stated = read_environment(source)
+        assert (stated.packages, stated.interpreter) == ({"some-lib": "1.0"}, folder / "bin/python")
+    for link in folder.glob("bin/python*"):
+        link.unlink()
+    stated = read_environment(folder)
+    assert (stated.packages, stated.python) == ({"some-lib": "1.0"}, f"3.{sys.version_info.minor}")
+
+
+def test_the_current_environment_is_not_the_tools_own(tmp_path, monkeypatch):
+    tool, work = environment_with(tmp_path / "tool", "tool"), environment_with(tmp_path / "work", "work")
+    (tool / "uv-receipt.toml").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "prefix", str(tool))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    monkeypatch.setenv("PATH", f"{tool}/bin:{work}/bin")
+    assert current_environment().packages == {"work": "1.0"}

@@ -1,0 +1,162 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict.transitions import find_symptom_changes, find_transitions, infer
+from repro.runner.search.cause import Cause, find_cause
+from repro.runner.search.line import Strategy, search
+from repro.runner.search.minimise import narrow
+
+VERDICTS = {
+    "p": Verdict(Outcome.PASS),
+    "b": Verdict(Outcome.BUG, "bent", 0),
+    "c": Verdict(Outcome.BUG, "crooked", 1),
+    "e": Verdict(Outcome.OTHER_ERROR),
+    "u": Verdict(Outcome.UNAVAILABLE),
+}
+seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
+
+
+def searched(letters, start, known=None, **strategy):
+    releases = [str(number) for number in range(len(letters))]
+    asked = []
+
+    def probe(batch, steps_left):
+        asked.extend(batch)
+        return {release: VERDICTS[letters[int(release)]] for release in batch}
+
+    verdicts = search(releases, probe, Strategy(start=str(start), **strategy), known or {})
+    assert len(asked) == len(set(asked))
+    return releases, verdicts, asked
+
+
+def found(letters, start, **strategy):
+    releases, verdicts, _ = searched(letters, start, **strategy)
+    return [
+        (t.kind, t.before and int(t.before), int(t.at), len(t.untestable)) for t in find_transitions(releases, verdicts)
+    ]
+
+
+def linear_scan(letters):
+    expected, last = [], None
+    for number, letter in enumerate(letters):
+        if letter in "eu":
+            continue
+        was_bug = last is not None and letters[last] != "p"
+        if (letter != "p") != was_bug:
+            kind = "fixed" if was_bug else "appeared" if last is None else "broke"
+            expected.append((kind, last, number, number - (-1 if last is None else last) - 1))
+        last = number
+    return expected
+
+
+@st.composite
+def one_window(draw):
+    parts = [draw(st.text(alphabet, max_size=24)) for alphabet in ("pppeu", "bbbeu", "bbbeu", "pppeu")]
+    letters = parts[0] + parts[1] + "b" + parts[2] + parts[3]
+    return letters, len(parts[0] + parts[1])
+
+
+@seeded
+@given(one_window(), st.integers(1, 5), st.booleans())
+def test_one_window_is_found_as_a_linear_scan_finds_it(window, width, oldest):
+    letters, start = window
+    assert found(letters, start, width=width, oldest=oldest) == linear_scan(letters)
+
+
+@seeded
+@given(st.text("pbceu", max_size=40), st.text("pbceu", max_size=40), st.integers(1, 5))
+def test_any_history_gives_only_true_boundaries_and_exhaustive_gives_all(older, newer, width):
+    letters, start = older + "b" + newer, len(older)
+    assert found(letters, start, exhaustive=True) == linear_scan(letters)
+    boundaries = {each for each in found(letters, start, width=width) if each[0] != "appeared"}
+    assert boundaries <= set(linear_scan(letters))
+
+
+@seeded
+@given(st.text("pbceu", max_size=40), st.text("pbceu", max_size=40), st.integers(1, 5), st.integers(1, 5))
+def test_a_finished_search_asks_nothing_more_at_any_width(older, newer, width, later_width):
+    letters = older + "b" + newer
+    _, verdicts, _ = searched(letters, len(older), width=width)
+    assert searched(letters, len(older), verdicts, width=later_width)[2] == []
+    assert str(len(letters) - 1) in verdicts
+
+
+def test_literal_histories():
+    assert found("pbp", 1) == [("broke", 0, 1, 0), ("fixed", 1, 2, 0)]
+    assert found("b", 0) == [("appeared", None, 0, 0)]
+    assert found("peubbuep", 4) == [("broke", 0, 3, 2), ("fixed", 4, 7, 2)]
+    assert found("pb" + "p" * 30 + "bbb", 1)[-1] == ("broke", 31, 32, 0)
+
+
+def test_a_thousand_releases_take_few_probes():
+    letters = "p" * 300 + "b" * 200 + "c" * 100 + "p" * 400
+    releases, verdicts, asked = searched(letters, 400)
+    assert [change.at for change in find_symptom_changes(releases, verdicts)] == ["500"]
+    assert len(asked) <= 45
+
+
+def test_a_long_untestable_past_is_sampled_and_said_to_be():
+    releases, verdicts, asked = searched("e" * 500 + "bbp", 500)
+    appeared = find_transitions(releases, verdicts)[0]
+    assert (appeared.at, len(appeared.untestable) + len(appeared.not_run)) == ("500", 500)
+    assert appeared.not_run
+    assert len(asked) < 45
+
+
+def test_an_untestable_newest_release_leads_to_the_newest_that_can_tell():
+    _, verdicts, asked = searched("pb" + "p" * 60 + "e" * 38, 1)
+    assert (verdicts["61"].outcome, verdicts["62"].outcome) == (Outcome.PASS, Outcome.OTHER_ERROR)
+    assert len(asked) <= 11
+
+
+def test_expected_boundaries_spare_the_strides_only_if_they_hold():
+    expected = {"19": Outcome.PASS, "20": Outcome.BUG, "59": Outcome.BUG, "60": Outcome.PASS}
+    assert len(searched("p" * 20 + "b" * 40 + "p" * 20, 20, expected=expected)[2]) == 6
+    assert found("p" * 20 + "b" * 45 + "p" * 15, 20, expected=expected)[-1] == ("fixed", 64, 65, 0)
+
+
+def test_nothing_is_inferred_past_the_ends_or_across_a_change():
+    verdicts = {"1": VERDICTS["b"], "3": VERDICTS["c"], "5": VERDICTS["p"]}
+    assert infer(list("0123456"), verdicts) == {"2": Outcome.BUG}
+
+
+@seeded
+@given(
+    st.integers(1, 30).flatmap(
+        lambda size: st.tuples(st.just(size), st.sets(st.integers(0, size - 1), min_size=1, max_size=3))
+    )
+)
+def test_narrowing_finds_exactly_the_changes_that_matter(example):
+    size, guilty = example
+    assert set(narrow(range(size), lambda applied: guilty <= applied)) == guilty
+
+
+def test_a_cause_is_empty_when_no_swap_can_tell():
+    assert find_cause(["a", "b", "c"], "a", lambda applied: None) == Cause([], [])
+
+
+def test_a_package_needed_only_to_run_is_no_cause():
+    def trial(applied):
+        return None if "b" in applied and "c" not in applied else "b" in applied
+
+    assert find_cause(["a", "b", "c", "d"], "a", trial) == Cause(["b"], ["c"])
+
+
+def test_a_companion_that_the_release_cannot_run_without_is_tied_and_not_blamed():
+    def trial(applied):
+        return None if ("a" in applied) != ("c" in applied) else "a" in applied
+
+    assert find_cause(["a", "b", "c", "d"], "a", trial) == Cause(["a"], ["c"])
+
+
+def test_a_companion_that_an_error_asks_for_is_tried_first():
+    tried = set()
+
+    def trial(applied):
+        tried.add(applied)
+        return None if ("a" in applied) != ("the-hub" in applied) else "a" in applied
+
+    units = ["a", *(f"bystander-{number}" for number in range(30)), "the-hub"]
+    assert find_cause(units, "a", trial, lambda applied: "needs the_hub>=1") == Cause(["a"], ["the-hub"])
+    assert len(tried) == 4
