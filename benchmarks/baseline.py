@@ -13,8 +13,8 @@ from meter import Cost, metered
 from uv import find_uv_bin
 
 from repro.registry.case import Case
-from repro.registry.model.release import Release
-from repro.runner.planning.ladder import is_part_of_torch
+from repro.registry.model import Release
+from repro.runner.planning import is_part_of_torch
 
 
 @dataclass

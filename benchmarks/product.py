@@ -15,10 +15,9 @@ from typing import Any
 from meter import Cost, metered
 
 from repro.registry.case import Case
-from repro.registry.model.release import Release
+from repro.registry.model import Release
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measure.releases import ReleaseAxis
-from repro.runner.measure.sampler import Sampler
+from repro.runner.measure import ReleaseAxis, Sampler
 from repro.runner.session import Session, Settings
 
 REPRO = str(Path(sys.executable).with_name("repro"))

@@ -18,7 +18,7 @@ from product import Product
 
 from repro.registry.catalog import load_catalog
 from repro.registry.filesystem import Home
-from repro.registry.model.release import Release
+from repro.registry.model import Release
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.session import Session, Settings
 

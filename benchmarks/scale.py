@@ -19,8 +19,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from repro.registry.model.evidence import Attempt, Ending, Evidence, Frame, Limits, Raised
-from repro.registry.model.key import Environment, Host, Placement, Run
+from repro.registry.model import Attempt, Ending, Environment, Evidence, Host, Limits, Placement, Raised, Run
+from repro.registry.model.evidence import Frame
 
 RELEASES = [f"1.{minor}.0" for minor in range(125)]
 RUNS = ((), (), ("first",), ("second",))
@@ -73,7 +73,7 @@ def measure_scale(sizes: Sequence[int] = (10_000, 100_000), repeats: int = 3) ->
 
 def build_store(folder: Path, size: int) -> None:
     from repro.registry.case import load_case
-    from repro.registry.model.release import Release, ReleaseList
+    from repro.registry.model import Release, ReleaseList
     from repro.registry.records import Records
     from repro.registry.store import Store
 

@@ -1,15 +1,12 @@
-"""What commands read: the cases, and text from a file or from standard input."""
+"""Text that a command takes from a file or from standard input."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from repro.cli.terminal import warn
-from repro.registry.catalog import Catalog, load_catalog
 from repro.registry.errors import InputError
-from repro.registry.util.text import MIB, decode, read_bytes
+from repro.registry.util import MIB, decode, read_bytes
 
 
 def read_input(name: str | None, limit: int, errors: str = "strict") -> tuple[str, str]:
@@ -23,10 +20,3 @@ def read_input(name: str | None, limit: int, errors: str = "strict") -> tuple[st
     else:
         content = read_bytes(Path(name), limit)
     return decode(content, name, errors=errors), name
-
-
-def open_catalog(folders: Sequence[str]) -> Catalog:
-    catalog = load_catalog(folders)
-    for error in catalog.malformed.values():
-        warn(f"left out a malformed case. {error.message}")
-    return catalog

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from inspect import cleandoc
 from keyword import iskeyword
 from typing import Any
 
@@ -12,25 +13,25 @@ import click
 from repro.cli.status import Status, reporting_errors
 
 # Each is the function `command` in the module of that name in `commands`.
-COMMANDS = (
-    "run",
-    "bisect",
-    "culprit",
-    "explain",
-    "matrix",
-    "list",
-    "show",
-    "check",
-    "find",
-    "site",
-    "export",
-    "import",
-    "new",
-    "lint",
-    "doctor",
-    "dates",
-    "gc",
-)
+COMMANDS = {
+    "run": "Run cases or scripts in the reported environment.",
+    "bisect": "Find the releases, or the commits, that broke and fixed a case or script.",
+    "culprit": "Find which upgrade broke a script, and at which release.",
+    "explain": "Find the function whose change between two releases flips the outcome.",
+    "matrix": "Measure cases across releases, running only what is missing.",
+    "list": "List the cases, and what is known of each.",
+    "show": "Show a case: its cause, affected releases and workarounds.",
+    "check": "Say what an upgrade starts breaking, and what it fixes.",
+    "find": "Look up a traceback or bug report among the known cases.",
+    "site": "Build the static site: search, upgrade view, timelines and evidence.",
+    "export": "Write your stored results as text, for `repro import`.",
+    "import": "Merge results from `repro export` into your store.",
+    "new": "Turn a script into a case, having seen it fail.",
+    "lint": "Check cases and their published results.",
+    "doctor": "Check uv, Pythons, the index, disk, Docker and GPUs.",
+    "dates": "Save upload dates for --dates-from.",
+    "gc": "Free disk, least recently used environments first. Results are kept.",
+}
 
 
 class _Commands(click.Group):
@@ -42,7 +43,13 @@ class _Commands(click.Group):
             return None
         module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
         command: click.Command = import_module(f"repro.cli.commands.{module}").command
+        command.help = "\n\n".join([COMMANDS[cmd_name], cleandoc(command.callback.__doc__ or "")]).strip()
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Importing every command, and all that it needs, would take a second."""
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
         with reporting_errors(debug=ctx.params["debug"]):

@@ -2,12 +2,16 @@
 
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
 
+from repro.cli.report.emit import emit, emit_all
 from repro.cli.report.formats import FORMATS
+from repro.cli.status import Status
+from repro.cli.terminal import warn
+from repro.registry.catalog import load_catalog
 from repro.registry.errors import Inconclusive
 
 Command = Callable[..., Any]
@@ -17,12 +21,7 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return lambda command: functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
 
 
-def option_words(*options: tuple[str, str | bool | None]) -> list[str]:
-    """Back to the words of a command line. An option without a value is left out."""
-    return [word for name, value in options if value for word in ([name] if value is True else [name, value])]
-
-
-cases_option = click.option(
+_cases_option = click.option(
     "--cases",
     "case_folders",
     metavar="DIR",
@@ -71,3 +70,29 @@ def output_options(command: Command) -> Command:
             raise
 
     return with_format
+
+
+def reporting(command: Command) -> Command:
+    """`output_options` for a command that returns its report, or yields one for each target."""
+
+    @output_options
+    @functools.wraps(command)
+    def emitting(output_format: str, **given: Any) -> Status:
+        answer = command(**given)
+        return emit_all(answer, output_format) if isinstance(answer, Iterator) else emit(answer, output_format)
+
+    return emitting
+
+
+def cases_option(command: Command, warn_of_malformed: bool = True) -> Command:
+    """--cases, which the command gets as `catalog`."""
+
+    @_cases_option
+    @functools.wraps(command)
+    def with_catalog(case_folders: tuple[str, ...], **given: Any) -> Any:
+        catalog = load_catalog(case_folders)
+        for error in catalog.malformed.values() if warn_of_malformed else ():
+            warn(f"left out a malformed case. {error.message}")
+        return command(catalog=catalog, **given)
+
+    return with_catalog

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from repro.cli.options import Command, option_words, together
+from repro.cli.options import Command, together
+from repro.cli.progress import Progress
+from repro.registry.stated import read_environment
+from repro.registry.util import option_words, parse_size
 
 if TYPE_CHECKING:
     from repro.runner.experiment import ProbeOptions
@@ -124,8 +127,6 @@ class Probing:
     dates_from: tuple[str, ...] = ()
 
     def options(self) -> "ProbeOptions":
-        from repro.registry.stated import read_environment
-        from repro.registry.util.sizes import parse_size
         from repro.runner.experiment import ProbeOptions
 
         return ProbeOptions(
@@ -162,9 +163,8 @@ class Probing:
     @contextmanager
     def session(self) -> Iterator["Session"]:
         """With its progress shown on standard error."""
-        from repro.cli.progress import Progress
         from repro.runner.backends.choice import Where
-        from repro.runner.session import Session, Settings
+        from repro.runner.session import Session, Settings  # `check` without --verify is not to wait for these.
 
         where = Where(self.backend, self.device, self.scheduler)
         settings = Settings(

@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 
 from repro.cli.terminal import Style, err, note, outcome_span, styled, warn
-from repro.registry.util.text import shorten
+from repro.registry.util import shorten
 from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, Remark, StepsLeft
 
 _DETAIL_WIDTH = 110

@@ -7,7 +7,6 @@ from enum import IntEnum
 import click
 
 from repro.registry.errors import HostFault, Inconclusive, ReproError
-from repro.registry.util.text import printable, without_credentials
 
 
 class Status(IntEnum):
@@ -47,4 +46,6 @@ def report_error(error: ReproError) -> Status:
 
 
 def _say(text: str) -> None:
+    from repro.registry.util import printable, without_credentials  # Slow to import.
+
     click.echo(printable(without_credentials(text)), err=True)

@@ -5,7 +5,7 @@ from enum import Enum
 from rich.console import Console
 from rich.text import Text
 
-from repro.registry.util.text import printable
+from repro.registry.util import printable
 from repro.registry.verdict import Outcome
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

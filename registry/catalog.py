@@ -8,7 +8,7 @@ from pathlib import Path
 
 from repro.registry.case import Case, Target, load_case, load_target
 from repro.registry.errors import InputError
-from repro.registry.util.names import did_you_mean, package_name
+from repro.registry.util import did_you_mean, package_name
 
 BUILTIN = "builtin"
 

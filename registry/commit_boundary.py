@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
-from repro.registry.model.conclusion import Conclusion
-from repro.registry.verdict.transitions import Transition
+from repro.registry.model import Conclusion
+from repro.registry.verdict import Transition
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 
@@ -48,4 +48,4 @@ class CommitBoundary(Conclusion):
     def headline(self) -> str:
         if self.gap:
             return f"{self.kind} by commit {short(self.at)} or one of {self.gap} before it"
-        return f"{self.kind} in commit {short(self.at)}" + f" (#{self.pull_request})" * bool(self.pull_request)
+        return f"{self.kind} in commit {short(self.at)}" + (f" (#{self.pull_request})" if self.pull_request else "")

@@ -2,34 +2,29 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 from repro.registry.case import Case
 from repro.registry.case.table import validated
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.errors import InputError
 from repro.registry.explanation import Explanation
-from repro.registry.model.conclusion import Conclusion
-from repro.registry.util.files import folder_lock, write_atomically
-from repro.registry.util.text import MIB, read_text
-from repro.registry.util.value import canonical_json
-
-if TYPE_CHECKING:
-    from repro.registry.store import Store
+from repro.registry.model import Conclusion, ConclusionType
+from repro.registry.records import StoredResults
+from repro.registry.util import MIB, canonical_json, folder_lock, read_text, write_atomically
 
 
-_C = TypeVar("_C", bound=Conclusion)
-
-
-def conclusions_for(case: Case, model: type[_C], store: "Store | None" = None) -> list[_C]:
+def conclusions_for(
+    case: Case, model: type[ConclusionType], store: StoredResults | None = None
+) -> list[ConclusionType]:
     """The published ones and those in `store`, newest first."""
     question = _question(case)
     known = [*_published(case, model), *(store.conclusions(model, question) if store else ())]
-    latest = {each.key: each for each in sorted(known, key=lambda each: each.measured) if each.question == question}
-    return sorted(latest.values(), key=lambda each: each.measured, reverse=True)
+    known.sort(key=lambda found: found.measured)
+    latest = {found.key: found for found in known if found.question == question}
+    return sorted(latest.values(), key=lambda found: found.measured, reverse=True)
 
 
-def all_conclusions(case: Case, store: "Store | None") -> list[Conclusion]:
+def all_conclusions(case: Case, store: StoredResults | None) -> list[Conclusion]:
     return [*conclusions_for(case, CommitBoundary, store), *conclusions_for(case, Explanation, store)]
 
 
@@ -42,7 +37,7 @@ def publish_conclusion(case: Case, conclusion: Conclusion) -> Path:
         )
     path = _file_of(case, conclusion.KIND)
     with folder_lock(path.parent.parent):
-        kept = {each.key: each for each in [*conclusions_for(case, type(conclusion)), conclusion]}
+        kept = {found.key: found for found in [*conclusions_for(case, type(conclusion)), conclusion]}
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, "".join(f"{canonical_json(kept[key].plain())}\n" for key in sorted(kept)))
     return path
@@ -56,7 +51,7 @@ def _file_of(case: Case, kind: str) -> Path:
     return case.path.parent / "results" / f"{kind}s" / f"{case.id}.jsonl"
 
 
-def _published(case: Case, model: type[_C]) -> list[_C]:
+def _published(case: Case, model: type[ConclusionType]) -> list[ConclusionType]:
     path = _file_of(case, model.KIND)
     if not path.is_file():
         return []

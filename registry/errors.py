@@ -31,10 +31,3 @@ class TransientFault(HostFault):
 
 class HostOutOfMemory(TransientFault):
     """A probe was killed below its own limit, because the whole host was short of memory."""
-
-    def __init__(
-        self,
-        message: str = "The host ran out of memory during a probe.",
-        remedy: str | None = "Close other programs, or lower --memory.",
-    ) -> None:
-        super().__init__(message, remedy)

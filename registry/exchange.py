@@ -10,13 +10,9 @@ from typing import Any, TypeVar
 from pydantic import AwareDatetime, ValidationError
 
 from repro.registry.errors import InputError
-from repro.registry.model.evidence import Attempt
-from repro.registry.model.key import Environment, Host, Placement
-from repro.registry.model.release import Release, ReleaseList
+from repro.registry.model import Attempt, Environment, Host, Placement, Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.util.names import package_name, parse_version
-from repro.registry.util.text import MIB, read_text
-from repro.registry.util.value import Value, canonical_json
+from repro.registry.util import MIB, Value, canonical_json, package_name, parse_version, read_text
 
 FORMAT = "repro-results"
 FORMAT_VERSION = 1
@@ -59,7 +55,7 @@ class RecordLine:
             valid = False
         if not valid:
             got = " ".join([str(package), *versions])[:200]
-            raise self.error(f"expected a package's canonical name{' and a version' * bool(versions)}, got {got!r}.")
+            raise self.error(f"expected a package's canonical name{' and a version' if versions else ''}, got {got!r}.")
 
 
 class Shared:
@@ -130,7 +126,7 @@ def format_line(kind: str, fields: dict[str, Any]) -> str:
 
 
 def result_lines(records: Records) -> set[str]:
-    lines = {format_line("placement", each.plain() | {"host": each.host.digest}) for each in records.placements}
+    lines = {format_line("placement", placed.plain() | {"host": placed.host.digest}) for placed in records.placements}
     for attempt in records.attempts:
         fields = attempt.plain()
         fields["run"] |= {"environment": attempt.run.environment.digest, "host": attempt.run.host.digest}
@@ -139,14 +135,14 @@ def result_lines(records: Records) -> set[str]:
 
 
 def shared_lines(records: Records) -> set[str]:
-    hosts = {each.host for each in records.placements} | {each.run.host for each in records.attempts}
-    environments = {id(each.run.environment): each.run.environment for each in records.attempts}.values()
-    lines = {format_line("host", each.plain() | {"id": each.digest}) for each in hosts}
-    lines |= {format_line("environment", each.plain() | {"id": each.digest}) for each in environments}
-    for package in {each.package for each in records.release_lists}:
+    hosts = {placed.host for placed in records.placements} | {attempt.run.host for attempt in records.attempts}
+    environments = {id(attempt.run.environment): attempt.run.environment for attempt in records.attempts}.values()
+    lines = {format_line("host", host.plain() | {"id": host.digest}) for host in hosts}
+    lines |= {format_line("environment", used.plain() | {"id": used.digest}) for used in environments}
+    for package in {listed.package for listed in records.release_lists}:
         if listed := records.release_list(package):
             lines.add(format_line("release-list", _without(listed.plain(), "releases")))
-            lines |= {format_line("release", each.plain() | {"package": package}) for each in listed.releases}
+            lines |= {format_line("release", release.plain() | {"package": package}) for release in listed.releases}
     return lines
 
 

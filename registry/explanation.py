@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from repro.registry.model.conclusion import Conclusion
-from repro.registry.util.value import Value
+from repro.registry.model import Conclusion
+from repro.registry.util import Value
 
 
 class Candidate(Value):
@@ -52,7 +52,7 @@ class Explanation(Conclusion):
         if not self.confirmed:
             return f"{change}; no function is confirmed as the cause"
         first, more = self.confirmed[0], len(self.confirmed) - 1
-        return f"{change}, by the change to {first.function} in {first.file}" + f" and {more} more" * bool(more)
+        return f"{change}, by the change to {first.function} in {first.file}" + (f" and {more} more" if more else "")
 
     @property
     def findings(self) -> list[str]:
@@ -61,7 +61,7 @@ class Explanation(Conclusion):
             donor = self.new if self.grafted_onto == self.old else self.old
             cured = (self.grafted_onto == self.old) == (self.kind == "fixed")
             effect = "makes the script pass" if cured else "brings on the bug"
-            lines.append(f"Grafting the confirmed code from {donor} onto {self.grafted_onto} {effect}.")
+            lines.append(f"Running {self.grafted_onto} with only the confirmed code from {donor} {effect}.")
         if self.changed_files:
             lines.append(f"Files that differ: {self.changed_files}. Changes in code that ran: {len(self.candidates)}.")
         return [*lines, *self.notes]

@@ -41,9 +41,7 @@ def _form(case: Case, catalog: Catalog, rungs: tuple[str, ...]) -> list[str]:
         problems.append(f"reported: expected a version of {case.package}")
     elif reported and not SpecifierSet(table.range).contains(reported, prereleases=True):
         problems.append(f"range: expected it to include the reported {case.package} {reported}")
-    torches = {case.recipe(variant).held.get("torch") for variant in (None, *case.variants)} | {
-        table.reported.get("torch")
-    }
+    torches = {table.reported.get("torch"), *(case.recipe(name).held.get("torch") for name in (None, *case.variants))}
     if case.package != "torch":
         for version in sorted(filter(None, torches - set(rungs))):
             problems.append(f"torch {version} would cost everyone another 5 GB: expected one of {', '.join(rungs)}")
@@ -58,7 +56,8 @@ def _script(case: Case) -> list[str]:
         return [f"line {error.lineno}: {error.msg}"]
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-    problems = ["it imports repro, and a case must run without it"] * any(n.split(".")[0] == "repro" for n in imported)
+    ours = [name for name in imported if name.split(".")[0] == "repro"]
+    problems = ["it imports repro, and a case must run without it"] if ours else []
     # One that changes the packages needs no help from the script.
     idle = [name for name in case.variants if case.recipe(name) == case.recipe()]
     if idle and not re.search("argv|argparse|click", case.script.source):
@@ -68,11 +67,11 @@ def _script(case: Case) -> list[str]:
 
 def _results(case: Case, required: bool) -> list[str]:
     if case.table.repository:
-        published = conclusions_for(case, CommitBoundary)
-        return ["it has no published results: run `repro bisect --commits --publish`"] * (required and not published)
+        missing = required and not conclusions_for(case, CommitBoundary)
+        return ["it has no published results: run `repro bisect --commits --publish`"] if missing else []
     if stale := stale_published(case):
         return [f"{reason}: measure again with `repro matrix --publish`" for reason in stale]
     history = history_of(case, published_records(case))
-    if history.measured and all(each.verdict.outcome is not Outcome.BUG for each in history.measured.values()):
+    if history.measured and all(reading.verdict.outcome is not Outcome.BUG for reading in history.measured.values()):
         return ["no published result shows the bug"]
     return ["it has no published results"] if required and not history.measured and not case.table.needs.gpu else []

@@ -5,17 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from packaging.version import Version
-
 from repro.registry import exchange
 from repro.registry.case import Case
 from repro.registry.errors import InputError
-from repro.registry.model.evidence import Attempt
-from repro.registry.model.key import Placement, Question
-from repro.registry.model.release import Release, ReleaseList
+from repro.registry.model import Attempt, Placement, Question, Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.util.files import folder_lock, write_atomically
-from repro.registry.util.text import trim
+from repro.registry.util import folder_lock, trim, write_atomically
 from repro.registry.verdict import judge
 
 SHARED_FILE = "_shared.jsonl"  # No case's id begins with an underscore.
@@ -46,7 +41,7 @@ def publish(case: Case, records: Records) -> None:
         if kept.placements:
             if listed := exchange.Shared(old_shared).release_list(case.package):
                 kept.release_lists.insert(0, listed)
-            renewed = {each.package for each in kept.release_lists}
+            renewed = {listed.package for listed in kept.release_lists}
             old_shared = [line for line in old_shared if line.fields.get("package") not in renewed]
             lines = {exchange.format_line(line.kind, line.fields) for line in old_shared}
             # Shared records go in first and out last, so that an interruption leaves every reference whole.
@@ -64,7 +59,7 @@ def stale_published(case: Case) -> list[str]:
     except InputError as error:
         return [error.message]
     questions = _questions(case)
-    return sorted({reason for each in placements if (reason := _why_stale(case, questions, each))})
+    return sorted({reason for placed in placements if (reason := _why_stale(case, questions, placed))})
 
 
 def _file_of(case: Case) -> Path:
@@ -93,11 +88,8 @@ def _answers(case: Case, records: Records) -> Records:
     questions = _questions(case).values()
     attempts = [attempt for attempt in records.attempts if any(asked.has_run(attempt.run) for asked in questions)]
     runs = {attempt.run.digest for attempt in attempts}
-    placements = [
-        placement
-        for placement in records.placements
-        if any(asked.has_placement(placement) for asked in questions) and (placement.run in runs or placement.refusal)
-    ]
+    answered = (placed for placed in records.placements if placed.run in runs or placed.refusal)
+    placements = [placed for placed in answered if any(asked.has_placement(placed) for asked in questions)]
     return Records(attempts, placements, records.release_lists)
 
 
@@ -121,8 +113,8 @@ def _merged(published: Records, own: Records) -> Records:
     last_run: dict[str | None, float] = defaultdict(float)
     for attempt in merged.attempts:
         last_run[attempt.run.digest] = max(last_run[attempt.run.digest], attempt.finished.timestamp())
-    by_age = sorted([*published.placements, *own.placements], key=lambda each: last_run[each.run])
-    merged.placements = list({each.slot: each for each in by_age}.values())
+    by_age = sorted([*published.placements, *own.placements], key=lambda placed: last_run[placed.run])
+    merged.placements = list({placed.slot: placed for placed in by_age}.values())
     return merged
 
 
@@ -139,7 +131,7 @@ def _condensed(case: Case, records: Records) -> Records:
 def _representative(case: Case, attempts: Iterable[Attempt]) -> Iterator[Attempt]:
     """The newest few of each way in which the run ended, so that a disagreement survives."""
     alike = defaultdict(list)
-    for attempt in sorted(attempts, key=lambda each: (each.finished, each.evidence.seconds)):
+    for attempt in sorted(attempts, key=lambda attempt: (attempt.finished, attempt.evidence.seconds)):
         verdict = judge(attempt.evidence, case.table.symptoms, case.package)
         alike[verdict.outcome, verdict.symptom, attempt.evidence.ending, attempt.limits].append(attempt)
     for group in alike.values():
@@ -158,17 +150,14 @@ def _trimmed(case: Case, attempt: Attempt) -> Attempt:
     shorter = evidence.model_copy(
         update={"exceptions": exceptions, "output": trim(evidence.output, CHARACTERS_KEPT), "artifact": None}
     )
-    before, after = (judge(each, case.table.symptoms, case.package) for each in (evidence, shorter))
+    before, after = (judge(form, case.table.symptoms, case.package) for form in (evidence, shorter))
     return attempt.model_copy(update={"evidence": shorter}) if before == after else attempt
 
 
 def _slimmed(listed: ReleaseList, placements: Iterable[Placement]) -> ReleaseList:
-    placed = {each.release for each in placements}
-    releases = tuple(
-        Release(version=each.version, uploaded=each.uploaded, yanked=each.yanked)
-        for each in listed.releases
-        if each.version in placed or not Version(each.version).is_prerelease
-    )
+    placed = {placed.release for placed in placements}
+    kept = (release for release in listed.releases if release.version in placed or release.is_final)
+    releases = tuple(Release(version=whole.version, uploaded=whole.uploaded, yanked=whole.yanked) for whole in kept)
     return listed.model_copy(update={"releases": releases})
 
 
@@ -185,4 +174,4 @@ def _drop_unreferenced(shared_path: Path) -> None:
     if not kept:
         shared_path.unlink()
     elif len(kept) < len(lines):
-        write_atomically(shared_path, exchange.document(exchange.format_line(each.kind, each.fields) for each in kept))
+        write_atomically(shared_path, exchange.document(exchange.format_line(line.kind, line.fields) for line in kept))

@@ -1,13 +1,11 @@
 """Results in memory, wherever they came from: the store, a published file or an export."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from packaging.version import Version
 
-from repro.registry.model.conclusion import Conclusion
-from repro.registry.model.evidence import Attempt
-from repro.registry.model.key import Placement
-from repro.registry.model.release import ReleaseList
+from repro.registry.model import Attempt, Conclusion, ConclusionType, Placement, ReleaseList
 
 
 @dataclass
@@ -29,7 +27,7 @@ class Records:
 
     def release_list(self, package: str) -> ReleaseList | None:
         """Every release that any list names, as the newest of those lists describes it."""
-        lists = sorted((each for each in self.release_lists if each.package == package), key=lambda each: each.fetched)
+        lists = sorted((ours for ours in self.release_lists if ours.package == package), key=lambda ours: ours.fetched)
         if len(lists) < 2:
             return lists[0] if lists else None
         releases = {Version(release.version): release for listed in lists for release in listed.releases}
@@ -43,5 +41,14 @@ def _identity(attempt: Attempt) -> tuple[object, ...]:
     installed = hash(
         (environment.python, frozenset(environment.packages.items()), *sorted(environment.sources.items()))
     )
-    ended = (evidence.ending, evidence.exit_code, evidence.signal, *(each.types for each in evidence.exceptions))
+    ended = (evidence.ending, evidence.exit_code, evidence.signal, *(error.types for error in evidence.exceptions))
     return (attempt.finished, evidence.seconds, run.code, run.arguments, run.host, attempt.limits, installed, ended)
+
+
+class StoredResults(Protocol):
+    """What a look-up needs of the `Store`, whose import is slow."""
+
+    def codes(self) -> list[str]: ...
+    def records(self, code: str) -> Records: ...
+    def conclusions(self, model: type[ConclusionType], question: str) -> list[ConclusionType]: ...
+    def merge(self, records: Records) -> int: ...

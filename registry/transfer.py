@@ -3,16 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from repro.registry import exchange
 from repro.registry.errors import InputError
-from repro.registry.model.release import ReleaseList
-from repro.registry.records import Records
-from repro.registry.util.files import write_atomically
-
-if TYPE_CHECKING:
-    from repro.registry.store import Store
+from repro.registry.model import ReleaseList
+from repro.registry.records import Records, StoredResults
+from repro.registry.util import write_atomically
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Imported:
     """The digests of the scripts that the results are about."""
 
 
-def export_results(store: "Store | None", codes: Iterable[str] | None = None) -> Export:
+def export_results(store: StoredResults | None, codes: Iterable[str] | None = None) -> Export:
     """Everything stored about the scripts with those digests, or about all."""
     lines: set[str] = set()
     lists: dict[object, ReleaseList] = {}
@@ -38,7 +34,7 @@ def export_results(store: "Store | None", codes: Iterable[str] | None = None) ->
         for code in store.codes() if codes is None else set(codes):
             records = store.records(code)
             attempts += len(records.attempts)
-            lists |= {(each.package, each.fetched): each for each in records.release_lists}
+            lists |= {(listed.package, listed.fetched): listed for listed in records.release_lists}
             lines |= exchange.result_lines(records) | exchange.shared_lines(
                 Records(records.attempts, records.placements)
             )
@@ -46,11 +42,11 @@ def export_results(store: "Store | None", codes: Iterable[str] | None = None) ->
     return Export(exchange.document(lines), attempts)
 
 
-def import_results(store: "Store", texts: Sequence[tuple[str, str]]) -> Imported:
+def import_results(store: StoredResults, texts: Sequence[tuple[str, str]]) -> Imported:
     """Merges exports, each given with the name to call it in errors: all of them, or none if any line is bad."""
     lines = [line for text, origin in texts for line in exchange.parse_lines(text, origin)]
     records = exchange.records_in(lines)
-    codes = {each.run.code for each in records.attempts} | {each.code for each in records.placements}
+    codes = {attempt.run.code for attempt in records.attempts} | {placed.code for placed in records.placements}
     return Imported(len(records.attempts), store.merge(records), frozenset(codes))
 
 

@@ -9,14 +9,11 @@ import tomli_w
 from repro.registry.case import Case, Target, load_case
 from repro.registry.case.table import Metadata, validated
 from repro.registry.errors import InputError
-from repro.registry.model.recipe import Recipe
-from repro.registry.model.script import Script
-from repro.registry.util.names import package_name
-from repro.registry.util.pep723 import as_block, split_script
+from repro.registry.model import Recipe, Script
+from repro.registry.util import as_block, package_name, split_script
 from repro.runner.experiment import ProbeOptions, experiment_for, with_environment
 from repro.runner.index.ranges import releases_in_range
-from repro.runner.measure.releases import ReleaseAxis, first_failing_release
-from repro.runner.measure.sampler import Sampler
+from repro.runner.measure import ReleaseAxis, Sampler, first_failing_release
 from repro.runner.session import Session
 
 
@@ -49,7 +46,7 @@ def new_case(
     bad = draft.bad or experiment.recipe.held.get(package)
     axis = ReleaseAxis(session.planner, package, releases_in_range(session.releases, package, first=bad, last=bad))
     sampler = Sampler(session.prober, axis, experiment.searching(package))
-    failing = first_failing_release(sampler, axis.versions[::-1], script, named=bad is not None).point
+    failing = first_failing_release(sampler, axis.versions[::-1], script, named=bad is not None)
     experiment = sampler.experiment
 
     table = {

@@ -9,24 +9,18 @@ from packaging.version import Version
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.history import History, history_of
-from repro.registry.model.change import Change
-from repro.registry.model.release import Release
+from repro.registry.model import Change, Release
 from repro.registry.published import published_records
-from repro.registry.util.names import package_name
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.pins import avoiding
-from repro.registry.verdict.reading import Reading
-from repro.registry.verdict.transitions import SymptomChange, Transition, find_symptom_changes, find_transitions
+from repro.registry.util import package_name
+from repro.registry.verdict import Outcome, Reading, State, Transition, Verdict, avoiding, states_of
+from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions
 from repro.runner.events import BoundarySeen, Remark
 from repro.runner.experiment import Experiment, ProbeOptions
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.index.releases import ReleaseFinder
+from repro.runner.measure import Mixes, ReleaseAxis, Sampler, SearchResult, first_failing_release
 from repro.runner.measure.estimate import disk_estimate, search_estimate
-from repro.runner.measure.mixes import Mixes
-from repro.runner.measure.releases import ReleaseAxis, first_failing_release
-from repro.runner.measure.result import SearchResult
-from repro.runner.measure.sampler import Sampler
-from repro.runner.planning.plan import Resolved
+from repro.runner.planning import Resolved
 from repro.runner.search.confirm import CONFIDENCE, disagreements, locate
 from repro.runner.search.line import Strategy
 from repro.runner.session import Session
@@ -73,6 +67,10 @@ class Bisection(SearchResult):
         return {version: reading.verdict for version, reading in self.readings.items()}
 
     @property
+    def states(self) -> dict[str, State]:
+        return states_of([release.version for release in self.releases], self.verdicts)
+
+    @property
     def pin(self) -> str | None:
         """Of the package that flips the newest boundary, which is not always the one that was searched."""
         transitions = [boundary.transition for boundary in self.boundaries]
@@ -101,14 +99,14 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
         order = _starting_order(target, scope, axis.versions, expected, stated)
         if expected and not scope.bad:
             sampler.sample(dict.fromkeys(list(expected)[:2], 1), len(expected))
-        failure = first_failing_release(sampler, order, target, named=bool(scope.bad))
-        result.learned, result.experiment = failure.learned, sampler.experiment
-        if failure.learned:
+        start = first_failing_release(sampler, order, target, named=bool(scope.bad))
+        result.learned, result.experiment = sampler.learned, sampler.experiment
+        if sampler.learned:
             axis.recall(sampler)
 
         oldest = bool(scope.first or _declared_range(target, package))
         strategy = Strategy(
-            start=failure.point, width=sampler.width, exhaustive=scope.exhaustive, oldest=oldest, expected=expected
+            start=start, width=sampler.width, exhaustive=scope.exhaustive, oldest=oldest, expected=expected
         )
         _find_boundaries(result, sampler, axis.versions, strategy)
     return result
@@ -141,7 +139,7 @@ def _find_boundaries(result: Bisection, sampler: Sampler[str], versions: Sequenc
         raise _passes_nowhere(result, strategy.start)
     result.confidence = CONFIDENCE if result.flaky else None
     result.symptom_changes = find_symptom_changes(versions, sampler.verdicts)
-    result.plans = {side: sampler.plan(side) for found in transitions for side in (found.before, found.at) if side}
+    result.plans = {side: sampler.plan(side) for found in transitions for side in found.sides}
     result.boundaries = [_with_cause(transition, sampler, result) for transition in transitions]
 
 
@@ -171,7 +169,7 @@ def _starting_order(
     target: Target, scope: Scope, versions: Sequence[str], expected: dict[str, Outcome], stated: str | None
 ) -> list[str]:
     def spelt_as_listed(version: str | None) -> list[str]:
-        return [each for each in versions if version and Version(each) == Version(version)]
+        return [v for v in versions if version and Version(v) == Version(version)]
 
     if scope.bad:
         if not spelt_as_listed(scope.bad):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from repro.registry.errors import HostFault, ReproError
 from repro.registry.filesystem import Home
-from repro.registry.util.sizes import format_size
+from repro.registry.util import format_size
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.environments.disk import configured_budget
 from repro.runner.events import ignore
@@ -20,9 +20,7 @@ from repro.runner.host.process import Stop
 from repro.runner.index.client import INDEX_REMEDY, fetch_page
 from repro.runner.index.releases import undated_index
 from repro.runner.index.settings import IndexSettings, discover_indexes
-from repro.runner.uv.command import Uv
-from repro.runner.uv.failure import DISK_REMEDY
-from repro.runner.uv.pythons import MINORS, Pythons
+from repro.runner.uv import DISK_REMEDY, MINORS, Pythons, Uv
 
 _TORCH_BUILD_BYTES = 6 * 10**9
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from repro.registry.verdict import Verdict
-from repro.registry.verdict.transitions import Transition
+from repro.registry.verdict import Transition, Verdict
 
 
 @dataclass(frozen=True)

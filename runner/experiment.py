@@ -10,21 +10,16 @@ from repro.registry.case import Case, Target
 from repro.registry.case.files import included_files
 from repro.registry.case.table import validated
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model.evidence import Attempt, Limits
-from repro.registry.model.key import Access, Question
-from repro.registry.model.recipe import Recipe
-from repro.registry.model.script import Script
-from repro.registry.model.symptom import Symptom
+from repro.registry.model import Access, Attempt, Limits, Question, Recipe, Script, Symptom
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util.names import parse_requirement
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.reading import Reading
+from repro.registry.util import parse_requirement
+from repro.registry.verdict import Outcome, Reading
 from repro.runner.backends.interface import Backend
-from repro.runner.planning.planner import Planner
+from repro.runner.planning import Planner
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.variables import passed_variables, secret_values, settings_digest
 from repro.runner.sources.archive import Archive
-from repro.runner.uv.pythons import MINORS
+from repro.runner.uv import MINORS
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
 _DEFAULT_SHARE_OF_MEMORY = 0.8
@@ -84,13 +79,7 @@ class Experiment:
 
     @property
     def question(self) -> Question:
-        plain = Question(
-            code=self.script.digest,
-            arguments=self.arguments,
-            access=self.declared_access,
-            recipe=self.recipe.digest,
-            package=self.package,
-        )
+        plain = Question(self.script.digest, self.arguments, self.declared_access, self.recipe.digest, self.package)
         return plain.varied([archive.source for archive in self.archives], self.access)
 
     @property

@@ -5,21 +5,17 @@ from functools import partial
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model.key import Host
-from repro.registry.model.recipe import Recipe
+from repro.registry.model import Host, Recipe
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util.names import exact_version, parse_requirement
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.reading import Reading
+from repro.registry.util import exact_version, parse_requirement
+from repro.registry.verdict import Outcome, Reading, Verdict
 from repro.runner.backends.direct import Where
 from repro.runner.backends.existing import ExistingBackend
 from repro.runner.events import Observer, Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure.prober import Probe, Prober
-from repro.runner.measure.sampler import NamedPlans, Sampler
-from repro.runner.planning.plan import Resolved
-from repro.runner.planning.request import Request
+from repro.runner.measure import NamedPlans, Probe, Prober, Sampler
+from repro.runner.planning import Request, Resolved
 from repro.runner.session import Session
 
 
@@ -67,9 +63,8 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
         expected = None if experiment.arguments else Outcome(target.table.expect)
         if reading.environment:
             as_written = replace(experiment, recipe=target.recipe(options.variant))
-            session.prober.place(
-                Probe(as_written, sampler.plan(""), reading.environment.packages[target.package]), None
-            )
+            release = reading.environment.packages[target.package]
+            session.prober.place(Probe(as_written, sampler.plan(""), release), step=None)
     return result(verdict=reading.verdict, expected=expected, reading=reading)
 
 
@@ -101,16 +96,10 @@ def _request(finder: ReleaseFinder, target: Target, experiment: Experiment, opti
     dating = set(recipe.held)
     if isinstance(target, Case):
         named = options.replaced
-        reported = {
-            name: version
-            for name, version in _reported(target).items()
-            if name not in recipe.held and name not in named
-        }
+        reported = {name: pin for name, pin in _reported(target).items() if name not in {*recipe.held, *named}}
         # A range in place of a reported pin asks for the newest release in it.
-        ranged = [each for each in recipe.parsed() if each.name in named & {target.package, *_reported(target)}]
-        newest = {
-            each.name: _newest(finder, str(each)) for each in ranged if each.specifier and not exact_version(each)
-        }
+        ranged = [wanted for wanted in recipe.parsed() if wanted.name in named & {target.package, *_reported(target)}]
+        newest = {ask.name: _newest(finder, str(ask)) for ask in ranged if ask.specifier and not exact_version(ask)}
         recipe = recipe.holding(reported | newest)
         dating = (reported.keys() | named) & recipe.held.keys()
     dating -= {archive.name for archive in experiment.archives}

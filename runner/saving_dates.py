@@ -4,18 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from packaging.version import Version
-
-from repro.registry.model.recipe import Recipe
-from repro.registry.model.release import Release
-from repro.registry.util.files import write_atomically
-from repro.registry.util.names import package_name
+from repro.registry.model import Recipe, Release
+from repro.registry.util import package_name, write_atomically
 from repro.runner.events import Remark
-from repro.runner.host.tasks import in_parallel
+from repro.runner.host.process import in_parallel
 from repro.runner.index.dates import Dates, dates_text, read_dates
-from repro.runner.planning.plan import Resolved
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.planning import Planner, Request, Resolved
 from repro.runner.session import Session
 
 _RELEASES_RESOLVED = 12
@@ -27,9 +21,7 @@ def save_dates(session: Session, packages: Sequence[str], file: Path, also: Sequ
     saved = read_dates(file) if file.exists() else {}
     names = {*saved, *also}
     for package in map(package_name, packages):
-        releases = [
-            each for each in session.releases.known(package).releases if not Version(each.version).is_prerelease
-        ]
+        releases = [release for release in session.releases.known(package).releases if release.is_final]
         sample = releases[::-1][:: len(releases) // _RELEASES_RESOLVED + 1]
         session.observer(Remark(f"Finding what {len(sample)} releases of {package} depend on."))
         names.add(package)

@@ -9,18 +9,17 @@ from repro.registry.case import Target
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
 from repro.registry.store import Store
-from repro.registry.util.names import parse_requirement
+from repro.registry.util import parse_requirement
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.events import Observer, ignore
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.host.process import Stop
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import discover_indexes
-from repro.runner.measure.prober import Prober
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.resolver import Resolver
+from repro.runner.measure import Prober
+from repro.runner.planning import Planner, Resolver
 from repro.runner.sources.wheels import Wheels
-from repro.runner.uv.command import Uv
+from repro.runner.uv import Uv
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +69,7 @@ class Session:
         options = with_environment(self.planner, self.with_wheels(options), package)
         for requirement in map(parse_requirement, options.requirements):
             if requirement.name == package and requirement.specifier:
-                raise InputError(
-                    f"--with {requirement} fixes the package being searched.", "Use --from, --to or --bad."
-                )
+                raise InputError(f"--with {requirement} fixes the package being searched.", "Use --from or --to.")
             if not requirement.marker:
                 self.releases.known(requirement.name, {package, *target.dependencies.names} - {requirement.name})
         return experiment_for(target, options, self.backend).searching(package)

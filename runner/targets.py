@@ -40,9 +40,8 @@ def bisect_targets(
     publish: bool = False,
 ) -> Iterator[Bisection | CommitBisection]:
     """`commits` asks for a search of commits. `publish` writes the commits that are found beside each case."""
-    by_release = [
-        target for target in targets if not (commits or source.repository or repository_table(target, scope.package))
-    ]
+    all_by_commit = commits or source.repository
+    by_release = [target for target in targets if not (all_by_commit or repository_table(target, scope.package))]
     if (publish or source.subdirectory) and by_release:
         raise InputError("--publish and --subdirectory go with --commits.", "`repro matrix` publishes releases.")
     for target in targets:

@@ -7,15 +7,13 @@ from repro.registry.case import Case, Target
 from repro.registry.checking import Check, Verified
 from repro.registry.checking.standing import Effect
 from repro.registry.errors import Inconclusive
-from repro.registry.model.recipe import Recipe
+from repro.registry.model import Recipe
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util.words import some_of
+from repro.registry.util import some_of
 from repro.registry.verdict import Outcome, Verdict
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measure.sampler import NamedPlans, Sampler
-from repro.runner.planning.plan import Refused, Resolved
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.measure import NamedPlans, Sampler
+from repro.runner.planning import Planner, Refused, Request, Resolved
 from repro.runner.session import Session
 
 _SIDES = ("before", "after")
@@ -46,9 +44,8 @@ def verify_upgrade(
         return before, after
 
     was_hit = {impact.profile.case.id for impact in check.upgrade.findings if impact.before.hit}
-    verified = [
-        _of_case(case, *verdicts(case, replace(options, arguments=()), True), case.id in was_hit) for case in cases
-    ]
+    bare = replace(options, arguments=())
+    verified = [_of_case(case, *verdicts(case, bare, True), case.id in was_hit) for case in cases]
     # A user's script may read files that key no result, so it always runs.
     verified += [_of_script(script, *verdicts(script, options, False)) for script in scripts]
     failed = any(entry.own_script and not entry.decided for entry in verified)
@@ -87,9 +84,8 @@ def _plans(planner: Planner, check: Check, remarks: list[str]) -> tuple[Resolved
     def request(freed: set[str]) -> Request:
         """Where a pin has to move, an installer takes today's release."""
         held = {name: version for name, version in pins.items() if name not in freed}
-        return Request(
-            recipe.requiring(sorted(freed)).holding(held), planner.releases.newest_cutoff({} if freed else held)
-        )
+        cutoff = planner.releases.newest_cutoff({} if freed else held)
+        return Request(recipe.requiring(sorted(freed)).holding(held), cutoff)
 
     after = planner.making_way(request, pins.keys() - asked.keys())
     if isinstance(after, Refused):

@@ -4,25 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
-from repro.registry.history import Histories, histories_of
-from repro.registry.history.profile import Profile, profile_of
-from repro.registry.knowledge import records_for
+from repro.registry.history import Histories, Profile, profile_of
+from repro.registry.knowledge import known_histories
 from repro.registry.lookup.clues import Clues, clues_of
+from repro.registry.records import StoredResults
 from repro.site import data, paths
 from repro.site.case_page import case_page
 from repro.site.evidence_page import evidence_entries
 from repro.site.folder import replacing_site
 from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page, release_pages
 from repro.site.render import Renderer
-
-if TYPE_CHECKING:
-    from repro.registry.store import Store
 
 _LATEST_EVENTS = 8
 _NEVER = datetime(1970, 1, 1, tzinfo=UTC)
@@ -36,7 +32,7 @@ class Site:
     pages: int
 
 
-def build_site(catalog: Catalog, out: Path, store: "Store | None" = None, base_url: str | None = None) -> Site:
+def build_site(catalog: Catalog, out: Path, store: StoredResults | None = None, base_url: str | None = None) -> Site:
     """From the published results and those in `store`. `base_url` makes the links in feeds absolute."""
     feed_root = _feed_root(base_url)
     profiles: list[Profile] = []
@@ -47,7 +43,7 @@ def build_site(catalog: Catalog, out: Path, store: "Store | None" = None, base_u
         renderer = Renderer(draft)
         # Evidence is the bulk of the results, so each case's is written and let go before the next is read.
         for case in catalog.cases.values():
-            histories = histories_of(case, records_for(case, store))
+            histories = known_histories(case, store)
             profile = profile_of(histories)
             _write_case(renderer, profile, histories, catalog.cases)
             profiles.append(profile)
@@ -55,18 +51,18 @@ def build_site(catalog: Catalog, out: Path, store: "Store | None" = None, base_u
             clues.append(clues_of(histories))
             measured += sum(len(history.measured) for history in histories.values())
 
-        packages = [package_page(name, profiles, events) for name in sorted({each.case.package for each in profiles})]
+        packages = [package_page(name, profiles, events) for name in sorted({known.case.package for known in profiles})]
         packages.sort(key=lambda package: (package.by_commit, -len(package.profiles)))
         for package in packages:
             _write_package(renderer, package, feed_root)
-        shared = {"packages": packages, "has_gpu": any("cuda" in each.states for each in profiles)}
+        shared = {"packages": packages, "has_gpu": any("cuda" in profile.states for profile in profiles)}
         renderer.page(paths.UPGRADE, "upgrade.html", **shared)
         renderer.page(
             paths.HOME,
             "home.html",
             cases=len(profiles),
             measured=measured,
-            updated=max(filter(None, (each.last_measured for each in profiles)), default=None),
+            updated=max(filter(None, (profile.last_measured for profile in profiles)), default=None),
             latest=_latest(events),
             **shared,
         )

@@ -12,13 +12,10 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from repro.registry.case import Case
-from repro.registry.history import Histories, History
-from repro.registry.history.profile import Profile
-from repro.registry.history.summary import Summary, summarise, symptom_stretches
-from repro.registry.model.key import Device
-from repro.registry.model.release import Release
-from repro.registry.util.text import printable
-from repro.registry.verdict.states import State, Stretch
+from repro.registry.history import Histories, History, Profile, Summary, summarise, symptom_stretches
+from repro.registry.model import Device, Release
+from repro.registry.util import printable
+from repro.registry.verdict import State, Stretch
 from repro.site import paths
 from repro.site.timeline import Timeline, Track, timeline_of
 
@@ -56,7 +53,7 @@ def case_page(profile: Profile, histories: Histories, cases: Mapping[str, Case])
             if variant is None and any(other.measured for other in histories.values() if other.device == device)
         ],
         symptoms=symptom_stretches(histories[None, profile.device]),
-        below_release=[each for each in histories.values() if each.commits or each.explanations],
+        below_release=[history for history in histories.values() if history.commits or history.explanations],
         related=[cases[name] for name in case.table.related if name in cases],
         script=Markup(highlight(printable(case.script.source), PythonLexer(), HtmlFormatter(nowrap=True))),
         rerun=shlex.join(["repro", "run", case.id, *(["--device", "cuda"] if case.table.needs.gpu else [])]),
@@ -71,7 +68,7 @@ def _device_section(plain: History, histories: Histories) -> DeviceSection:
         (f"{major}.x", [(release, plain.states[release.version]) for release in group])
         for major, group in groupby(plain.releases, lambda release: Version(release.version).major)
     ]
-    return DeviceSection(plain.device, summarise(plain), timeline_of(axis, [_track(each) for each in here]), series)
+    return DeviceSection(plain.device, summarise(plain), timeline_of(axis, list(map(_track, here))), series)
 
 
 def _track(history: History) -> Track:

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Any
 
-from repro.registry.history import Histories, History
-from repro.registry.history.profile import Profile
+from repro.registry.history import Histories, History, Profile
 from repro.registry.lookup.clues import Clues
 from repro.registry.lookup.terms import STOP_WORDS
-from repro.registry.util.text import printable
+from repro.registry.util import printable, timestamp
 from repro.site import paths
 from repro.site.looks import LOOKS
 from repro.site.package_page import PackagePage
@@ -25,8 +23,8 @@ def index_data(packages: Sequence[PackagePage], profiles: Sequence[Profile]) -> 
                 "name": package.name,
                 "page": paths.link(paths.package(package.name)),
                 "releases": [
-                    {"version": each.version, "uploaded": _moment(each.uploaded), "yanked": each.yanked}
-                    for each in package.releases
+                    {"version": release.version, "uploaded": timestamp(release.uploaded), "yanked": release.yanked}
+                    for release in package.releases
                 ],
             }
             for package in packages
@@ -42,7 +40,7 @@ def case_data(profile: Profile, histories: Histories) -> Json:
 def browser_data(index: Json, clues: Sequence[Clues]) -> Json:
     """The index, and what only our own scripts need."""
     return index | {
-        "clues": [asdict(each) for each in clues],
+        "clues": [asdict(clue) for clue in clues],
         "stop_words": sorted(STOP_WORDS),
         "looks": {state: asdict(look) for state, look in LOOKS.items()},
     }
@@ -63,7 +61,7 @@ def _case(profile: Profile) -> Json:
         "verdict": profile.verdict.headline,
         "caveats": profile.verdict.caveats,
         "pin": profile.pin,
-        "last_measured": _moment(profile.last_measured),
+        "last_measured": timestamp(profile.last_measured),
         "page": paths.link(paths.case(case.id)),
         "data": paths.link(paths.case_data(case.id)),
         "evidence": {device: paths.link(paths.evidence(case.id, device)) for device in profile.states},
@@ -71,14 +69,14 @@ def _case(profile: Profile) -> Json:
         "flaky": profile.flaky,
         "workarounds": [
             {
-                "name": each.name,
-                "description": printable(each.description),
+                "name": way.name,
+                "description": printable(way.description),
                 "trials": {
                     device: [{"outcome": t.outcome, "releases": t.measured, "text": str(t)} for t in trials]
-                    for device, trials in each.trials.items()
+                    for device, trials in way.trials.items()
                 },
             }
-            for each in profile.workarounds
+            for way in profile.workarounds
         ],
     }
 
@@ -87,8 +85,8 @@ def _history(history: History) -> Json:
     return {
         "variant": history.variant,
         "device": history.device,
-        "transitions": [asdict(each) for each in history.transitions],
-        "symptom_changes": [asdict(each) for each in history.symptom_changes],
+        "transitions": [asdict(change) for change in history.transitions],
+        "symptom_changes": [asdict(change) for change in history.symptom_changes],
         "releases": [_release(history, release.version) for release in history.releases],
     }
 
@@ -100,13 +98,9 @@ def _release(history: History, version: str) -> Json:
         if measured.attempts:
             attempt = measured.attempts[0]
             entry |= {
-                "measured": _moment(attempt.finished),
+                "measured": timestamp(attempt.finished),
                 "python": attempt.run.environment.python,
                 "packages": attempt.run.environment.packages,
                 "host": attempt.run.host.plain(),
             }
     return entry
-
-
-def _moment(moment: datetime | None) -> str | None:
-    return None if moment is None else moment.astimezone(UTC).isoformat(timespec="seconds")

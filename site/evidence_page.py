@@ -5,15 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from repro.registry.history import History
-from repro.registry.model.evidence import Attempt, Evidence
-from repro.registry.model.release import Release
-from repro.registry.util.text import trim
-from repro.registry.verdict import Verdict
-from repro.registry.verdict.reading import Reading
-from repro.registry.verdict.states import State
+from repro.registry.model import Attempt, Evidence, Release
+from repro.registry.util import trim
+from repro.registry.verdict import Reading, State, Verdict
 from repro.site.looks import LOOKS
 
 _CHARACTERS_SHOWN = 6000
+_DECIDED = (State.BUG, State.PASS)
 _LINKS = {
     "cause": "The above exception was the direct cause of the following exception:",
     "context": "During handling of the above exception, another exception occurred:",
@@ -45,7 +43,7 @@ class Entry:
 
 
 def evidence_entries(history: History) -> list[Entry]:
-    decided = [(n, each.version) for n, each in enumerate(history.releases) if _decided(history, each.version)]
+    decided = [(n, version) for n, (version, state) in enumerate(history.states.items()) if state in _DECIDED]
     named = history.case.recipe(history.variant).names | history.case.table.reported.keys()
     entries = []
     for position, release in enumerate(history.releases):
@@ -60,10 +58,6 @@ def evidence_entries(history: History) -> list[Entry]:
         else:
             entries.append(Entry(release, state))
     return entries
-
-
-def _decided(history: History, version: str) -> bool:
-    return version in history.measured and history.measured[version].verdict.outcome.decisive
 
 
 def _tally(measured: Reading) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from repro.registry.errors import InputError
-from repro.registry.util.files import write_atomically
+from repro.registry.util import write_atomically
 
 MANIFEST = ".repro-site.json"
 _DRAFT_PREFIX = ".repro-draft-"

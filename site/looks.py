@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from repro.registry.verdict.states import State
+from repro.registry.verdict import State
 
 
 @dataclass(frozen=True)

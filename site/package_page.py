@@ -8,12 +8,9 @@ from datetime import datetime
 from packaging.version import Version
 
 from repro.registry.checking.upgrade import known_releases
-from repro.registry.history import Histories
-from repro.registry.history.profile import Profile
-from repro.registry.model.key import Device
-from repro.registry.model.release import Release
-from repro.registry.verdict.states import State
-from repro.registry.verdict.transitions import Transition
+from repro.registry.history import Histories, Profile
+from repro.registry.model import Device, Release
+from repro.registry.verdict import State, Transition
 from repro.site import paths
 from repro.site.timeline import Timeline, Track, timeline_of
 
@@ -29,14 +26,10 @@ class OutcomeChange:
     measured: datetime
 
     @property
-    def exact(self) -> bool:
-        return self.transition.before is not None and self.transition.exact
-
-    @property
     def words(self) -> str:
         if self.transition.kind == "appeared":
             return "First seen in"
-        return f"{self.transition.kind.capitalize()} {'in' if self.exact else 'by'}"
+        return f"{self.transition.kind.capitalize()} {'in' if self.transition.exact else 'by'}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ class PackagePage:
 
     def count_on(self, version: str) -> tuple[int, int]:
         """How many cases affect the release, and how many have no result for it."""
-        states = [each.states[each.device].get(version, State.NOT_RUN) for each in self.profiles]
+        states = [profile.states[profile.device].get(version, State.NOT_RUN) for profile in self.profiles]
         return sum(state.affected for state in states), sum(not (state.affected or state.passes) for state in states)
 
 
@@ -114,7 +107,7 @@ def package_page(name: str, profiles: Sequence[Profile], events: Sequence[Outcom
 
 
 def release_pages(package: PackagePage) -> Iterator[ReleasePage]:
-    events = {(each.profile.case.id, each.device, each.transition.at): each for each in package.events}
+    events = {(event.profile.case.id, event.device, event.transition.at): event for event in package.events}
     versions = [None, *(release.version for release in package.releases), None]
     for position, release in enumerate(package.releases):
         groups = defaultdict(list)

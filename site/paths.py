@@ -2,8 +2,8 @@
 
 from urllib.parse import quote
 
-from repro.registry.model.key import Device
-from repro.registry.util.value import digest_of
+from repro.registry.model import Device
+from repro.registry.util import digest_of
 
 DATA_VERSION = 1
 HOME = "index.html"

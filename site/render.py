@@ -2,16 +2,13 @@
 
 import json
 from datetime import UTC, datetime
-from importlib import resources
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from repro.registry.util.text import printable
-from repro.registry.util.words import counted
+from repro.registry.util import counted, packaged_files, printable, timestamp
 from repro.site import looks, paths
 
 
@@ -36,7 +33,7 @@ class Renderer:
             "devices": looks.DEVICES,
             "kinds": looks.KINDS,
         }
-        self._templates.filters |= {"day": _day, "moment": _moment, "sentence": _sentence, "quoted": quote}
+        self._templates.filters |= {"day": _day, "moment": timestamp, "sentence": _sentence, "quoted": quote}
 
     def page(self, path: str, template: str, **context: object) -> None:
         self.pages += path.endswith(".html")
@@ -48,19 +45,13 @@ class Renderer:
         self.file(path, (f"{assign_to} = {text};\n" if assign_to else f"{text}\n").encode())
 
     def assets(self) -> None:
-        self._copy(resources.files("repro.site") / "assets", "assets")
+        for path, content in packaged_files("repro.site", "assets"):
+            self.file(path, content)
 
     def file(self, path: str, content: bytes) -> None:
         target = self._folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content)
-
-    def _copy(self, source: Traversable, path: str) -> None:
-        if source.is_file():
-            self.file(path, source.read_bytes())
-        else:
-            for child in source.iterdir():
-                self._copy(child, f"{path}/{child.name}")
 
 
 def _as_text(value: object) -> object:
@@ -73,10 +64,6 @@ def _as_text(value: object) -> object:
 def _day(moment: datetime) -> str:
     moment = moment.astimezone(UTC)
     return f"{moment.day} {moment:%b %Y}"
-
-
-def _moment(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
 def _sentence(text: str) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from repro.registry.model.release import Release
-from repro.registry.util.words import counted
-from repro.registry.verdict.states import State, Stretch, stretches
+from repro.registry.model import Release
+from repro.registry.util import counted
+from repro.registry.verdict import State, Stretch, stretches
 from repro.site import paths
 from repro.site.looks import LOOKS, Look
 
@@ -61,9 +61,7 @@ def timeline_of(releases: Sequence[Release], tracks: Sequence[Track]) -> Timelin
     rows = [(track, _stretches(versions, track)) for track in tracks]
     starts = {position[stretch.releases[0]] for _, row in rows for stretch in row} | {0, len(versions)}
     starts |= {position[release.version] + step for release in releases if release.yanked for step in (0, 1)}
-    columns = [
-        Column(versions[start], versions[end - 1], releases[start].yanked) for start, end in pairwise(sorted(starts))
-    ]
+    columns = [Column(versions[a], versions[b - 1], releases[a].yanked) for a, b in pairwise(sorted(starts))]
     return Timeline(columns, [(track, [_bar(track, stretch, columns) for stretch in row]) for track, row in rows])
 
 

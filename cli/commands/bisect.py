@@ -1,8 +1,17 @@
+from collections.abc import Iterator
+from typing import Any
+
 import click
 
-from repro.cli.options import cases_option, option_words, output_options, range_options, repository_options
+from repro.cli.options import cases_option, range_options, reporting, repository_options
 from repro.cli.probing import Probing, ProbingCommand, env_option, fresh_option, probing_options, variant_option
-from repro.cli.status import Status
+from repro.cli.report.bisect import bisect_report
+from repro.cli.report.commits import commits_report
+from repro.cli.report.model import Report
+from repro.registry.catalog import Catalog
+from repro.runner.bisecting import Bisection, Scope
+from repro.runner.commits.bisecting import Source
+from repro.runner.targets import bisect_targets
 
 
 @click.command("bisect", cls=ProbingCommand)
@@ -19,51 +28,25 @@ from repro.cli.status import Status
 @env_option
 @probing_options
 @cases_option
-@output_options
+@reporting
 def command(
     names: tuple[str, ...],
-    package: str,
-    bad: str | None,
-    first: str | None,
-    last: str | None,
-    prereleases: bool,
-    exhaustive: bool,
     commits: bool,
     repository: str | None,
     subdirectory: str,
     publish: bool,
     probing: Probing,
-    case_folders: tuple[str, ...],
-    output_format: str,
-) -> Status:
-    """Find the releases, or the commits, that broke and fixed a case or script.
-
-    With no TARGET, it takes every case that is about --pkg.
-    """
-    from repro.cli.inputs import open_catalog
-    from repro.cli.report.bisect import bisect_report
-    from repro.cli.report.commits import commits_report
-    from repro.cli.report.emit import emit_all
-    from repro.registry.catalog import load_catalog
-    from repro.runner.bisecting import Bisection, Scope
-    from repro.runner.commits.bisecting import Source
-    from repro.runner.targets import bisect_targets
-
-    catalog = load_catalog(case_folders) if names else open_catalog(case_folders)
-    targets = [(catalog.case_or_file if publish else catalog.target)(name) for name in names] or [
-        *catalog.about(package)
-    ]
-    scope = Scope(package=package, bad=bad, first=first, last=last, exhaustive=exhaustive, prereleases=prereleases)
-    searched = option_words(("--pkg", package), ("--bad", bad), ("--from", first), ("--to", last))
-    searched += option_words(("--exhaustive", exhaustive), ("--pre", prereleases))
+    catalog: Catalog,
+    **searched: Any,
+) -> Iterator[Report]:
+    """With no TARGET, it takes every case that is about --pkg."""
+    scope, source = Scope(**searched), Source(repository, subdirectory)
+    load = catalog.case_or_file if publish else catalog.target
+    targets = list(map(load, names) if names else catalog.about(scope.package))
     with probing.session() as session:
-        results = bisect_targets(
-            session, targets, scope, Source(repository, subdirectory), probing.options(), commits, publish
-        )
-        reports = (
-            bisect_report(result, target, [*searched, *probing.words()])
-            if isinstance(result, Bisection)
-            else commits_report(result, target, probing.words())
-            for result, target in zip(results, targets, strict=True)
-        )
-        return emit_all(reports, output_format)
+        results = bisect_targets(session, targets, scope, source, probing.options(), commits, publish)
+        for result, target in zip(results, targets, strict=True):
+            if isinstance(result, Bisection):
+                yield bisect_report(result, target, scope, probing.words())
+            else:
+                yield commits_report(result, target, probing.words())

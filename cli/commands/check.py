@@ -2,9 +2,16 @@ from pathlib import Path
 
 import click
 
-from repro.cli.options import cases_option, output_options
+from repro.cli.options import cases_option, reporting
 from repro.cli.probing import Probing, ProbingCommand, host_options
-from repro.cli.status import Status
+from repro.cli.report.check import check_report
+from repro.cli.report.model import Report
+from repro.registry.catalog import Catalog
+from repro.registry.checking import check_upgrade
+from repro.registry.checking.ignore import parse_ignored, project_file, read_ignored
+from repro.registry.knowledge import existing_store
+from repro.registry.lookup import load_profiles
+from repro.registry.stated import read_environment
 
 
 @click.command("check", cls=ProbingCommand)
@@ -21,7 +28,7 @@ from repro.cli.status import Status
 @click.option("--script", "scripts", metavar="PATH", multiple=True, help="Run this too. Implies --verify. Repeatable.")
 @host_options
 @cases_option
-@output_options
+@reporting
 def command(
     more: tuple[str, ...],
     source: str | None,
@@ -33,29 +40,15 @@ def command(
     verify: bool,
     scripts: tuple[str, ...],
     probing: Probing,
-    case_folders: tuple[str, ...],
-    output_format: str,
-) -> Status:
-    """Say what an upgrade starts breaking, and what it fixes.
-
-    Exits 1 if it newly hits a known case, so it can gate a pull request. Nothing is run without --verify.
-    """
-    from repro.cli.inputs import open_catalog
-    from repro.cli.report.check import check_report
-    from repro.cli.report.emit import emit
-    from repro.registry.checking import check_upgrade
-    from repro.registry.checking.ignore import parse_ignored, project_file, read_ignored
-    from repro.registry.knowledge import existing_store
-    from repro.registry.lookup import load_profiles
-    from repro.registry.stated import read_environment
-
+    catalog: Catalog,
+) -> Report:
+    """Exits 1 if it newly hits a known case, so it can gate a pull request. Nothing is run without --verify."""
     if bool(requirements_to) == (target is not None) or (more and not requirements_to):
         raise click.UsageError("Give either --to REQ... or --to-env ENV.")
     if probing.arguments and not scripts:
         raise click.UsageError("What follows `--` is for a --script.")
     settings = Path(config) if config is not None else project_file(Path.cwd())
     ignore = (read_ignored(settings) if settings else {}) | parse_ignored(ignored)
-    catalog = open_catalog(case_folders)
     own_scripts = [catalog.target(name) for name in scripts]
     before = read_environment(source)
     to = (*requirements_to, *more) if target is None else read_environment(target)
@@ -66,5 +59,4 @@ def command(
 
         with probing.session() as session:
             check = verify_upgrade(session, check, own_scripts, probing.options())
-
-    return emit(check_report(check, strict), output_format)
+    return check_report(check, strict)

@@ -1,8 +1,13 @@
 import click
 
-from repro.cli.options import cases_option, output_options
+from repro.cli.options import cases_option, reporting
 from repro.cli.probing import Probing, ProbingCommand, fresh_option, probing_options, variant_option
-from repro.cli.status import Status
+from repro.cli.report.culprit import culprit_report
+from repro.cli.report.model import Report
+from repro.registry.catalog import Catalog
+from repro.registry.stated import read_environment
+from repro.runner.culprit.finding import find_culprit
+from repro.runner.culprit.sides import read_good
 
 
 @click.command("culprit", cls=ProbingCommand)
@@ -15,29 +20,13 @@ from repro.cli.status import Status
 @variant_option
 @probing_options
 @cases_option
-@output_options
-def command(
-    name: str,
-    good: str,
-    bad: str | None,
-    probing: Probing,
-    case_folders: tuple[str, ...],
-    output_format: str,
-) -> Status:
-    """Find which upgrade broke a script, and at which release.
-
-    ENV is a virtual environment, an interpreter, a lock file, or a file with the output of `pip freeze`, `pip list`,
+@reporting
+def command(name: str, good: str, bad: str | None, probing: Probing, catalog: Catalog) -> Report:
+    """ENV is a virtual environment, an interpreter, a lock file, or a file with the output of `pip freeze`, `pip list`,
     `conda list` or `transformers env`, even in the middle of a bug report.
     """
-    from repro.cli.report.culprit import culprit_report
-    from repro.cli.report.emit import emit
-    from repro.registry.catalog import load_catalog
-    from repro.registry.stated import read_environment
-    from repro.runner.culprit.finding import find_culprit
-    from repro.runner.culprit.sides import read_good
-
-    target = load_catalog(case_folders).target(name)
+    target = catalog.target(name)
     working, failing = read_good(good, probing.python), read_environment(bad, probing.python)
     with probing.session() as session:
         result = find_culprit(session, target, working, failing, probing.options())
-    return emit(culprit_report(result, target, probing.words()), output_format)
+    return culprit_report(result, target, probing.words())

@@ -2,7 +2,12 @@ from pathlib import Path
 
 import click
 
-from repro.registry.util.words import counted
+from repro.cli.progress import Progress
+from repro.cli.terminal import say
+from repro.registry.stated import read_environment
+from repro.registry.util import counted
+from repro.runner.saving_dates import save_dates
+from repro.runner.session import Session
 
 
 @click.command("dates")
@@ -10,16 +15,7 @@ from repro.registry.util.words import counted
 @click.option("--env", "environments", metavar="ENV", multiple=True, help="Also every package of this environment.")
 @click.option("--out", required=True, type=click.Path(path_type=Path, dir_okay=False), help="The file to add them to.")
 def command(packages: tuple[str, ...], environments: tuple[str, ...], out: Path) -> None:
-    """Save upload dates for --dates-from.
-
-    Run it where the index has dates. It covers the packages named and what they have depended on.
-    """
-    from repro.cli.progress import Progress
-    from repro.cli.terminal import say
-    from repro.registry.stated import read_environment
-    from repro.runner.saving_dates import save_dates
-    from repro.runner.session import Session
-
+    """Run it where the index has dates. It covers the packages named and what they have depended on."""
     if not packages and not environments and not out.exists():
         raise click.UsageError("Name a package, or give --env.")
     listed = [name for source in environments for name in read_environment(source).packages]

@@ -2,8 +2,14 @@ import click
 
 from repro.cli.options import cases_option, output_options
 from repro.cli.probing import Probing, ProbingCommand, fresh_option, probing_options, variant_option
+from repro.cli.report.emit import emit
+from repro.cli.report.explain import explain_report, nothing_to_explain
 from repro.cli.status import Status
+from repro.cli.terminal import note
+from repro.registry.catalog import Catalog
+from repro.registry.conclusions import publish_conclusion
 from repro.registry.errors import Inconclusive
+from repro.runner.explaining.explain import DEFAULT_TRIALS, Comparison, explain
 
 
 @click.command("explain", cls=ProbingCommand)
@@ -30,21 +36,10 @@ def command(
     top: int,
     publish: bool,
     probing: Probing,
-    case_folders: tuple[str, ...],
+    catalog: Catalog,
     output_format: str,
 ) -> Status:
-    """Find the function whose change between two releases flips the outcome.
-
-    The bug must show in one of them, and the other must pass. No clone is needed.
-    """
-    from repro.cli.report.emit import emit
-    from repro.cli.report.explain import explain_report, nothing_to_explain
-    from repro.cli.terminal import note
-    from repro.registry.catalog import load_catalog
-    from repro.registry.conclusions import publish_conclusion
-    from repro.runner.explaining.explain import DEFAULT_TRIALS, Comparison, explain
-
-    catalog = load_catalog(case_folders)
+    """The bug must show in one of the two, and the other must pass. No clone is needed."""
     case = catalog.case_or_file(name) if publish else None
     target = case or catalog.target(name)
     comparison = Comparison(package, old, new, DEFAULT_TRIALS if trials is None else trials)

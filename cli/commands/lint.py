@@ -1,22 +1,20 @@
+from functools import partial
+
 import click
 
-from repro.cli.options import cases_option, output_options
-from repro.cli.status import Status
+from repro.cli.options import cases_option, reporting
+from repro.cli.report.model import Report
+from repro.cli.report.upkeep import lint_report
+from repro.registry.catalog import Catalog
+from repro.registry.lint import lint
+from repro.runner.planning import RUNGS
 
 
 @click.command("lint")
 @click.argument("names", metavar="[CASE...]", nargs=-1)
 @click.option("--require-results", is_flag=True, help="A case with no published results is a problem too.")
-@cases_option
-@output_options
-def command(names: tuple[str, ...], require_results: bool, case_folders: tuple[str, ...], output_format: str) -> Status:
-    """Check cases and their published results."""
-    from repro.cli.report.emit import emit
-    from repro.cli.report.upkeep import lint_report
-    from repro.registry.catalog import load_catalog
-    from repro.registry.lint import lint
-    from repro.runner.planning.ladder import RUNGS
-
-    catalog = load_catalog(case_folders)
+@partial(cases_option, warn_of_malformed=False)
+@reporting
+def command(names: tuple[str, ...], require_results: bool, catalog: Catalog) -> Report:
     checked = len(names) or len(catalog.cases) + len(catalog.malformed)
-    return emit(lint_report(lint(catalog, RUNGS, require_results, names), checked), output_format)
+    return lint_report(lint(catalog, RUNGS, require_results, names), checked)

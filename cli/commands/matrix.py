@@ -1,10 +1,13 @@
-from typing import Literal
+from typing import Any
 
 import click
 
-from repro.cli.options import cases_option, output_options, range_options
+from repro.cli.options import cases_option, range_options, reporting
 from repro.cli.probing import Probing, fresh_option, host_options
-from repro.cli.status import Status
+from repro.cli.report.matrix import matrix_report
+from repro.cli.report.model import Report
+from repro.registry.catalog import Catalog
+from repro.runner.matrix import Coverage, matrix, select_cases
 
 
 @click.command("matrix")
@@ -27,28 +30,12 @@ from repro.cli.status import Status
 @fresh_option
 @host_options
 @cases_option
-@output_options
+@reporting
 def command(
-    names: tuple[str, ...],
-    package: str | None,
-    first: str | None,
-    last: str | None,
-    prereleases: bool,
-    sample: Literal["all", "minors", "live", "new"],
-    variants: Literal["all", "workarounds", "none"],
-    publish: bool,
-    probing: Probing,
-    case_folders: tuple[str, ...],
-    output_format: str,
-) -> Status:
-    """Measure cases across releases, running only what is missing."""
-    from repro.cli.inputs import open_catalog
-    from repro.cli.report.emit import emit
-    from repro.cli.report.matrix import matrix_report
-    from repro.runner.matrix import Coverage, matrix, select_cases
-
-    coverage = Coverage(sample=sample, first=first, last=last, variants=variants, prereleases=prereleases)
-    cases = select_cases(open_catalog(case_folders), names, package, coverage)
+    names: tuple[str, ...], package: str | None, publish: bool, probing: Probing, catalog: Catalog, **wanted: Any
+) -> Report:
+    coverage = Coverage(**wanted)
+    cases = select_cases(catalog, names, package, coverage)
     with probing.session() as session:
         result = matrix(session, cases, coverage, probing.options(), keep_going=True, publish=publish)
-    return emit(matrix_report(result, publish), output_format)
+    return matrix_report(result, publish)

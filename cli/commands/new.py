@@ -2,9 +2,12 @@ from pathlib import Path
 
 import click
 
-from repro.cli.options import output_options
+from repro.cli.options import reporting
 from repro.cli.probing import Probing, ProbingCommand, env_option, probing_options
-from repro.cli.status import Status
+from repro.cli.report.model import Report
+from repro.cli.report.upkeep import new_report
+from repro.registry.case import load_target
+from repro.runner.authoring import Draft, new_case
 
 
 @click.command("new", cls=ProbingCommand)
@@ -18,26 +21,10 @@ from repro.cli.status import Status
 @click.option("--out", type=click.Path(path_type=Path), help="The file or folder to write. Default: cases/.")
 @env_option
 @probing_options
-@output_options
-def command(
-    script: Path,
-    package: str | None,
-    bad: str | None,
-    title: str | None,
-    source: str | None,
-    out: Path | None,
-    probing: Probing,
-    output_format: str,
-) -> Status:
-    """Turn a script into a case, having seen it fail."""
-    from repro.cli.report.emit import emit
-    from repro.cli.report.upkeep import new_report
-    from repro.registry.case import load_target
-    from repro.runner.authoring import Draft, new_case
-
+@reporting
+def command(script: Path, out: Path | None, probing: Probing, **draft: str | None) -> Report:
     target, filename = load_target(script), f"{script.stem.lower().replace('_', '-')}.py"
     destination = out if out and out.suffix == ".py" else (out or Path("cases")) / filename
-    draft = Draft(package=package, bad=bad, title=title, source=source)
     with probing.session() as session:
-        case = new_case(session, target, destination, draft, probing.options())
-    return emit(new_report(case), output_format)
+        case = new_case(session, target, destination, Draft(**draft), probing.options())
+    return new_report(case)

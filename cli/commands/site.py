@@ -4,7 +4,13 @@ from pathlib import Path
 import click
 
 from repro.cli.options import cases_option, output_options
+from repro.cli.report.emit import emit
+from repro.cli.report.upkeep import site_report
 from repro.cli.status import Status
+from repro.registry.catalog import Catalog
+from repro.registry.knowledge import existing_store
+from repro.site.build import build_site
+from repro.site.serve import site_server
 
 
 @click.command("site")
@@ -21,21 +27,13 @@ def command(
     port: int | None,
     base_url: str | None,
     published_only: bool,
-    case_folders: tuple[str, ...],
+    catalog: Catalog,
     output_format: str,
 ) -> Status:
-    """Build the static site: search, upgrade view, timelines and evidence."""
-    from repro.cli.inputs import open_catalog
-    from repro.cli.report.emit import emit
-    from repro.cli.report.upkeep import site_report
-    from repro.registry.knowledge import existing_store
-    from repro.site.build import build_site
-    from repro.site.serve import site_server
-
     if port is not None and not serve:
         raise click.UsageError("--port needs --serve.")
     with nullcontext() if published_only else existing_store() as store:
-        site = build_site(open_catalog(case_folders), Path(out).resolve(), store, base_url)
+        site = build_site(catalog, Path(out).resolve(), store, base_url)
     if not serve:
         return emit(site_report(site, site.index.as_uri()), output_format)
     with site_server(site.index.parent, port) as server, suppress(KeyboardInterrupt):

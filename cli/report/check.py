@@ -1,8 +1,8 @@
 """The answer of `repro check`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 from repro.cli.report.model import Block, Item, Paragraph, Report, Section
@@ -12,9 +12,8 @@ from repro.registry.checking import Check, Verified
 from repro.registry.checking.advice import Alternative
 from repro.registry.checking.standing import EFFECTS, Effect, Impact, Standing, packages_of
 from repro.registry.checking.upgrade import Move
-from repro.registry.util.words import counted, one_line, some_of
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.states import State
+from repro.registry.util import counted, one_line, some_of
+from repro.registry.verdict import Outcome, State, Verdict
 
 HEADINGS: dict[Effect, str] = {
     "newly_hit": "Starts breaking",
@@ -40,38 +39,31 @@ _STYLES = {"newly_hit": Style.BAD, "fixed": Style.GOOD, "still_hit": Style.WARNI
 _MOVES_NAMED = 8
 
 
-@dataclass(frozen=True)
-class _Entry:
-    name: str
-    title: str
-    lines: tuple[str, ...] = ()
+def _entry(name: str, title: str, *lines: str) -> Item:
+    return Item([(name, Style.CODE), f"  {one_line(title)}"], [one_line(line) for line in lines])
 
 
 def check_report(check: Check, strict: bool) -> Report:
     upgrade = check.upgrade
-    conditional = [
-        _Entry(impact.profile.case.id, f"{HEADINGS[impact.change].lower()}, if you have {' and '.join(impact.only_if)}")
-        for impact in upgrade.conditional
-    ]
-    ignored = [
-        _Entry(impact.profile.case.id, f"{HEADINGS[impact.change].lower()}: {why}") for impact, why in upgrade.ignored
-    ]
-    cleared = [_Entry(ran.name, _ran(ran)) for ran in check.verified if ran.decided and ran.change is None]
+    conditional = [_set_aside(case, f", if you have {' and '.join(case.only_if)}") for case in upgrade.conditional]
+    ignored = [_set_aside(impact, f": {why}") for impact, why in upgrade.ignored]
+    cleared = [_entry(ran.name, _ran(ran)) for ran in check.verified if ran.decided and ran.change is None]
     sections = [
         *(section for effect in EFFECTS for section in _sections(check, effect)),
-        _section("Depends on packages that are not listed", conditional),
-        _section("Ignored", ignored),
-        _section("Passes in your environment", cleared),
+        Section("Depends on packages that are not listed", conditional, folded=True),
+        Section("Ignored", ignored, folded=True),
+        Section("Passes in your environment", cleared, folded=True),
     ]
     counts = ", ".join(f"{len(check.names(effect))} {_COUNTS[effect]}" for effect in EFFECTS)
-    blocks: list[Block] = [
-        Item(f"{_title(upgrade.moves)}: {counts}."),
-        *(section for section in sections if section.blocks),
-    ]
+    blocks: list[Block] = [Item(f"{_title(upgrade.moves)}: {counts}."), *(part for part in sections if part.blocks)]
     blocks += [Paragraph(advice)] if (advice := list(_advice(check))) else []
     blocks.append(Paragraph([[(line, Style.FAINT)] for line in _basis(check)]))
     answer, status = _answer(check, strict)
     return Report(answer, blocks, data=_data(check), status=status)
+
+
+def _set_aside(impact: Impact, why: str) -> Item:
+    return _entry(impact.profile.case.id, HEADINGS[impact.change].lower() + why)
 
 
 def _answer(check: Check, strict: bool) -> tuple[str, Status]:
@@ -83,22 +75,6 @@ def _answer(check: Check, strict: bool) -> tuple[str, Status]:
         answer = f"This upgrade newly hits no known case, but no result covers {counted(len(untested), 'case')}."
         return answer, Status.INCONCLUSIVE if strict else Status.ANSWERED
     return "This upgrade newly hits no known case.", Status.ANSWERED
-
-
-def _section(heading: str, entries: Sequence[_Entry], style: Style = Style.STRONG, folded: bool = True) -> Section:
-    items = [
-        Item([(entry.name, Style.CODE), f"  {one_line(entry.title)}"], [one_line(line) for line in entry.lines])
-        for entry in entries
-    ]
-    return Section([(heading, style)], items, folded)
-
-
-def _merged(entries: list[_Entry]) -> list[_Entry]:
-    """An old release is outside the range of most cases, and a line for each would bury the answer."""
-    names = defaultdict(list)
-    for entry in entries:
-        names[entry.title, entry.lines].append(entry.name)
-    return [_Entry(", ".join(alike), title, lines) for (title, lines), alike in names.items()]
 
 
 def _advice(check: Check) -> Iterator[str]:
@@ -124,30 +100,30 @@ def _version(stated: str | None) -> str:
     return "(absent)" if stated is None else stated or "(unknown version)"
 
 
-def _sections(check: Check, change: Effect) -> Iterator[Section]:
-    findings = {each.profile.case.id: each for each in check.upgrade.findings}
-    verified = {each.name: each for each in check.verified}
+def _sections(check: Check, effect: Effect) -> Iterator[Section]:
+    impacts = {impact.profile.case.id: impact for impact in check.upgrade.findings}
+    verified = {ran.name: ran for ran in check.verified}
     moved = {move.package for move in check.upgrade.moves}
-    items, failing, unmoved = [], [], []
-    for name in check.names(change):
-        impact, ran = findings.get(name), verified.get(name)
+    items, failing, unmoved, untested = [], [], [], defaultdict(list)
+    for name in check.names(effect):
+        impact, ran = impacts.get(name), verified.get(name)
         lines = [_ran(ran)] if ran else []
         if impact is None or (ran and ran.decided):
-            lines += _workarounds(impact) if impact and change != "fixed" else ()
-            items.append(_Entry(name, verified[name].title, tuple(lines)))
-        elif change == "unknown" and (failure := _new_failure(impact)):
-            failing.append(_Entry(name, _standings(impact), (failure, *_companions(check, impact), *lines)))
-        elif change == "unknown":
-            items.append(_Entry(name, _standing(impact, impact.after), tuple(lines)))
+            lines += _workarounds(impact) if impact and effect != "fixed" else ()
+            items.append(_entry(name, verified[name].title, *lines))
+        elif effect == "unknown" and (failure := _new_failure(impact)):
+            failing.append(_entry(name, _standings(impact), failure, *_companions(check, impact), *lines))
+        elif effect == "unknown":
+            # An old release is outside the range of most cases, and a line for each would bury the answer.
+            untested[_standing(impact, impact.after), *lines].append(name)
         elif moved and not moved & packages_of(impact.profile):
             unmoved.append(name)
         else:
-            items.append(_Entry(name, impact.profile.case.table.title, (*_looked_up(check, impact), *lines)))
-    if unmoved:
-        items.append(_Entry(", ".join(unmoved), "in packages that do not move"))
-    yield _section("Untested, because the case's script fails another way", failing, folded=False)
-    untested = change == "unknown"
-    yield _section(HEADINGS[change], _merged(items) if untested else items, _STYLES[change], folded=untested)
+            items.append(_entry(name, impact.profile.case.table.title, *_looked_up(check, impact), *lines))
+    items += [_entry(", ".join(names), *words) for words, names in untested.items()]
+    items += [_entry(", ".join(unmoved), "in packages that do not move")] if unmoved else []
+    yield Section("Untested, because the case's script fails another way", failing)
+    yield Section([(HEADINGS[effect], _STYLES[effect])], items, folded=effect == "unknown")
 
 
 def _new_failure(impact: Impact) -> str | None:
@@ -178,16 +154,14 @@ def _looked_up(check: Check, impact: Impact) -> Iterator[str]:
 
 
 def _standings(impact: Impact) -> str:
-    standings = dict.fromkeys(_standing(impact, each) for each in (impact.before, impact.after))
+    standings = dict.fromkeys(_standing(impact, side) for side in (impact.before, impact.after))
     return "; ".join(standings) + (" (on GPU)" if impact.device == "cuda" else "")
 
 
 def _companions(check: Check, impact: Impact) -> Iterator[str]:
     beside = impact.profile.companions.get(impact.device, {}).get(impact.after.version or "", {})
     yours = {name: check.after.packages[name] for name in beside if name in check.after.packages}
-    differing = [
-        f"{name} {beside[name]} (you: {own})" for name, own in yours.items() if own != beside[name].partition("+")[0]
-    ]
+    differing = [f"{name} {beside[name]} (you: {v})" for name, v in yours.items() if v != beside[name].split("+")[0]]
     if differing:
         yield f"measured beside {', '.join(differing)}"
 
@@ -214,7 +188,7 @@ def _standing(impact: Impact, standing: Standing) -> str:
 
 def _ran(verified: Verified) -> str:
     prefix = "verified" if verified.decided else "could not be verified"
-    before, after = (_ended(each, verified.own_script) for each in (verified.before, verified.after))
+    before, after = (_ended(side, verified.own_script) for side in (verified.before, verified.after))
     return f"{prefix}: before and after, {after}" if before == after else f"{prefix}: before, {before}; after, {after}"
 
 
@@ -247,7 +221,7 @@ def _basis(check: Check) -> Iterator[str]:
     if upgrade.measured_between is None:
         yield f"{consulted}, with no results."
     else:
-        days = " to ".join(dict.fromkeys(f"{each.astimezone(UTC):%Y-%m-%d}" for each in upgrade.measured_between))
+        days = " to ".join(dict.fromkeys(f"{moment.astimezone(UTC):%Y-%m-%d}" for moment in upgrade.measured_between))
         age = max((datetime.now(UTC) - upgrade.measured_between[0]).days, 0)
         yield f"{consulted}, last measured {days} ({'up to ' if ' to ' in days else ''}{counted(age, 'day')} old)."
     if upgrade.consulted and not check.verified:
@@ -260,15 +234,15 @@ def _data(check: Check) -> dict[str, object]:
     dates = upgrade.measured_between
     return {
         **{change: check.names(change) for change in EFFECTS},
-        "conditional": [each.profile.case.id for each in upgrade.conditional],
-        "ignored": {each.profile.case.id: reason for each, reason in upgrade.ignored},
-        "findings": [_impact_data(each) for each in (*upgrade.findings, *upgrade.conditional)],
-        "verified": [asdict(each) for each in check.verified],
+        "conditional": [impact.profile.case.id for impact in upgrade.conditional],
+        "ignored": {impact.profile.case.id: reason for impact, reason in upgrade.ignored},
+        "findings": [_impact_data(impact) for impact in (*upgrade.findings, *upgrade.conditional)],
+        "verified": [asdict(ran) for ran in check.verified],
         "moves": [asdict(move) for move in upgrade.moves],
         "remarks": check.remarks,
         "kept_still": check.kept_still,
         "consulted": upgrade.consulted,
-        "measured_between": dates and [each.isoformat() for each in dates],
+        "measured_between": dates and [moment.isoformat() for moment in dates],
     }
 
 

@@ -3,26 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from repro.cli.report.bisect import bisect_report, boundaries_in_words
+from repro.cli.report.appendix import failure_and_script, readings_table, rerun
+from repro.cli.report.bisect import bisect_data, boundaries_in_words
 from repro.cli.report.model import Report
-from repro.cli.report.search import failure_and_script, gap, how_often, readings_table, rerun, search_report
+from repro.cli.report.search import gap, how_often, search_data, search_report
 from repro.registry.case import Target
 from repro.registry.commit_boundary import short
-from repro.registry.util.words import some_of
+from repro.registry.util import some_of
 from repro.runner.commits.bisecting import CommitBisection
 
 
 def commits_report(result: CommitBisection, target: Target, words: Sequence[str]) -> Report:
     """`words` are the options, other than those of the search, with which someone else gets the same answer."""
     appendix = readings_table("Commit", {short(commit): reading for commit, reading in result.readings.items()})
-    appendix += failure_and_script(
-        (result.readings[side] for found in result.boundaries for side in (found.before, found.at)), target
-    )
+    appendix += failure_and_script(result.readings.values(), target)
     for found in result.boundaries:
         search = ["--pkg", result.package, "--commits", "--repo", ".", "--from", found.first, "--to", found.last]
         appendix += rerun("bisect", target, [*search, *words], ", in a clone")
     answer = " and ".join(("was " if found.kind == "fixed" else "") + found.headline for found in result.boundaries)
-    return search_report(result, answer, _facts(result), data=_data(result, target), appendix=appendix)
+    return search_report(result, answer, _facts(result), _data(result), appendix)
 
 
 def _facts(result: CommitBisection) -> Iterator[str]:
@@ -32,7 +31,7 @@ def _facts(result: CommitBisection) -> Iterator[str]:
         yield f"{found.at} {found.subject} ({found.committed:%Y-%m-%d})"
         if found.merged_by:
             yield f"It was merged by {short(found.merged_by)}."
-        yield "; ".join(how_often(short(side), result.readings[side]) for side in (found.before, found.at)) + "."
+        yield how_often({short(side): result.readings[side] for side in found.transition.sides})
         if found.untestable:
             yield gap({short(commit): result.readings[commit] for commit in found.untestable})
         if found.not_run:
@@ -42,9 +41,9 @@ def _facts(result: CommitBisection) -> Iterator[str]:
     yield from result.notes
 
 
-def _data(result: CommitBisection, target: Target) -> dict[str, object]:
+def _data(result: CommitBisection) -> dict[str, object]:
     described = {"subject", "committed", "pull_request", "merged_by"}
-    return {
+    return search_data(result) | {
         "package": result.package,
         "transitions": [
             asdict(found.transition) | {"cause": [result.package]} | found.model_dump(mode="json", include=described)
@@ -57,5 +56,5 @@ def _data(result: CommitBisection, target: Target) -> dict[str, object]:
             {"commit": commit, "outcome": read.outcome, "runs": len(read.attempts), "detail": read.verdict.detail}
             for commit, read in result.readings.items()
         ],
-        "release_search": result.releases and bisect_report(result.releases, target, ()).data,
+        "release_search": result.releases and bisect_data(result.releases),
     }

@@ -3,20 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file, rerun
 from repro.cli.report.model import Block, Report, Section, Table
-from repro.cli.report.search import (
-    failure_and_script,
-    gap,
-    how_often,
-    readings_table,
-    requirements_file,
-    rerun,
-    search_report,
-    tied,
-)
+from repro.cli.report.search import gap, how_often, search_data, search_report, tied
 from repro.registry.case import Target
-from repro.registry.model.change import PYTHON_UNIT
-from repro.registry.util.words import counted
+from repro.registry.model import PYTHON_UNIT
+from repro.registry.util import counted
 from repro.runner.culprit.finding import Culprit, Finding
 
 _REVERTING = {
@@ -36,7 +28,7 @@ def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Rep
     appendix += failure_and_script(filter(None, [result.bad]), target)
     appendix += rerun("culprit", target, ["--good", "good.txt", "--bad", "bad.txt", *words])
     answer = f"was broken by {' together with '.join(map(_named, result.culprits))}"
-    return search_report(result, answer, _facts(result), data=_data(result), appendix=appendix, pin=result.pin)
+    return search_report(result, answer, _facts(result), _data(result), appendix, result.pin)
 
 
 def _named(culprit: Culprit) -> str:
@@ -65,8 +57,7 @@ def _culprit_facts(culprit: Culprit) -> Iterator[str]:
     change = culprit.change
     if located := culprit.located:
         transition, readings = located.transition, located.readings
-        sides = (how_often(side, readings[side]) for side in (transition.before, transition.at) if side)
-        yield f"{change.package} {'; '.join(sides)}."
+        yield f"{change.package} {how_often({side: readings[side] for side in transition.sides})}"
         if transition.untestable:
             yield gap({version: readings[version] for version in transition.untestable})
         if located.moved_with:
@@ -81,7 +72,7 @@ def _culprit_facts(culprit: Culprit) -> Iterator[str]:
 
 
 def _data(result: Finding) -> dict[str, object]:
-    return {
+    return search_data(result) | {
         "culprits": [_culprit_json(culprit) for culprit in result.culprits],
         "tied": [{"package": change.package, "good": change.old, "bad": change.new} for change in result.tied],
         "changes": len(result.changes),

@@ -1,13 +1,12 @@
 """The answer of `repro find`."""
 
-import shlex
 from collections.abc import Sequence
 
-from repro.cli.report.model import Item, Paragraph, Report, Section, pin_item
+from repro.cli.report.model import Item, Paragraph, Report, Section, command_span, pin_item
 from repro.cli.terminal import Style
-from repro.registry.history.profile import Profile, Workaround
+from repro.registry.history import Profile, Workaround
 from repro.registry.lookup.cases import FoundCase
-from repro.registry.util.words import counted, one_line
+from repro.registry.util import counted, one_line
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
@@ -20,7 +19,7 @@ def find_report(found: Sequence[FoundCase], consulted: int) -> Report:
         return Report(f"No match among {counted(consulted, 'known case')}.", [hint], data=data)
     best = found[0].profile.case.id
     certain = found[0].basis != "words" and not found[0].elsewhere
-    more = Paragraph([["More: ", (shlex.join(["repro", "show", best]), Style.CODE)]])
+    more = Paragraph([["More: ", command_span("show", best)]])
     return Report(
         f"This {'matches' if certain else 'may be'} the known case {best}.", [*map(_section, found), more], data=data
     )
@@ -28,19 +27,16 @@ def find_report(found: Sequence[FoundCase], consulted: int) -> Report:
 
 def _section(match: FoundCase) -> Section:
     profile, table = match.profile, match.profile.case.table
-    items = [
-        Item(one_line(table.title)),
-        Item(f"{table.package}{' on GPU' if profile.device == 'cuda' else ''}: {profile.verdict}"),
-    ]
+    where = " on GPU" if profile.device == "cuda" else ""
+    items = [Item(one_line(table.title)), Item(f"{table.package}{where}: {profile.verdict}")]
     if table.kind != "library-bug":
         items.append(Item(f"Kind: {table.kind.replace('-', ' ')}"))
     if table.applies:
         items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
     if profile.pin and not match.elsewhere:
         items.append(pin_item(profile.pin))
-    items += [
-        Item(f"Workaround: {one_line(way.description)}", [_measured(profile, way)]) for way in profile.workarounds
-    ]
+    for workaround in profile.workarounds:
+        items.append(Item(f"Workaround: {one_line(workaround.description)}", [_measured(profile, workaround)]))
     basis = _ELSEWHERE if match.elsewhere else _BASIS[match.basis]
     return Section([(profile.case.id, Style.STRONG), (f"  {basis}", Style.FAINT)], items)
 
@@ -57,8 +53,8 @@ def _match(match: FoundCase) -> dict[str, object]:
         "verdict": str(profile.verdict),
         "pin": profile.pin,
         "workarounds": [
-            {"name": each.name, "description": each.description, "measured": _measured(profile, each)}
-            for each in profile.workarounds
+            {"name": way.name, "description": way.description, "measured": _measured(profile, way)}
+            for way in profile.workarounds
         ],
     }
 

@@ -5,31 +5,19 @@ from typing import Any
 from repro.cli.report.model import Block, Item, Report, Section, Table
 from repro.cli.report.strip import strip
 from repro.registry.errors import Inconclusive, ReproError
-from repro.registry.history.summary import verdict_sentence
-from repro.registry.util.text import without_credentials
-from repro.registry.util.words import counted
-from repro.runner.matrix import Matrix
+from repro.registry.history import verdict_sentence
+from repro.registry.util import counted, without_credentials
+from repro.runner.matrix import Cell, Matrix
 
 
 def matrix_report(result: Matrix, publishing: bool) -> Report:
-    changes = [
-        [
-            _name(cell.case, cell.variant),
-            f"{cell.package} {cell.release}",
-            str(cell.previous),
-            cell.verdict.outcome,
-            cell.verdict.detail,
-        ]
-        for cell in result.cells
-        if cell.changed
-    ]
+    changes = [_change(cell) for cell in result.cells if cell.changed]
     totals = f"{counted(len(result.cells), 'new result')} from {counted(result.probes, 'probe')}"
     blocks: list[Block] = [Item(f"{totals}; {result.already_known} were known.")]
     blocks += [Item(f"Skipped: {why}") for why in result.skipped.values()]
     blocks += [Item(f"Not fit to publish: {case}. {_why(error)}") for case, error in result.withheld.items()]
-    blocks += (
-        [Section("Changed outcomes", [Table(["Case", "Release", "Was", "Now", "Detail"], changes)])] if changes else []
-    )
+    if changes:
+        blocks.append(Section("Changed outcomes", [Table(["Case", "Release", "Was", "Now", "Detail"], changes)]))
     for history in result.histories:
         heading = f"{_name(history.case.id, history.variant)} ({history.case.package}): {verdict_sentence(history)}"
         blocks.append(Section(heading, [strip(history.releases, history.verdicts)], folded=True))
@@ -60,6 +48,11 @@ def _data(result: Matrix) -> dict[str, Any]:
         "skipped": result.skipped,
         "withheld": {case: _why(error) for case, error in result.withheld.items()},
     }
+
+
+def _change(cell: Cell) -> list[str]:
+    release = f"{cell.package} {cell.release}"
+    return [_name(cell.case, cell.variant), release, str(cell.previous), cell.verdict.outcome, cell.verdict.detail]
 
 
 def _why(error: ReproError) -> str:

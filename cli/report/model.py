@@ -1,5 +1,6 @@
 """A report, apart from the format in which it is shown. All text in it is plain: no format may read it as markup."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
@@ -71,3 +72,8 @@ class Report:
 
 def pin_item(pin: str) -> Item:
     return Item(["Pin: ", (pin, Style.CODE)])
+
+
+def command_span(*words: str) -> Span:
+    """A command to paste."""
+    return shlex.join(["repro", *words]), Style.CODE

@@ -1,14 +1,13 @@
 """The answer of `repro run`."""
 
-import shlex
 from typing import Any
 
-from repro.cli.report.model import Block, Item, Report, Verbatim
+from repro.cli.report.model import Block, Item, Report, Verbatim, command_span
 from repro.cli.status import Status
 from repro.cli.terminal import Style, outcome_span
 from repro.registry.case import Case, Target
 from repro.registry.commit_boundary import short
-from repro.registry.model.key import Environment
+from repro.registry.model import Environment
 from repro.registry.verdict import Outcome
 from repro.runner.running import RunResult
 
@@ -61,7 +60,7 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
             blocks.append(Verbatim([[(line, Style.FAINT)] for line in output.split("\n")[-_OUTPUT_LINES:]]))
     if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms):
         package = target.package if isinstance(target, Case) else "PACKAGE"
-        blocks.append(Item(["Next: ", (shlex.join(["repro", "bisect", name, "--pkg", package]), Style.CODE)]))
+        blocks.append(Item(["Next: ", command_span("bisect", name, "--pkg", package)]))
     answer = [(f"{title}: ", Style.STRONG), outcome_span(outcome, has_symptoms), _judgement(result, target)]
     return Report(answer, blocks, data=_data(result), status=status)
 

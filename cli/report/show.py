@@ -1,20 +1,17 @@
 """The answers of `repro show` and `repro list`."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from repro.cli.report.model import Block, Item, Paragraph, Report, Section, pin_item
+from repro.cli.report.model import Block, Item, Paragraph, Report, Section, command_span, pin_item
 from repro.cli.report.strip import strip
 from repro.cli.terminal import Span, Style
 from repro.registry.case import Case
 from repro.registry.errors import ReproError
-from repro.registry.history import History
-from repro.registry.history.profile import Profile
-from repro.registry.history.summary import verdict_sentence
-from repro.registry.util.words import counted, one_line
-from repro.registry.verdict.pins import avoiding
+from repro.registry.history import History, Profile, verdict_sentence
+from repro.registry.util import counted, one_line
+from repro.registry.verdict import avoiding
 
 
 def show_report(case: Case, histories: Sequence[History]) -> Report:
@@ -35,19 +32,16 @@ def show_report(case: Case, histories: Sequence[History]) -> Report:
     blocks: list[Block] = [*map(Item, lines), *map(_history, histories)]
     for name in sorted(case.variants.keys() - {history.variant for history in histories}):
         blocks.append(Section([*_variant(case, name), (" Not measured yet.", Style.FAINT)]))
-    blocks.append(Paragraph([["Run it: ", (shlex.join(["repro", "run", case.id]), Style.CODE)]]))
+    blocks.append(Paragraph([["Run it: ", command_span("run", case.id)]]))
     return Report(f"{case.id}: {table.title}", blocks, data=_data(case, histories))
 
 
 def list_report(profiles: Sequence[Profile], malformed: Mapping[str, ReproError]) -> Report:
-    verdicts = [(profile.case, str(profile.verdict)) for profile in profiles]
-    rows = [
-        {"id": case.id, "package": case.package, "title": case.table.title, "verdict": said} for case, said in verdicts
-    ]
-    items = [
-        Item([(case.id, Style.CODE), f"  {case.package}: {said}"], [[(one_line(case.table.title), Style.FAINT)]])
-        for case, said in verdicts
-    ]
+    rows, items = [], []
+    for profile in profiles:
+        case, title, verdict = profile.case, profile.case.table.title, str(profile.verdict)
+        rows.append({"id": case.id, "package": case.package, "title": title, "verdict": verdict})
+        items.append(Item([(case.id, Style.CODE), f"  {case.package}: {verdict}"], [[(one_line(title), Style.FAINT)]]))
     data = {"cases": rows, "malformed": {case_id: str(error) for case_id, error in malformed.items()}}
     return Report(f"repro knows {counted(len(rows), 'case')}.", items, data=data)
 
@@ -82,9 +76,9 @@ def _data(case: Case, histories: Sequence[History]) -> dict[str, Any]:
             "verdict": verdict_sentence(history),
             "transitions": [asdict(transition) for transition in history.transitions],
             "symptom_changes": [asdict(change) for change in history.symptom_changes],
-            "measured": {version: each.verdict.outcome for version, each in history.measured.items()},
+            "measured": {version: reading.verdict.outcome for version, reading in history.measured.items()},
             "inferred": history.inferred,
-            "commits": [each.model_dump(mode="json", exclude={"question"}) for each in history.commits],
+            "commits": [found.model_dump(mode="json", exclude={"question"}) for found in history.commits],
         }
         for history in histories
     ]

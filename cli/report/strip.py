@@ -5,10 +5,9 @@ from itertools import pairwise
 
 from repro.cli.report.model import Line, Verbatim
 from repro.cli.terminal import OUTCOME_STYLE, OUTCOME_WORDS, Style
-from repro.registry.model.release import Release
-from repro.registry.util.text import shorten
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.states import State, Stretch, states_of, stretches
+from repro.registry.model import Release
+from repro.registry.util import shorten
+from repro.registry.verdict import Outcome, State, Stretch, Verdict, states_of, stretches
 
 _SYMBOLS = {Outcome.BUG: "X", Outcome.PASS: "O", Outcome.OTHER_ERROR: "!", Outcome.UNAVAILABLE: "?"}
 _STRIP_WIDTH = 100

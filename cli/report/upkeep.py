@@ -1,18 +1,16 @@
 """The short answers of the commands that look after cases, results and this host."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from repro.cli.report.model import Item, Report
+from repro.cli.report.model import Item, Report, command_span
 from repro.cli.status import Status
 from repro.cli.terminal import Style
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.transfer import Imported
-from repro.registry.util.sizes import format_size
-from repro.registry.util.words import counted
+from repro.registry.util import counted, format_size
 
 if TYPE_CHECKING:  # Each command is to load only its own work.
     from repro.runner.backends.containers.cleaning import CollectedInDocker
@@ -24,13 +22,10 @@ _HEALTH_STYLES = {"ok": Style.GOOD, "note": Style.WARNING, "problem": Style.BAD}
 
 
 def new_report(case: Case) -> Report:
-    command = shlex.join(["repro", "bisect", str(case.path), "--pkg", case.package])
+    search = command_span("bisect", str(case.path), "--pkg", case.package)
     return Report(
         f"Wrote {case.path}, which fails at {case.package} {case.table.reported[case.package]}.",
-        [
-            Item(f"Symptom: {case.table.symptoms[0]}"),
-            Item(["Next: give it a title and a cause, then ", (command, Style.CODE)]),
-        ],
+        [Item(f"Symptom: {case.table.symptoms[0]}"), Item(["Next: give it a title and a cause, then ", search])],
         data={"case": case.id, "path": str(case.path), **case.table.plain()},
     )
 
@@ -46,14 +41,9 @@ def lint_report(problems: Mapping[str, list[str]], checked: int) -> Report:
 
 def import_report(imported: Imported, catalog: Catalog) -> Report:
     unknown = imported.codes - {case.script.digest for case in catalog.cases.values()}
-    remark = (
-        f"Some are of {counted(len(unknown), 'script')} that no case here has as its code. They show once one does."
-    )
-    return Report(
-        f"Imported {counted(imported.new, 'new result')}; {imported.attempts - imported.new:,} already here.",
-        [Item(remark)] if unknown else [],
-        data={"results": imported.attempts, "new": imported.new},
-    )
+    remark = f"Some are of {counted(len(unknown), 'script')} that no case here has. They show once one does."
+    answer = f"Imported {counted(imported.new, 'new result')}; {imported.attempts - imported.new:,} already here."
+    return Report(answer, [Item(remark)] if unknown else [], data={"results": imported.attempts, "new": imported.new})
 
 
 def site_report(site: "Site", address: str) -> Report:
@@ -69,19 +59,12 @@ def doctor_report(findings: Sequence["Diagnosis"]) -> Report:
     items = []
     for found in findings:
         first, *more = f"{found.detail}\n{found.remedy or ''}".strip().splitlines()
-        items.append(
-            Item(
-                [(f"{found.health:8}", _HEALTH_STYLES[found.health]), (f"{found.subject:11}", Style.STRONG), first],
-                more,
-            )
-        )
+        health = (f"{found.health:8}", _HEALTH_STYLES[found.health])
+        items.append(Item([health, (f"{found.subject:11}", Style.STRONG), first], more))
     problems = [found.subject for found in findings if found.health == "problem"]
-    return Report(
-        f"Probes cannot run until this is put right: {', '.join(problems)}." if problems else "Probes can run.",
-        items,
-        data={"findings": list(map(asdict, findings))},
-        status=Status.HOST_FAULT if problems else Status.ANSWERED,
-    )
+    answer = f"Probes cannot run until this is put right: {', '.join(problems)}." if problems else "Probes can run."
+    status = Status.HOST_FAULT if problems else Status.ANSWERED
+    return Report(answer, items, data={"findings": list(map(asdict, findings))}, status=status)
 
 
 def gc_report(here: "Collected", docker: "CollectedInDocker | None", everything: bool) -> Report:
@@ -97,6 +80,5 @@ def gc_report(here: "Collected", docker: "CollectedInDocker | None", everything:
         lines.append("Files linked from the cache in UV_CACHE_DIR are not counted; --uv-cache prunes it too.")
     elif not everything:
         lines.append("--budget SIZE keeps less, and --all nothing.")
-    return Report(
-        f"Removed {removed(here)}.", list(map(Item, lines)), data=asdict(here) | {"docker": docker and asdict(docker)}
-    )
+    data = asdict(here) | {"docker": docker and asdict(docker)}
+    return Report(f"Removed {removed(here)}.", list(map(Item, lines)), data=data)

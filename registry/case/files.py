@@ -1,14 +1,17 @@
-"""Taking copies of the files that a script needs."""
+"""The files that a script needs beside it: those that it imports, and those that the user includes."""
 
+import ast
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from repro.registry.errors import InputError
-from repro.registry.util.files import absolute
-from repro.registry.util.text import MIB, read_bytes
+from repro.registry.util import MIB, absolute, read_bytes
 
 MAX_SNAPSHOT_BYTES = 256 * MIB
+_IMPORTING_CALLS = ("import_module", "__import__", "importorskip")
 _NEVER_SOURCE = frozenset(
     [".git", ".hg", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".ipynb_checkpoints"]
 )
@@ -19,7 +22,7 @@ def files_under(path: Path) -> Iterator[Path]:
     if path.is_file():
         yield path
     for folder, subfolders, names in os.walk(path, followlinks=True):
-        above = {each.resolve() for each in (Path(folder), *Path(folder).parents)}
+        above = {above.resolve() for above in (Path(folder), *Path(folder).parents)}
         subfolders[:] = [
             name
             for name in sorted(subfolders)
@@ -57,3 +60,55 @@ def included_files(paths: Iterable[str | Path], script_folder: Path) -> dict[str
             raise InputError(f"--include {given}: it holds no files.")
         files |= found
     return snapshot(files)
+
+
+def imported_files(starts: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
+    """`starts`, and all that they import from `folders`, directly or not. Of a package, every module."""
+    found: set[Path] = set()
+    waiting = list(starts)
+    while waiting:
+        if (file := waiting.pop()) in found:
+            continue
+        found.add(file)
+        for level, name in _imports(file):
+            bases = [file.parents[level - 1]] if 0 < level <= len(file.parents) else folders
+            inside = [base for base in bases if any(base.is_relative_to(folder) for folder in folders)]
+            waiting += [module for base in inside for module in _modules(base, name.split("."), found)]
+    return found
+
+
+def parse_python(file: Path) -> ast.Module | None:
+    """None for what only another Python can parse."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(read_bytes(file, 64 * MIB))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _modules(folder: Path, parts: list[str], found: set[Path]) -> list[Path]:
+    for part in filter(str.isidentifier, parts):
+        if os.path.isfile(marker := folder / part / "__init__.py"):  # noqa: PTH113 (Path raises on an overlong name)
+            return [] if marker in found else [*(f for f in files_under(folder / part) if f.suffix == ".py"), marker]
+        if os.path.isfile(module := folder / f"{part}.py"):  # noqa: PTH113
+            return [module]
+        folder /= part
+    return []
+
+
+def _imports(file: Path) -> Iterator[tuple[int, str]]:
+    tree = parse_python(file)
+    if tree is None:
+        text = file.read_text(encoding="utf-8", errors="replace")
+        yield from ((0, name) for name in re.findall(r"(?m)^\s*(?:from|import) +(\w[\w.]*)", text))
+    for node in ast.walk(tree) if tree else ():
+        match node:
+            case ast.Import(names):
+                yield from ((0, alias.name) for alias in names)
+            case ast.ImportFrom(module, names, level):
+                yield from ((level, f"{module or ''}.{alias.name}") for alias in names)
+            case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [ast.Constant(str(name)), *_]):
+                if called in _IMPORTING_CALLS:
+                    yield 0, name
+            case ast.Assign([ast.Name("pytest_plugins")], value):
+                yield from ((0, str(child.value)) for child in ast.walk(value) if isinstance(child, ast.Constant))

@@ -5,16 +5,12 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from repro.registry.case.files import snapshot
+from repro.registry.case.files import imported_files, snapshot
 from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, pytest_script
-from repro.registry.case.siblings import imported_files
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
 from repro.registry.errors import InputError
-from repro.registry.model.key import Access, Question
-from repro.registry.model.recipe import Recipe
-from repro.registry.model.script import Script, read_script
-from repro.registry.util.names import did_you_mean
-from repro.registry.util.pep723 import split_script
+from repro.registry.model import Access, Question, Recipe, Script, read_script
+from repro.registry.util import did_you_mean, split_script
 
 
 @dataclass(frozen=True)
@@ -64,13 +60,8 @@ class Case:
 
     def question(self, variant: str | None = None) -> Question:
         """The case as it is written. Only answers to this are shown on its timeline, or published."""
-        return Question(
-            code=self.script.digest,
-            arguments=(variant,) if variant else (),
-            access=self.access,
-            recipe=self.recipe(variant).digest,
-            package=self.package,
-        )
+        arguments, recipe = (variant,) if variant else (), self.recipe(variant).digest
+        return Question(self.script.digest, arguments, self.access, recipe, self.package)
 
     @property
     def docstring(self) -> str:

@@ -5,10 +5,9 @@ import re
 from importlib import resources
 from pathlib import Path
 
-from repro.registry.case.files import snapshot
-from repro.registry.case.siblings import imported_files, parse_python
-from repro.registry.model.script import Script
-from repro.registry.util.files import absolute
+from repro.registry.case.files import imported_files, parse_python, snapshot
+from repro.registry.model import Script
+from repro.registry.util import absolute
 
 PYTEST = "pytest>=7"
 """Older ones do not run on today's Pythons."""

@@ -8,9 +8,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictStr, ValidationError, model_validator
 
 from repro.registry.errors import InputError
-from repro.registry.model.symptom import Symptom
-from repro.registry.util.names import did_you_mean, package_name, parse_requirement, parse_version
-from repro.registry.util.value import Value
+from repro.registry.model import Symptom
+from repro.registry.util import Value, did_you_mean, package_name, parse_requirement, parse_version
 
 
 def _checked(parse: Callable[[str], object], expected: str) -> AfterValidator:
@@ -150,7 +149,7 @@ def _explain(problem: dict[str, Any]) -> str:
     key = "".join(parts).lstrip(".")
     if problem["type"] == "extra_forbidden":
         known = [name for model in (CaseTable, Symptom, Variant, Needs, RepositoryTable) for name in model.model_fields]
-        suggestion = did_you_mean(str(problem["loc"][-1]), known) or "The keys are listed in docs/case-format.md."
+        suggestion = did_you_mean(str(problem["loc"][-1]), known) or "The keys are listed in docs/reference.md."
         return f"{key}: expected no such key. {suggestion}"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
     return f"{key}: {_EXPECTED.get(problem['type'], message)}"

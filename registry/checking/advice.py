@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from repro.registry.checking.standing import CaseView, Versions
-from repro.registry.model.release import Release
+from repro.registry.model import Release
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def nearest_first(releases: Sequence[Release], target: Version | None) -> list[s
     """Of two as near, the newer."""
     if target is None:
         return []
-    usable = [each.version for each in releases if not each.yanked and not Version(each.version).is_prerelease]
+    usable = [release.version for release in releases if not release.yanked and release.is_final]
     older = [version for version in reversed(usable) if Version(version) < target]
     newer = [version for version in usable if Version(version) > target]
     ranked = [(0, 0, version) for version in usable if Version(version) == target]
-    ranked += [(steps, side, v) for side, each in enumerate((newer, older)) for steps, v in enumerate(each, 1)]
+    ranked += [(steps, side, v) for side, line in enumerate((newer, older)) for steps, v in enumerate(line, 1)]
     return [version for _, _, version in sorted(ranked)]
 
 

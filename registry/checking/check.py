@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from repro.registry.checking.advice import Advice
 from repro.registry.checking.standing import Effect, Versions, packages_of
 from repro.registry.checking.upgrade import Upgrade, assess_upgrade, upgraded
-from repro.registry.history.profile import Profile
-from repro.registry.model.key import Device
+from repro.registry.history import Profile
+from repro.registry.model import Device
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util.names import did_you_mean, parse_requirement
+from repro.registry.util import did_you_mean, parse_requirement
 from repro.registry.verdict import Verdict
 
 
@@ -40,8 +40,8 @@ class Check:
     """Packages that have cases, and that `after` leaves alone only because nobody asked to move them."""
 
     def names(self, change: Effect) -> list[str]:
-        changes: dict[str, Effect | None] = {each.profile.case.id: each.change for each in self.upgrade.findings}
-        changes |= {each.name: each.change for each in self.verified if each.decided or each.own_script}
+        changes: dict[str, Effect | None] = {impact.profile.case.id: impact.change for impact in self.upgrade.findings}
+        changes |= {ran.name: ran.change for ran in self.verified if ran.decided or ran.own_script}
         return [name for name, found in changes.items() if found == change]
 
     def advice(self) -> Iterator[Advice]:
@@ -67,16 +67,16 @@ def check_upgrade(
         after, asked = to, None
     else:
         asked = frozenset(parse_requirement(text).name for text in to)
-        left_out = tuple(each for each in before.left_out if each.package not in asked)
+        left_out = tuple(line for line in before.left_out if line.package not in asked)
         after = replace(before, packages=upgraded(profiles, before.packages, to), left_out=left_out, interpreter=None)
     upgrade = assess_upgrade(profiles, _versions(before), _versions(after), device, ignore)
 
     relevant = {name for profile in profiles for name in packages_of(profile)}
     remarks = [
-        f"Left out of {environment.origin}: {each}."
+        f"Left out of {environment.origin}: {line}."
         for environment in (before, after)
-        for each in environment.uncertain
-        if each.package is None or each.package in relevant
+        for line in environment.uncertain
+        if line.package is None or line.package in relevant
     ]
     for name in sorted((asked or frozenset()) - _versions(before).keys()):
         remarks.append(f"{before.origin} does not have {name}. {did_you_mean(name, relevant - {name}) or ''}".strip())
@@ -90,5 +90,5 @@ def check_upgrade(
 
 def _versions(environment: StatedEnvironment) -> Versions:
     """A package without a version keeps its line in place of one, so that a change of that line is still a move."""
-    unsure = {each.package: f"({each.text})" for each in environment.uncertain if each.package}
+    unsure = {line.package: f"({line.text})" for line in environment.uncertain if line.package}
     return {**unsure, **environment.packages}

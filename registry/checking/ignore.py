@@ -1,31 +1,27 @@
 """The cases that a project has decided not to be stopped by, each with its reason."""
 
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
 from repro.registry.errors import InputError
-from repro.registry.util.text import read_text
+from repro.registry.util import read_toml
 
 _EXAMPLE = 'Write it like this:\n[tool.repro.ignore]\nbf16-cache-drift = "We generate in float32."'
 
 
 def project_file(folder: Path) -> Path | None:
     """The nearest pyproject.toml at or above `folder`, within its repository."""
-    for each in (folder, *folder.parents):
-        if (each / "pyproject.toml").is_file():
-            return each / "pyproject.toml"
-        if (each / ".git").exists():
+    for above in (folder, *folder.parents):
+        if (above / "pyproject.toml").is_file():
+            return above / "pyproject.toml"
+        if (above / ".git").exists():
             break
     return None
 
 
 def read_ignored(path: Path) -> dict[str, str]:
     """The file's [tool.repro.ignore] table."""
-    try:
-        table: object = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    table: object = read_toml(path)
     for key in ("tool", "repro", "ignore"):
         table = table.get(key, {}) if isinstance(table, dict) else None
     if not isinstance(table, dict):

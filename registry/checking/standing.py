@@ -3,16 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from packaging.requirements import Requirement
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
-from repro.registry.history.profile import Profile
-from repro.registry.model.key import Device
-from repro.registry.util.names import parse_requirement
-from repro.registry.verdict.states import State
+from repro.registry.history import Profile
+from repro.registry.model import Device
+from repro.registry.util import parse_requirement
+from repro.registry.util.names import public_version, same_release
+from repro.registry.verdict import State
 
 Versions = Mapping[str, str]
 """By canonical package name. Any text that is no version means that the package is there, but not known at which."""
@@ -69,21 +69,18 @@ class CaseView:
         self._states = profile.states.get(self.device, {})
         self._spelling = {public_version(version): version for version in self._states}
         conditions = [parse_requirement(text) for text in profile.case.table.applies]
-        self._conditions = [each for each in conditions if each.name in listed]
-        self.only_if = tuple(str(each) for each in conditions if each.name not in listed)
+        self._conditions = [condition for condition in conditions if condition.name in listed]
+        self.only_if = tuple(str(condition) for condition in conditions if condition.name not in listed)
 
     def standing(self, versions: Versions) -> Standing:
         stated = versions.get(self.profile.case.package)
         if stated is None:
             return Standing(None)
         version = self._spelling.get(public_version(stated), stated)
-        met = {str(each): _meets(each, versions.get(each.name)) for each in self._conditions}
-        return Standing(
-            version,
-            self._states.get(version, State.NOT_RUN),
-            tuple(text for text, answer in met.items() if answer is False),
-            tuple(text for text, answer in met.items() if answer is None),
-        )
+        met = {str(condition): _meets(condition, versions.get(condition.name)) for condition in self._conditions}
+        unmet = tuple(text for text, answer in met.items() if answer is False)
+        undecided = tuple(text for text, answer in met.items() if answer is None)
+        return Standing(version, self._states.get(version, State.NOT_RUN), unmet, undecided)
 
     def impact(self, old: Versions, new: Versions) -> Impact | None:
         before, after = self.standing(old), self.standing(new)
@@ -102,7 +99,7 @@ class CaseView:
 
     def is_suspect(self, version: str) -> bool:
         """Whether the nearest result on either side of an untested release is the bug."""
-        decided = [(Version(each), state) for each, state in self._states.items() if state.affected or state.passes]
+        decided = [(Version(known), state) for known, state in self._states.items() if state.affected or state.passes]
         position = bisect_left(decided, Version(version), key=lambda pair: pair[0])
         return any(state.affected for _, state in decided[max(position - 1, 0) : position + 1])
 
@@ -116,16 +113,3 @@ def _meets(condition: Requirement, stated: str | None) -> bool | None:
         return stated is not None
     version = public_version(stated)
     return None if version is None else condition.specifier.contains(version, prereleases=True)
-
-
-def same_release(one: str | None, other: str | None) -> bool:
-    return one == other or (public_version(one) is not None and public_version(one) == public_version(other))
-
-
-@lru_cache(maxsize=4096)
-def public_version(stated: str | None) -> Version | None:
-    """A build such as 2.3.1+cu121 is its release."""
-    try:
-        return Version(Version(stated or "").public)
-    except InvalidVersion:
-        return None

@@ -8,20 +8,12 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from repro.registry.checking.advice import Alternative, first_clear, nearest_first
-from repro.registry.checking.standing import (
-    CaseView,
-    Effect,
-    Impact,
-    Versions,
-    packages_of,
-    public_version,
-    same_release,
-)
+from repro.registry.checking.standing import CaseView, Impact, Versions, packages_of
 from repro.registry.errors import InputError
-from repro.registry.history.profile import Profile
-from repro.registry.model.key import Device
-from repro.registry.model.release import Release
-from repro.registry.util.names import did_you_mean, exact_version, parse_requirement, parse_version
+from repro.registry.history import Profile
+from repro.registry.model import Device, Release
+from repro.registry.util import did_you_mean, exact_version, parse_requirement, parse_version
+from repro.registry.util.names import public_version, same_release
 
 
 @dataclass(frozen=True)
@@ -52,9 +44,6 @@ class Upgrade:
     measured_between: tuple[datetime, datetime] | None
     """The oldest and the newest of the dates on which the consulted cases were last measured."""
 
-    def having(self, change: Effect) -> list[Impact]:
-        return [impact for impact in self.findings if impact.change == change]
-
 
 def assess_upgrade(
     profiles: Sequence[Profile],
@@ -66,21 +55,21 @@ def assess_upgrade(
     ignore = ignore or {}
     listed = before.keys() | after.keys()
     # A case that lives in a repository is in no release.
-    consulted = [each for each in profiles if each.case.package in listed and not each.case.table.repository]
+    consulted = [known for known in profiles if known.case.package in listed and not known.case.table.repository]
     found = [impact for profile in consulted if (impact := CaseView(profile, device, listed).impact(before, after))]
     heeded = [impact for impact in found if impact.profile.case.id not in ignore]
 
     moves = []
     concerned: dict[str, Profile] = {}
     for package in sorted(name for name in listed if not same_release(before.get(name), after.get(name))):
-        touching = [CaseView(each, device, listed) for each in consulted if package in packages_of(each)]
-        views = [each for each in touching if each.profile.case.id not in ignore and not each.only_if]
-        applying = [each for each in views if not (each.standing(before).exempt and each.standing(after).exempt)]
-        concerned |= {each.profile.case.id: each.profile for each in applying}
+        touching = [CaseView(profile, device, listed) for profile in consulted if package in packages_of(profile)]
+        views = [view for view in touching if view.profile.case.id not in ignore and not view.only_if]
+        applying = [view for view in views if not (view.standing(before).exempt and view.standing(after).exempt)]
+        concerned |= {view.profile.case.id: view.profile for view in applying}
         releases = known_releases(consulted, package)
         target = public_version(after.get(package))
         candidates = nearest_first(releases, target)
-        new = [each for each in views if not each.standing(before).hit]
+        new = [view for view in views if not view.standing(before).hit]
         moves.append(
             Move(
                 package,
@@ -97,7 +86,7 @@ def assess_upgrade(
         moves=tuple(moves),
         findings=tuple(impact for impact in heeded if not impact.only_if),
         conditional=tuple(impact for impact in heeded if impact.only_if and impact.change != "unknown"),
-        ignored=tuple((each, ignore[each.profile.case.id]) for each in found if each.profile.case.id in ignore),
+        ignored=tuple((change, ignore[change.profile.case.id]) for change in found if change.profile.case.id in ignore),
         concerned=tuple(concerned.values()),
         consulted=len(consulted),
         known=len(profiles),
@@ -116,7 +105,7 @@ def upgraded(profiles: Sequence[Profile], before: Versions, requirements: Iterab
 
 
 def known_releases(profiles: Iterable[Profile], package: str) -> list[Release]:
-    releases = {each.version: each for p in profiles if p.case.package == package for each in p.releases}
+    releases = {release.version: release for p in profiles if p.case.package == package for release in p.releases}
     return sorted(releases.values(), key=lambda release: Version(release.version))
 
 
@@ -126,9 +115,9 @@ def _release_for(requirement: Requirement, profiles: Sequence[Profile]) -> str:
     if version := exact_version(requirement):
         return str(parse_version(version))
     releases = known_releases(profiles, requirement.name)
-    fitting = list(requirement.specifier.filter(each.version for each in releases if not each.yanked))
+    fitting = list(requirement.specifier.filter(release.version for release in releases if not release.yanked))
     if not fitting:
-        suggestion = None if releases else did_you_mean(requirement.name, (each.case.package for each in profiles))
+        suggestion = None if releases else did_you_mean(requirement.name, (known.case.package for known in profiles))
         remedy = suggestion or f"Name an exact version: {requirement.name}==VERSION."
         raise InputError(f"No release that repro knows of meets {requirement}.", remedy)
     return fitting[-1]

@@ -1,5 +1,7 @@
 """What is known of a case across releases."""
 
 from repro.registry.history.history import Histories, History, histories_of, history_of
+from repro.registry.history.profile import Profile, Workaround, profile_of
+from repro.registry.history.summary import Summary, summarise, symptom_stretches, verdict_sentence
 
-__all__ = ["Histories", "History", "histories_of", "history_of"]
+__all__ = ["History", "history_of"]

@@ -13,14 +13,10 @@ from packaging.version import Version
 from repro.registry.case import Case
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.explanation import Explanation
-from repro.registry.model.evidence import Attempt
-from repro.registry.model.key import Device, Placement
-from repro.registry.model.release import Release
+from repro.registry.model import Attempt, Device, Placement, Release
 from repro.registry.records import Records
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.reading import Reading, still_counting
-from repro.registry.verdict.states import State, states_of
-from repro.registry.verdict.transitions import SymptomChange, Transition, find_symptom_changes, find_transitions, infer
+from repro.registry.verdict import Outcome, Reading, State, Transition, Verdict, states_of, still_counting
+from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions, infer
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class History:
 
     def outcome(self, version: str) -> Outcome | None:
         """Reading or inferred. None where no result covers the release, which is spelt as in `releases`."""
-        return self.measured[version].verdict.outcome if version in self.measured else self.inferred.get(version)
+        return self.states.get(version, State.NOT_RUN).outcome
 
     @cached_property
     def states(self) -> dict[str, State]:
@@ -47,11 +43,11 @@ class History:
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
-        return {version: each.verdict for version, each in self.measured.items()}
+        return {version: reading.verdict for version, reading in self.measured.items()}
 
     @property
     def last_measured(self) -> datetime | None:
-        return max((attempt.finished for each in self.measured.values() for attempt in each.attempts), default=None)
+        return max((run.finished for reading in self.measured.values() for run in reading.attempts), default=None)
 
 
 def history_of(case: Case, records: Records, variant: str | None = None, device: Device = "cpu") -> History:
@@ -66,13 +62,13 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
         if question.has_run(attempt.run):
             attempts[attempt.run.digest].append(attempt)
 
-    measured = {release: found for release, each in placed.items() if (found := _measured(case, each, attempts))}
+    measured = {release: found for release, there in placed.items() if (found := _measured(case, there, attempts))}
     releases = _releases(case, records, measured)
     versions = [release.version for release in releases]
-    verdicts = {release: each.verdict for release, each in measured.items()}
-    conclusions = [each for each in records.conclusions if each.device == device and not variant]
+    verdicts = {release: reading.verdict for release, reading in measured.items()}
+    conclusions = [found for found in records.conclusions if found.device == device and not variant]
     # Of searches that ended at one commit, the newest.
-    commits = {each.at: each for each in reversed(conclusions) if isinstance(each, CommitBoundary)}
+    commits = {found.at: found for found in reversed(conclusions) if isinstance(found, CommitBoundary)}
     return History(
         case,
         variant,
@@ -82,8 +78,8 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
         infer(versions, verdicts),
         find_transitions(versions, verdicts),
         find_symptom_changes(versions, verdicts),
-        tuple(sorted(commits.values(), key=lambda each: each.committed)),
-        tuple(each for each in conclusions if isinstance(each, Explanation)),
+        tuple(sorted(commits.values(), key=lambda found: found.committed)),
+        tuple(found for found in conclusions if isinstance(found, Explanation)),
     )
 
 
@@ -107,11 +103,9 @@ def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, l
 def _releases(case: Case, records: Records, measured: Iterable[str]) -> tuple[Release, ...]:
     in_range = SpecifierSet(case.table.range)
     releases = {version: Release(version=version) for version in measured}
-    for listed in sorted(records.release_lists, key=lambda each: each.fetched):
-        if listed.package == case.package:
-            for release in listed.releases:
-                if release.version in releases or in_range.contains(release.version, prereleases=False):
-                    releases[release.version] = release
+    for release in listed.releases if (listed := records.release_list(case.package)) else ():
+        if release.version in releases or in_range.contains(release.version, prereleases=False):
+            releases[release.version] = release
     return tuple(sorted(releases.values(), key=lambda release: Version(release.version)))
 
 
@@ -121,7 +115,7 @@ Histories = dict[tuple[str | None, Device], History]
 
 def histories_of(case: Case, records: Records) -> Histories:
     """The case itself on the CPU, and whatever else has results: CPU before GPU, and the case before its variants."""
-    tried = {(each.arguments, each.host.device) for each in records.placements}
+    tried = {(placed.arguments, placed.host.device) for placed in records.placements}
     found: Histories = {}
     for device in get_args(Device):
         asked = [name for name in case.variants if ((name,), device) in tried]

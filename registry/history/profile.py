@@ -6,12 +6,9 @@ from datetime import datetime
 from repro.registry.case import Case
 from repro.registry.history.history import Histories, History
 from repro.registry.history.summary import Summary, summarise
-from repro.registry.model.key import Device
-from repro.registry.model.release import Release
-from repro.registry.util.words import span
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.pins import avoiding
-from repro.registry.verdict.states import State, stretches
+from repro.registry.model import Device, Release
+from repro.registry.util import span
+from repro.registry.verdict import Outcome, State, avoiding, stretches
 
 _TRIAL_WORDS = {
     Outcome.PASS: "works on",
@@ -47,7 +44,7 @@ class Workaround:
     trials: dict[Device, tuple[WorkaroundResult, ...]]
 
     def trial_on(self, version: str, device: Device) -> WorkaroundResult | None:
-        return next((each for each in self.trials.get(device, ()) if version in each.measured), None)
+        return next((result for result in self.trials.get(device, ()) if version in result.measured), None)
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class Profile:
 
 def profile_of(histories: Histories) -> Profile:
     own = {device: history for (variant, device), history in histories.items() if variant is None}
-    main = next((each for each in own.values() if _decides(each)), own["cpu"])
+    main = next((history for history in own.values() if _decides(history)), own["cpu"])
     case = main.case
     releases = {release.version: release for history in own.values() for release in history.releases}
     workarounds = tuple(
@@ -90,26 +87,28 @@ def profile_of(histories: Histories) -> Profile:
         releases=tuple(releases.values()),
         states={device: history.states for device, history in own.items()},
         flaky={
-            device: tuple(version for version, each in history.measured.items() if each.flaky)
+            device: tuple(version for version, reading in history.measured.items() if reading.flaky)
             for device, history in own.items()
         },
         companions={device: _companions(history) for device, history in own.items()},
         workarounds=workarounds,
         last_measured=max(filter(None, (history.last_measured for history in own.values())), default=None),
         other_errors={
-            device: {v: each.detail for v, each in history.verdicts.items() if each.outcome is Outcome.OTHER_ERROR}
+            device: {
+                v: verdict.detail for v, verdict in history.verdicts.items() if verdict.outcome is Outcome.OTHER_ERROR
+            }
             for device, history in own.items()
         },
     )
 
 
 def _decides(history: History) -> bool:
-    return any(each.verdict.outcome.decisive for each in history.measured.values())
+    return any(reading.verdict.outcome.decisive for reading in history.measured.values())
 
 
 def _companions(history: History) -> dict[str, dict[str, str]]:
     names = sorted(history.case.recipe().names - {history.case.package})
-    installed = {v: each.attempts[0].run.environment.packages for v, each in history.measured.items() if each.attempts}
+    installed = {v: reading.environment.packages for v, reading in history.measured.items() if reading.environment}
     return {v: {name: packages[name] for name in names if name in packages} for v, packages in installed.items()}
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from repro.registry.history.history import History
-from repro.registry.util.words import counted, span
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.states import Stretch, stretches
+from repro.registry.util import counted, span
+from repro.registry.verdict import Outcome, Stretch, stretches
 
 
 @dataclass(frozen=True)
@@ -73,18 +72,15 @@ def summarise(history: History) -> Summary:
         else:
             clauses.append(f"not fixed as of {last}")
     later = versions[versions.index(decided[-1]) + 1 :]
-    gaps += _gap([each for each in later if each in history.measured], [e for e in later if e not in history.measured])
+    gaps += _gap([v for v in later if v in history.measured], [v for v in later if v not in history.measured])
     if not transitions:
         clauses.append(f"not seen in {span(decided)}")
     return Summary("; ".join(clauses), (*gaps, *_caveats(history, versions, decided)))
 
 
 def _gap(untestable: Sequence[str], not_run: Sequence[str]) -> list[str]:
-    return [
-        f"{_some(releases)} {what}"
-        for releases, what in ((untestable, "could not be tested"), (not_run, "not run"))
-        if releases
-    ]
+    kinds = {"could not be tested": untestable, "not run": not_run}
+    return [f"{_some(releases)} {what}" for what, releases in kinds.items() if releases]
 
 
 def _some(releases: Sequence[str]) -> str:
@@ -92,9 +88,9 @@ def _some(releases: Sequence[str]) -> str:
 
 
 def _caveats(history: History, versions: list[str], decided: list[str]) -> list[str]:
-    at_boundaries = {version for each in history.transitions for version in each.untestable}
+    at_boundaries = {version for change in history.transitions for version in change.untestable}
     inside = versions[versions.index(decided[0]) : versions.index(decided[-1])]
-    untestable = [each for each in inside if each in history.measured and each not in {*decided, *at_boundaries}]
+    untestable = [tried for tried in inside if tried in history.measured and tried not in {*decided, *at_boundaries}]
     flaky = [version for version in versions if version in history.measured and history.measured[version].flaky]
     caveats = _gap(untestable, [])
     if history.inferred:

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from repro.registry.case import Case
-from repro.registry.history import histories_of
-from repro.registry.history.profile import Profile, profile_of
-from repro.registry.knowledge import records_for
+from repro.registry.history import Profile, profile_of
+from repro.registry.knowledge import known_histories
 from repro.registry.lookup.clues import clues_of
 from repro.registry.lookup.matching import Basis, find_matches
-
-if TYPE_CHECKING:
-    from repro.registry.store import Store
+from repro.registry.records import StoredResults
 
 
 @dataclass(frozen=True)
@@ -22,15 +18,15 @@ class FoundCase:
     elsewhere: bool = False
 
 
-def load_profiles(cases: Iterable[Case], store: "Store | None" = None) -> list[Profile]:
-    return [profile_of(histories_of(case, records_for(case, store))) for case in cases]
+def load_profiles(cases: Iterable[Case], store: StoredResults | None = None) -> list[Profile]:
+    return [profile_of(known_histories(case, store)) for case in cases]
 
 
-def find_cases(text: str, cases: Iterable[Case], store: "Store | None" = None) -> list[FoundCase]:
+def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> list[FoundCase]:
     """The cases that a traceback, a report or a few words may be about, best first."""
     profiles, clues = {}, []
     for case in cases:
-        histories = histories_of(case, records_for(case, store))
+        histories = known_histories(case, store)
         profiles[case.id] = profile_of(histories)
         clues.append(clues_of(histories))
     return [FoundCase(profiles[match.case], match.basis, match.elsewhere) for match in find_matches(text, clues)]

@@ -43,12 +43,14 @@ class Clues:
 def clues_of(histories: Histories) -> Clues:
     case = histories[None, "cpu"].case
     table = case.table
-    shown = [each for h in histories.values() for each in h.measured.values() if each.verdict.outcome is Outcome.BUG]
-    raised = [exception for each in shown for exception in each.attempts[0].evidence.exceptions]
-    messages = sorted({" ".join(each.verdict.detail.split()) for each in shown})[:_MESSAGES_KEPT]
+    shown = [
+        seen for history in histories.values() for seen in history.measured.values() if seen.outcome is Outcome.BUG
+    ]
+    raised = [exception for reading in shown for exception in reading.attempts[0].evidence.exceptions]
+    messages = sorted({" ".join(reading.verdict.detail.split()) for reading in shown})[:_MESSAGES_KEPT]
 
     module = case.package.replace("-", "_")
-    frames = [frame for each in raised for frame in each.frames if frame.module != "__main__"]
+    frames = [frame for error in raised for frame in error.frames if frame.module != "__main__"]
     # Unrelated code ends in the same functions of torch. A package's import name may differ from its own, though.
     own = [frame for frame in frames if frame.module.partition(".")[0] == module]
     functions = {frame.function for frame in own or frames}
@@ -56,14 +58,14 @@ def clues_of(histories: Histories) -> Clues:
     signs = []
     for symptom in table.symptoms:
         name = (symptom.raises or "").rpartition(".")[2]
-        types = {name, *(each.types[0] for each in raised if name in each.types)} if name else set()
+        types = {name, *(error.types[0] for error in raised if name in error.types)} if name else set()
         if symptom.signal and not symptom.match:
             types = {symptom.signal, *(["Segmentation fault"] if symptom.signal == "SIGSEGV" else [])}
         pattern = portable(symptom.match) if symptom.match else None
         if pattern or (types and not symptom.match):
             signs.append(Sign(tuple(sorted(types)), pattern))
 
-    prose = [table.cause, case.docstring, *(each.description for each in case.variants.values()), *messages]
+    prose = [table.cause, case.docstring, *(variant.description for variant in case.variants.values()), *messages]
     prose += [f"{symptom.raises or ''} {symptom.match or ''}" for symptom in table.symptoms]
     return Clues(
         id=case.id,

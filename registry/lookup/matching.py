@@ -13,7 +13,7 @@ from typing import Literal
 
 from repro.registry.lookup.clues import Clues, Sign
 from repro.registry.lookup.terms import is_compound, terms_of
-from repro.registry.util.text import printable
+from repro.registry.util import printable
 
 Basis = Literal["error-and-place", "error", "words"]
 
@@ -73,7 +73,7 @@ class _Pasted:
 
     def error_match(self, clues: Clues) -> Match | None:
         shown = [found for sign in clues.signs for found in self._showings(sign)]
-        if len(self.whole) >= 20 and " " in self.whole and any(self.whole in each for each in clues.messages):
+        if len(self.whole) >= 20 and " " in self.whole and any(self.whole in message for message in clues.messages):
             shown.append(self.whole)
         shared = len(self.functions.intersection(clues.functions))
         placed = shared > 0 if clues.functions and self.has_traceback else clues.module in self.whole.lower()
@@ -152,4 +152,4 @@ class _Words:
 
 
 def _begins_any(term: str, terms: Sequence[str]) -> bool:
-    return any(each == term or (len(term) >= 3 and each.startswith(term)) for each in terms)
+    return any(known == term or (len(term) >= 3 and known.startswith(term)) for known in terms)

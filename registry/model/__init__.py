@@ -1,1 +1,10 @@
 """The values that are stored and exchanged."""
+
+from repro.registry.model.change import PYTHON_UNIT, Change
+from repro.registry.model.conclusion import Conclusion, ConclusionType
+from repro.registry.model.evidence import Attempt, Ending, Evidence, Limits, Raised
+from repro.registry.model.key import Access, Device, Environment, Host, Placement, Question, Run
+from repro.registry.model.recipe import Recipe, python_fits
+from repro.registry.model.release import Release, ReleaseList, end_of_day
+from repro.registry.model.script import Script, read_script
+from repro.registry.model.symptom import Symptom, without_quoted_source

@@ -1,11 +1,11 @@
 """An answer below the level of a release. It cannot be read off a timeline, so it is kept as it was reached."""
 
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from pydantic import AwareDatetime
 
 from repro.registry.model.key import Device
-from repro.registry.util.value import Value
+from repro.registry.util import Value
 
 
 class Conclusion(Value):
@@ -25,3 +25,6 @@ class Conclusion(Value):
     @property
     def key(self) -> str:
         return " ".join([self.question, self.package, self.device, *self.span])
+
+
+ConclusionType = TypeVar("ConclusionType", bound=Conclusion)

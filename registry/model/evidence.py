@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime
 
 from repro.registry.model.key import Run
-from repro.registry.util.value import Value
+from repro.registry.util import Value
 
 
 class Limits(Value):

@@ -4,9 +4,10 @@ A field added to these classes needs a default, which `Value.plain` leaves out, 
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from repro.registry.util.value import Value, digest_of
+from repro.registry.util import Value, digest_of
 
 _REPORTED_STEP = 99
 """How the stored format marks the reported environment, which is on no step of the ladder."""
@@ -81,21 +82,22 @@ class Placement(Value):
         return digest_of({key: value for key, value in self.plain().items() if key not in ("run", "refusal")})
 
 
-class Question(Value):
+@dataclass(frozen=True)
+class Question:
     """What is asked of a script, whichever release, commit or environment is to answer it."""
 
     code: str
-    arguments: tuple[str, ...] = ()
-    access: Access = Access()
+    arguments: tuple[str, ...]
+    access: Access
     recipe: str
     """A digest of what is asked for beside the package. Under other holds, the same release is another question."""
-    package: str | None = None
+    package: str | None
 
     def varied(self, sources: Sequence[str], access: Access) -> Self:
         """With packages built from those sources, and with that access in place of what the script declares."""
         extras = [sorted(sources), *([access.plain()] if access != self.access else [])]
         recipe = digest_of([self.recipe, *extras]) if any(extras) else self.recipe
-        return self.model_copy(update={"recipe": recipe, "access": access})
+        return replace(self, recipe=recipe, access=access)
 
     def run_in(self, environment: Environment, host: Host) -> Run:
         return Run(code=self.code, arguments=self.arguments, access=self.access, environment=environment, host=host)
@@ -104,7 +106,8 @@ class Question(Value):
         """`found` is the environment, or why there is none. A `step` of None is the reported environment."""
         outcome = {"refusal": found} if isinstance(found, str) else {"run": self.run_in(found, host).digest}
         where = {"release": release, "host": host, "step": _REPORTED_STEP if step is None else step}
-        return Placement.model_validate(self.model_dump(exclude={"access"}) | where | outcome)
+        asked = {"code": self.code, "arguments": self.arguments, "recipe": self.recipe, "package": self.package}
+        return Placement.model_validate(asked | where | outcome)
 
     def conclusion_key(self, symptoms: Sequence[Value]) -> str:
         """A conclusion is stored as it was judged, so unlike a run it also depends on the symptoms."""

@@ -6,8 +6,7 @@ from typing import Self
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from repro.registry.util.names import exact_version, parse_requirement
-from repro.registry.util.value import Value
+from repro.registry.util import Value, exact_version, parse_requirement
 
 
 class Recipe(Value):
@@ -62,7 +61,7 @@ class Recipe(Value):
         return self.python == minor if self.python else python_fits(self.requires_python, minor)
 
     def _with(self, requirements: Iterable[Requirement]) -> Self:
-        return self.model_copy(update={"requirements": tuple(sorted({str(each) for each in requirements}))})
+        return self.model_copy(update={"requirements": tuple(sorted({str(wanted) for wanted in requirements}))})
 
 
 def python_fits(requires_python: str, minor: str) -> bool:

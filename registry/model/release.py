@@ -6,8 +6,7 @@ from packaging.version import Version
 from pydantic import AwareDatetime
 
 from repro.registry.errors import InputError
-from repro.registry.util.names import parse_version
-from repro.registry.util.value import Value
+from repro.registry.util import Value, parse_version
 
 
 class Release(Value):
@@ -18,6 +17,10 @@ class Release(Value):
     requires_python: str = ""
     wheel_tags: tuple[str, ...] = ()
     has_sdist: bool = False
+
+    @property
+    def is_final(self) -> bool:
+        return not Version(self.version).is_prerelease
 
     @property
     def cutoff(self) -> datetime | None:

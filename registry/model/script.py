@@ -9,9 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from repro.registry.errors import InputError
-from repro.registry.util.pep723 import split_script
-from repro.registry.util.text import MIB, decode, read_bytes
-from repro.registry.util.value import digest_of
+from repro.registry.util import MIB, decode, digest_of, read_bytes, split_script
 
 MAX_SCRIPT_BYTES = MIB
 

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import field_validator, model_validator
 
 from repro.registry.model.evidence import Ending, Evidence, Raised
-from repro.registry.util.value import Value
+from repro.registry.util import Value
 
 _QUOTED_SOURCE = re.compile(r'(?m)(^ *File ".*", line \d+.*\n)(?:    .*\n)+')
 

@@ -10,7 +10,7 @@ from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentN
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from repro.registry.util.text import printable, redact
+from repro.registry.util import printable, redact
 
 DEFAULT_PYTHON = "3.11"
 _LONGEST_QUOTE = 160
@@ -47,7 +47,7 @@ class StatedEnvironment:
     @property
     def uncertain(self) -> list[LeftOut]:
         """The lines left out that may stand for something installed."""
-        return [each for each in self.left_out if each.doubtful]
+        return [line for line in self.left_out if line.doubtful]
 
     @property
     def requirements(self) -> list[str]:
@@ -113,7 +113,7 @@ class Statements:
 
     def environment(self, origin: str, interpreter: Path | None = None) -> StatedEnvironment:
         packages = {}
-        builds = {name: each.local for name, stated in self._pins.items() for each, _, _ in stated if each.local}
+        builds = {name: pinned.local for name, stated in self._pins.items() for pinned, _, _ in stated if pinned.local}
         for name, stated in sorted(self._pins.items()):
             versions = sorted({Version(version.public) for version, _, _ in stated})
             if len(versions) > 1:
@@ -122,8 +122,8 @@ class Statements:
                 continue
             packages[name] = str(versions[0])
         # A range beside a pin, as a constraints file makes it, leaves nothing open.
-        left_out = [each for each in self._left_out if not (each.requirement and each.package in packages)]
-        left_out.sort(key=lambda each: each.line or 0)
+        left_out = [line for line in self._left_out if not (line.requirement and line.package in packages)]
+        left_out.sort(key=lambda line: line.line or 0)
         return StatedEnvironment(origin, packages, self.python, tuple(left_out), builds, interpreter)
 
 

@@ -8,7 +8,7 @@ from repro.registry.stated.conda import take_conda_row
 from repro.registry.stated.environment import Statements
 from repro.registry.stated.labels import VERSION, known_as, note_mentions, take_labelled
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX, take_option_or_location, take_requirement
-from repro.registry.util.text import printable
+from repro.registry.util import printable
 
 _LONGEST_LINE = 2000
 _DECORATION = re.compile(r"^(?:[>*•|+]\s*|-\s+|\d+[.)]\s+|\[(?:pip3?|conda)\]\s*)+|`|\*\*|\s*\|$", re.IGNORECASE)
@@ -111,7 +111,7 @@ class _Listing:
         row = _TABLE_ROW.fullmatch(text)
         # In a report, a lone "since 4.42.3" is prose.
         nearby = [_TABLE_ROW.fullmatch(_bare(line)) for line in self._lines[max(0, number - 2) : number + 1]]
-        if row and (self.is_plain or sum(1 for each in nearby if each and each[2].count(".") > 1) > 1):
+        if row and (self.is_plain or sum(1 for word in nearby if word and word[2].count(".") > 1) > 1):
             self._pin_row(row, number)
             return True
         return False
@@ -151,7 +151,7 @@ class _Listing:
             self._editable = None
             return True
         parts = [text] if requirement_lines.parsed(text) else re.split(r"(?<=\d)[,;]? (?=[A-Za-z])", text.rstrip(",;"))
-        requirements = [each for part in parts if (each := requirement_lines.parsed(part))]
+        requirements = [found for part in parts if (found := requirement_lines.parsed(part))]
         if len(requirements) < len(parts):
             return False
         # In a report, a lone word is prose and `n == 2` is code.

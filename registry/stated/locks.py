@@ -9,7 +9,7 @@ from packaging.markers import Marker
 from packaging.specifiers import InvalidSpecifier
 
 from repro.registry.errors import InputError
-from repro.registry.model.recipe import python_fits
+from repro.registry.model import python_fits
 from repro.registry.stated.environment import DEFAULT_PYTHON, Statements
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX
 

@@ -10,7 +10,7 @@ from repro.registry.stated.environment import StatedEnvironment, Statements
 from repro.registry.stated.installed import current_interpreter, read_folder, read_interpreter
 from repro.registry.stated.listing import read_listing
 from repro.registry.stated.locks import read_lock
-from repro.registry.util.text import MIB, decode, read_bytes
+from repro.registry.util import MIB, decode, read_bytes
 
 MAX_ENVIRONMENT_BYTES = 32 * MIB
 _INTERPRETER_NAME = re.compile(r"(?i)(python|pypy)[\d.]*t?(\.exe)?")
@@ -47,7 +47,7 @@ def parse_environment(
     if not read_lock(found, text, origin):
         _read_with_includes(found, text, path, set())
     environment = found.environment(origin)
-    if not environment.packages and not any(each.package for each in environment.left_out):
+    if not environment.packages and not any(line.package for line in environment.left_out):
         raise InputError(
             f"{origin} states no package versions.",
             "Give the output of `pip freeze`, `pip list` or `conda list`, a lock file, or a virtual environment.",

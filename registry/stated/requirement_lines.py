@@ -5,7 +5,7 @@ import re
 from packaging.requirements import InvalidRequirement, Requirement
 
 from repro.registry.stated.environment import Statements
-from repro.registry.util.names import exact_version
+from repro.registry.util import exact_version
 
 NOT_FROM_AN_INDEX = "installed from a folder, a repository or an address, not from an index"
 

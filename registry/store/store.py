@@ -8,17 +8,13 @@ from typing import Any, Self, TypeVar
 from sqlalchemy import ColumnElement, insert
 from sqlmodel import Session, col, select
 
-from repro.registry.model.conclusion import Conclusion
-from repro.registry.model.evidence import Attempt
-from repro.registry.model.key import Environment, Placement, Run
-from repro.registry.model.release import ReleaseList
+from repro.registry.model import Attempt, Conclusion, ConclusionType, Environment, Placement, ReleaseList, Run
 from repro.registry.records import Records
 from repro.registry.store.database import Database
 from repro.registry.store.schema import AttemptRow, EnvironmentRow, NoteRow, PlacementRow, ReleaseListRow
-from repro.registry.util.value import Value, canonical_json, digest_of
+from repro.registry.util import Value, canonical_json, digest_of
 
 _V = TypeVar("_V", bound=Value)
-_C = TypeVar("_C", bound=Conclusion)
 _IMPORTED = "imported"
 
 
@@ -67,7 +63,7 @@ class Store:
     def records(self, code: str) -> Records:
         """Everything about one script, with the release lists that its placements refer to."""
         placements = self.placements(code)
-        lists = [listed for package in {each.package for each in placements} for listed in self.release_lists(package)]
+        lists = [listed for name in {placed.package for placed in placements} for listed in self.release_lists(name)]
         return Records(self._attempts(col(AttemptRow.code) == code), placements, lists)
 
     def merge(self, records: Records) -> int:
@@ -111,7 +107,7 @@ class Store:
     def save_conclusion(self, conclusion: Conclusion) -> None:
         self.save_note(conclusion.KIND, conclusion.key, conclusion)
 
-    def conclusions(self, model: type[_C], question: str) -> list[_C]:
+    def conclusions(self, model: type[ConclusionType], question: str) -> list[ConclusionType]:
         query = select(NoteRow.body).where(NoteRow.kind == model.KIND, col(NoteRow.key).startswith(question))
         with self._database.reading() as session:
             return [model.model_validate_json(body) for body in session.exec(query.order_by(NoteRow.key))]
@@ -119,9 +115,8 @@ class Store:
     def _attempts(self, *conditions: ColumnElement[bool]) -> list[Attempt]:
         joined = col(EnvironmentRow.digest) == AttemptRow.environment
         with self._database.reading() as session:
-            return _parse_attempts(
-                session.exec(select(AttemptRow.body, EnvironmentRow.body).where(joined, *conditions))
-            )
+            query = select(AttemptRow.body, EnvironmentRow.body).where(joined, *conditions)
+            return _parse_attempts(session.exec(query))
 
 
 def _parse_attempts(rows: Iterable[tuple[str, str]]) -> list[Attempt]:
@@ -156,7 +151,7 @@ def _add_attempts(session: Session, attempts: Iterable[Attempt], imported: bool)
 def _merge_placements(session: Session, placements: Sequence[Placement]) -> None:
     """One that differs from what its slot holds is kept beside it."""
     stored: dict[str, str] = {}
-    for code in {each.code for each in placements}:
+    for code in {placed.code for placed in placements}:
         stored.update(session.exec(select(PlacementRow.slot, PlacementRow.body).where(PlacementRow.code == code)).all())
     rows = []
     for placement in placements:

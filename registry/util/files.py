@@ -6,6 +6,7 @@ import shutil
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import resources
 from pathlib import Path
 
 from filelock import FileLock
@@ -54,3 +55,10 @@ def remove_tree(folder: Path) -> None:
 def absolute(path: Path) -> Path:
     """Unlike `Path.resolve`, it lets a link keep its own name."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def packaged_files(package: str, folder: str = "") -> Iterator[tuple[str, bytes]]:
+    """Every file in that folder of one of our packages, by its path in the package."""
+    for entry in (resources.files(package) / folder).iterdir():
+        path = f"{folder}/{entry.name}".lstrip("/")
+        yield from packaged_files(package, path) if entry.is_dir() else [(path, entry.read_bytes())]

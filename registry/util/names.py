@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from functools import lru_cache
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidName, canonicalize_name
@@ -47,3 +48,16 @@ def did_you_mean(spelling: str, known: Iterable[str]) -> str | None:
     close = difflib.get_close_matches(spelling.lower(), known, n=3, cutoff=0.65)
     close = close or [name for name in known if spelling.lower() in name][:3]
     return f"Did you mean {' or '.join(close)}?" if close else None
+
+
+def same_release(one: str | None, other: str | None) -> bool:
+    return one == other or (public_version(one) is not None and public_version(one) == public_version(other))
+
+
+@lru_cache(maxsize=4096)
+def public_version(stated: str | None) -> Version | None:
+    """A build such as 2.3.1+cu121 is its release."""
+    try:
+        return Version(Version(stated or "").public)
+    except InvalidVersion:
+        return None

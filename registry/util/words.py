@@ -1,6 +1,7 @@
 """Small pieces of sentences."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 
 def span(releases: Sequence[str]) -> str:
@@ -18,3 +19,24 @@ def some_of(items: Sequence[str], limit: int, separator: str = ", ") -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def option_words(*options: tuple[str, str | bool | None]) -> list[str]:
+    """Back to the words of a command line. An option without a value is left out."""
+    return [word for name, value in options if value for word in ([name] if value is True else [name, value])]
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return None if moment is None else moment.astimezone(UTC).isoformat(timespec="seconds")
+
+
+def trim(text: str, limit: int) -> str:
+    """At most about `limit` characters: the start and, at greater length, the end, where errors are."""
+    if len(text) <= limit:
+        return text
+    head = limit // 4
+    return f"{text[:head]}\n[… trimmed …]\n{text[head - limit :]}"
+
+
+def shorten(line: str, limit: int) -> str:
+    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -1,5 +1,17 @@
 """From evidence to outcomes, boundaries and pins."""
 
-from repro.registry.verdict.outcome import Outcome, Verdict, judge
+from repro.registry.verdict.faults import (
+    DISK_FULL,
+    containment_cause,
+    met_an_outage,
+    ran_out_of_disk,
+    tells_of_an_outage,
+)
+from repro.registry.verdict.learn import learn_symptom, learned_in_words
+from repro.registry.verdict.outcome import Outcome, Verdict, describe, judge, prevailing, tally
+from repro.registry.verdict.pins import avoiding, undoing
+from repro.registry.verdict.reading import Reading, still_counting
+from repro.registry.verdict.states import State, Stretch, states_of, stretches
+from repro.registry.verdict.transitions import Transition
 
-__all__ = ["Outcome", "Verdict", "judge"]
+__all__ = ["Outcome", "Verdict"]

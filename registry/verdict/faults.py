@@ -2,7 +2,7 @@
 
 import re
 
-from repro.registry.model.evidence import Ending, Evidence
+from repro.registry.model import Ending, Evidence
 
 _NETWORK_TYPES = {
     *("gaierror", "NameResolutionError", "ProxyError", "OfflineModeIsEnabled", "LocalEntryNotFoundError"),
@@ -17,18 +17,17 @@ _OUTAGE_WORDS = re.compile(
     r"\b(429|50[0234]) (Client|Server) Error|(Client|Server) error '(429|50[0234]) |HTTP Error (429|50[0234])"
     "|Max retries exceeded|Read timed out|Connection (refused|reset|aborted)"
 )
-_DISK_WORDS = re.compile("No space left on device|Disk quota exceeded")
+DISK_FULL = re.compile("No space left on device|Disk quota exceeded|not enough space on the disk")
 _NO_GPU_WORDS = re.compile("No CUDA GPUs are available|Found no NVIDIA driver|No GPU found|CUDA is required but not")
 
 
 def ran_out_of_disk(evidence: Evidence) -> bool:
-    return _says(evidence, _DISK_WORDS)
+    return _says(evidence, DISK_FULL)
 
 
 def lacked_network(evidence: Evidence) -> bool:
-    return _says(evidence, _NETWORK_WORDS) or any(
-        _NETWORK_TYPES.intersection(each.types) for each in evidence.exceptions
-    )
+    types = {name for raised in evidence.exceptions for name in raised.types}
+    return _says(evidence, _NETWORK_WORDS) or bool(types & _NETWORK_TYPES)
 
 
 def met_an_outage(evidence: Evidence) -> bool:

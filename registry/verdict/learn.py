@@ -3,8 +3,7 @@
 import ast
 import re
 
-from repro.registry.model.evidence import Ending, Evidence, Raised
-from repro.registry.model.symptom import Symptom, without_quoted_source
+from repro.registry.model import Ending, Evidence, Raised, Symptom, without_quoted_source
 
 _MAX_PATTERN_SOURCE = 240
 _CHANGEABLE = re.compile(

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from repro.registry.model.evidence import Ending, Evidence
-from repro.registry.model.symptom import Symptom
-from repro.registry.util.text import shorten
+from repro.registry.model import Ending, Evidence, Symptom
+from repro.registry.util import shorten
 
 CANNOT_TELL_EXIT = 125
 

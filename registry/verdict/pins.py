@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from packaging.version import Version
 
-from repro.registry.model.change import PYTHON_UNIT, Change
+from repro.registry.model import PYTHON_UNIT, Change
 from repro.registry.verdict.outcome import Verdict
 from repro.registry.verdict.transitions import Transition
 
@@ -20,10 +20,8 @@ def avoiding(
         return None
     last = transitions[-1]
     if cause and package not in {change.package for change in cause}:
-        breaking = (
-            cause if last.kind == "broke" else [Change(change.package, change.new, change.old) for change in cause]
-        )
-        return undoing(breaking)
+        backwards = [Change(change.package, change.new, change.old) for change in cause]
+        return undoing(cause if last.kind == "broke" else backwards)
     if last.kind == "fixed":
         # An open pin installs the newest release, so it must not be one that was tried and did not pass.
         told = max((version for version, verdict in verdicts.items() if verdict.outcome.decisive), key=Version)

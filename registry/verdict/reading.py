@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from repro.registry.model.evidence import Attempt, Ending, Evidence, Limits
-from repro.registry.model.key import Environment
-from repro.registry.model.symptom import Symptom
+from repro.registry.model import Attempt, Ending, Environment, Evidence, Limits, Symptom
 from repro.registry.verdict.outcome import Outcome, Verdict, judge, prevailing, tally
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 
-from repro.registry.util.words import span
+from repro.registry.util import span
 from repro.registry.verdict.outcome import Outcome, Verdict
 from repro.registry.verdict.transitions import infer
 

@@ -20,6 +20,10 @@ class Transition:
     """Releases between the two that were not tried."""
 
     @property
+    def sides(self) -> list[str]:
+        return [self.before, self.at] if self.before else [self.at]
+
+    @property
     def exact(self) -> bool:
         return not (self.untestable or self.not_run)
 
@@ -44,8 +48,8 @@ def find_transitions(releases: Sequence[str], verdicts: Mapping[str, Verdict]) -
         was_bug = previous is not None and verdicts[previous].outcome is Outcome.BUG
         if is_bug != was_bug:
             kind: Literal["appeared", "broke", "fixed"] = "fixed" if was_bug else "broke" if previous else "appeared"
-            untestable = tuple(each for each in between if each in verdicts)
-            not_run = tuple(each for each in between if each not in verdicts)
+            untestable = tuple(version for version in between if version in verdicts)
+            not_run = tuple(version for version in between if version not in verdicts)
             found.append(Transition(kind, previous, release, untestable, not_run))
         previous, between = release, []
     return found

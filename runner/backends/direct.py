@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from repro.registry.filesystem import Home
-from repro.registry.model.key import Device
+from repro.registry.model import Device
 from repro.runner.backends.gpu import GpuBackend
 from repro.runner.backends.interface import Backend
 from repro.runner.backends.local import LocalBackend

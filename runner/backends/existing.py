@@ -4,13 +4,13 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-from repro.registry.model.evidence import Evidence
-from repro.registry.model.key import Host
+from repro.registry.model import Evidence, Host
 from repro.runner.backends.interface import Backend
 from repro.runner.host.process import Stop
 from repro.runner.probe.job import Job
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
+from repro.runner.probe.scratch import NO_GPU
 
 
 class ExistingBackend:
@@ -46,7 +46,7 @@ class ExistingBackend:
         """It holds nothing."""
 
     def _variables(self) -> Mapping[str, str]:
-        no_gpu = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""} if self.host().device == "cpu" else {}
+        no_gpu = NO_GPU if self.host().device == "cpu" else {}
         # What `pip install --user` put there is part of this environment, although the probe's home is elsewhere.
         return {
             "PYTHONDONTWRITEBYTECODE": "1",

@@ -12,17 +12,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from repro.registry.errors import TransientFault
-from repro.registry.model.evidence import Ending, Evidence, Limits
-from repro.registry.model.key import Access, Host
-from repro.registry.model.script import Script
-from repro.registry.util.value import digest_of
-from repro.registry.verdict import Outcome, judge
-from repro.registry.verdict.outcome import describe
+from repro.registry.model import Access, Ending, Evidence, Host, Limits, Script
+from repro.registry.util import digest_of
+from repro.registry.verdict import Outcome, describe, judge
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, Remark
 from repro.runner.host.gpus import Card
 from repro.runner.host.process import Stop
-from repro.runner.planning.ladder import is_part_of_torch
+from repro.runner.planning import is_part_of_torch
 from repro.runner.probe.job import Job
 
 # torch.cuda.is_available() is true on cards for which the build has no kernels.

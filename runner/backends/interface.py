@@ -2,9 +2,7 @@
 
 from typing import Protocol
 
-from repro.registry.model.evidence import Evidence
-from repro.registry.model.key import Host
-from repro.runner.environments.builder import InstallRequest
+from repro.registry.model import Evidence, Host
 from repro.runner.probe.job import Job
 
 
@@ -29,12 +27,3 @@ class Backend(Protocol):
         """An environment that cannot be installed gives evidence with the ending NOT_RUN."""
 
     def close(self) -> None: ...
-
-
-def install_request(job: Job) -> InstallRequest:
-    return InstallRequest(
-        environment=job.environment,
-        archives=tuple(job.archives),
-        cutoff=job.cutoff,
-        download_bytes=dict(job.download_bytes),
-    )

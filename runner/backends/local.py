@@ -3,16 +3,12 @@
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Ending, Evidence
-from repro.registry.model.key import Host
-from repro.runner.backends.interface import install_request
-from repro.runner.environments.builder import Builder, Layers
-from repro.runner.environments.bytecode import link_bytecode
-from repro.runner.environments.cache import EnvironmentCache
-from repro.runner.environments.disk import Disk
+from repro.registry.model import Ending, Evidence, Host
+from repro.runner.environments.builder import Builder, InstallRequest, Layers
 from repro.runner.environments.integrity import check_running_probes, purge_changes
 from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import interpreter_of
@@ -22,20 +18,15 @@ from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
 from repro.runner.probe.local_run import run_here, scratch_folder
-from repro.runner.probe.report import Layout
-from repro.runner.uv.command import Uv
-from repro.runner.uv.failure import Refusal
-from repro.runner.uv.pythons import Pythons
+from repro.runner.probe.scratch import NO_GPU
+from repro.runner.uv import Refusal
 
 
 class LocalBackend:
     def __init__(self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
         self._stop = stop
-        self._uv = Uv(settings, home.uv_cache, stop)
-        self._cache = EnvironmentCache(home.cache)
-        self._pythons = Pythons(self._uv, stop)
-        self._builder = Builder(Disk(self._cache, home.uv_cache, home.owns_uv_cache), self._uv, stop, observer)
-        self._refusals: dict[str, Refusal] = {}
+        self._builder = Builder(home, settings, stop, observer)
+        self._cache, self._uv = self._builder.cache, self._builder.uv
         self._first_use = threading.Lock()
         self._used = False
 
@@ -56,7 +47,7 @@ class LocalBackend:
             pass
 
     def run(self, job: Job) -> Evidence:
-        return self.run_with(job, {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""})
+        return self.run_with(job, NO_GPU)
 
     def run_with(self, job: Job, variables: Mapping[str, str]) -> Evidence:
         """`variables` say which devices the probe sees."""
@@ -78,15 +69,9 @@ class LocalBackend:
             self._cache.sweep()
 
     def _run_in(self, layers: Layers, scratch: Path, job: Job, variables: Mapping[str, str]) -> Evidence:
-        folder, manifest = layers[0]
-        stdlib = self._pythons.get(job.environment.python).stdlib
-        site_packages = folder / manifest.site_packages
-        # Two builds of one version, from two indexes, must not take turns in one folder.
-        lasting = self._cache.bytecode / self._uv.settings.digest[:8]
-        link_bytecode(scratch / "bytecode", lasting, site_packages, manifest, stdlib)
-        layout = Layout(str(scratch), str(site_packages), str(folder), stdlib, manifest.modules)
-        variables = {**variables, "VIRTUAL_ENV": str(folder), "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
-        return run_here(job, interpreter_of(folder), layout, variables, self._stop)
+        layout = self._builder.lay_out(layers, job.environment.python, scratch / "bytecode")
+        variables = {**variables, "VIRTUAL_ENV": layout.prefix, "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+        return run_here(job, interpreter_of(layers[0][0]), replace(layout, scratch=str(scratch)), variables, self._stop)
 
     @contextmanager
     def _environment(self, job: Job) -> Iterator[tuple[Layers | Refusal, Lease]]:
@@ -94,13 +79,8 @@ class LocalBackend:
             if not self._used:
                 self._used = True
                 check_running_probes(self._cache, self._uv, {})
-        key = job.environment.digest
         lease = self._cache.lease()
         try:
-            python = self._pythons.get(job.environment.python)
-            layers = self._refusals.get(key) or self._builder.get(install_request(job), python, lease)
-            if isinstance(layers, Refusal):
-                self._refusals[key] = layers
-            yield layers, lease
+            yield self._builder.get(InstallRequest.of(job), lease), lease
         finally:
             lease.end()

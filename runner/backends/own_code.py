@@ -1,29 +1,18 @@
 """The part of repro that also runs elsewhere: in containers, and on a cluster's workers."""
 
 import hashlib
-from collections.abc import Iterator
 from functools import cache
-from importlib import resources
-from importlib.resources.abc import Traversable
 
-from repro.registry.util.value import digest_of
+from repro.registry.util import digest_of, packaged_files
 
 
 @cache
 def own_files() -> dict[str, bytes]:
     """By their path in site-packages."""
-    packages = ("repro.registry", "repro.runner")
-    return dict(file for name in packages for file in _files_in(resources.files(name), name.replace(".", "/")))
+    files = ((name, *file) for name in ("registry", "runner") for file in packaged_files(f"repro.{name}"))
+    return {f"repro/{name}/{path}": content for name, path, content in files if path.endswith((".py", ".toml"))}
 
 
 @cache
 def own_digest() -> str:
     return digest_of({path: hashlib.sha256(content).hexdigest() for path, content in own_files().items()})
-
-
-def _files_in(folder: Traversable, path: str) -> Iterator[tuple[str, bytes]]:
-    for entry in folder.iterdir():
-        if entry.is_dir():
-            yield from _files_in(entry, f"{path}/{entry.name}")
-        elif entry.name.endswith((".py", ".toml")):
-            yield f"{path}/{entry.name}", entry.read_bytes()

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 
 from repro.registry.commit_boundary import short
 from repro.registry.errors import Inconclusive
-from repro.registry.model.release import end_of_day
+from repro.registry.model import end_of_day
 from repro.runner.commits.repository import Repository
 from repro.runner.experiment import Experiment
-from repro.runner.measure.prober import Probe
-from repro.runner.planning.plan import Refused, Resolved
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.measure import Probe
+from repro.runner.planning import Planner, Refused, Request, Resolved
 from repro.runner.sources.archive import Archive
 from repro.runner.sources.wheels import BuildFailed, Wheels
 

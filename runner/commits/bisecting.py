@@ -12,21 +12,15 @@ from repro.registry.case import Case, Target
 from repro.registry.case.table import RepositoryTable
 from repro.registry.commit_boundary import CommitBoundary, short
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.util.names import package_name
-from repro.registry.util.words import counted
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.reading import Reading
+from repro.registry.util import counted, package_name
+from repro.registry.verdict import Outcome, Reading
 from repro.runner.bisecting import Bisection, Scope, bisect
 from repro.runner.commits.axis import CommitAxis
 from repro.runner.commits.repository import Repository
 from repro.runner.events import Remark, ignore
 from repro.runner.experiment import Experiment, ProbeOptions
-from repro.runner.measure.first_failure import TRIES_AT_BAD, first_failure
-from repro.runner.measure.prober import Prober
-from repro.runner.measure.result import SearchResult
-from repro.runner.measure.sampler import Sampler
-from repro.runner.planning.ladder import is_part_of_torch
-from repro.runner.planning.plan import Resolved
+from repro.runner.measure import TRIES_AT_BAD, Prober, Sampler, SearchResult, first_failure
+from repro.runner.planning import Resolved, is_part_of_torch
 from repro.runner.search.confirm import CONFIDENCE, TooFlaky, disagreements
 from repro.runner.search.graph import CommitTransition, GraphSearch
 from repro.runner.session import Session
@@ -65,9 +59,8 @@ def open_commits(session: Session, target: Target, package: str, source: Source)
     if address is None:
         raise InputError(f"--commits needs the repository of {package}.", "Give its address or a clone with --repo.")
     repository = Repository(address, session.home.cache, session.stop, session.observer)
-    axis = CommitAxis(
-        repository, package, session.planner, partial(Wheels, session.home, session.indexes, session.stop, ignore)
-    )
+    wheels = partial(Wheels, session.home, session.indexes, session.stop, ignore)
+    axis = CommitAxis(repository, package, session.planner, wheels)
     if table is None or table.import_path is None:
         return replace(axis, subdirectory=source.subdirectory)
     return replace(axis, import_path=table.import_path, dated_by=repository.resolve(table.reported, package))
@@ -95,7 +88,7 @@ def bisect_commits(
 def _revisions(scope: Scope, table: RepositoryTable | None) -> list[str]:
     """Empty where releases are to be searched first."""
     first, last = scope.first or (table and table.first), scope.last or (table and table.last)
-    if not (first and last) and all(_is_version(each) for each in (first, scope.bad, last) if each):
+    if not (first and last) and all(_is_version(given) for given in (first, scope.bad, last) if given):
         return []
     if not first:
         raise InputError("A search of commits needs to know where to start.", "Give an older revision with --from.")
@@ -130,8 +123,8 @@ class _CommitSearch:
         sampler.sample(dict.fromkeys(ends, 1))
         self.result.readings = dict(sampler.readings)
         order = [repository.resolve(scope.bad, package)] if scope.bad else ends[::-1]
-        if failure := first_failure(sampler, order, target, TRIES_AT_BAD):
-            self.result.learned = failure.learned
+        first_failure(sampler, order, target, TRIES_AT_BAD)
+        self.result.learned = sampler.learned
         readings = {end: sampler.read(end) for end in ends}
         bug_first = sorted(ends, key=lambda end: readings[end].outcome is not Outcome.BUG)
         plans = [sampler.plan(end) for end in bug_first if readings[end].attempts]

@@ -11,8 +11,7 @@ from packaging.version import InvalidVersion, Version
 
 from repro.registry.case.files import files_under
 from repro.registry.errors import HostFault, InputError
-from repro.registry.util.text import MIB, without_credentials
-from repro.registry.util.value import digest_of
+from repro.registry.util import MIB, digest_of, without_credentials
 from repro.runner.events import Observer, Remark, ignore
 from repro.runner.host.process import Stop
 from repro.runner.sources.copies import FULL_HASH, Git

@@ -8,7 +8,7 @@ from repro.registry.errors import Inconclusive
 from repro.registry.verdict import Outcome, Verdict
 from repro.runner.commits.bisecting import Source, open_commits
 from repro.runner.experiment import ProbeOptions
-from repro.runner.measure.sampler import Sampler
+from repro.runner.measure import Sampler
 from repro.runner.running import RunResult
 from repro.runner.session import Session
 

@@ -7,24 +7,18 @@ from functools import partial
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
-from repro.registry.model.change import PYTHON_UNIT, Change
-from repro.registry.model.symptom import Symptom
+from repro.registry.model import PYTHON_UNIT, Change
 from repro.registry.stated import LeftOut, StatedEnvironment
-from repro.registry.util.words import counted
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.pins import undoing
-from repro.registry.verdict.reading import Reading
+from repro.registry.util import counted
+from repro.registry.verdict import Outcome, Reading, undoing
 from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.culprit.within import BreakingRelease, locate_release
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measure.first_failure import TRIES_AT_BAD, first_failure, how_it_ended
-from repro.runner.measure.mixes import Mixes
-from repro.runner.measure.result import SearchResult
-from repro.runner.measure.sampler import Sampler
-from repro.runner.search.cause import essential
+from repro.runner.measure import TRIES_AT_BAD, Mixes, Sampler, SearchResult, first_failure, how_it_ended
 from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements, passes_to_trust
+from repro.runner.search.minimise import essential
 from repro.runner.session import Session
 
 
@@ -81,11 +75,11 @@ def find_culprit(
 
         ends = Sampler(session.prober, Sides(planner, good, bad, options), experiment)
         try:
-            result.learned = _see_it_fail(ends, target, omissions)
+            _see_it_fail(ends, target, omissions)
             if not ends.breaking_point([GOOD, BAD]):
                 raise _good_does_not_pass(ends.readings[GOOD], good, omissions)
         finally:
-            result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
+            result.good, result.bad, result.learned = ends.readings.get(GOOD), ends.readings.get(BAD), ends.learned
         result.confidence = CONFIDENCE if disagreements(ends.seen) else None
 
         mixes = Mixes(ends.prober, ends.experiment, *omissions.set_aside(ends), runs=passes_to_trust(ends.seen[BAD]))
@@ -96,7 +90,7 @@ def find_culprit(
     return result
 
 
-def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> Symptom | None:
+def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> None:
     failure, reading = first_failure(ends, [BAD], target, TRIES_AT_BAD), ends.readings[BAD]
     if failure is None and reading.outcome is Outcome.PASS:
         raise omissions.explaining(
@@ -105,16 +99,15 @@ def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> Sy
         )
     if failure is None:
         raise omissions.explaining(f"The failing environment, as rebuilt here, {how_it_ended(reading.verdict)}")
-    if failure.learned:
+    if ends.learned:
         omissions.refuse_missing_module(reading)
-    return failure.learned
 
 
 def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, omissions: Omissions) -> Inconclusive:
     what = how_it_ended(reading.verdict)
     if isinstance(good, date):
         return omissions.explaining(
-            f"Rebuilt as of {good}, the environment {what}", "Try another day, or --with a pin."
+            f"Rebuilt as of {good}, the environment {what}", "Try another day, or a --with pin."
         )
     return omissions.explaining(f"The working environment, as rebuilt here, {what}", "Check --good and the script.")
 

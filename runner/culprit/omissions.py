@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 
 from repro.registry.errors import Inconclusive
-from repro.registry.model.change import PYTHON_UNIT, Change
+from repro.registry.model import PYTHON_UNIT, Change
 from repro.registry.stated import LeftOut, StatedEnvironment
-from repro.registry.util.words import some_of
-from repro.registry.verdict.reading import Reading
+from repro.registry.util import some_of
+from repro.registry.verdict import Reading
 from repro.runner.culprit.sides import BAD, GOOD
-from repro.runner.measure.sampler import NamedPlans, Sampler
-from repro.runner.planning.plan import Resolved
+from repro.runner.measure import NamedPlans, Sampler
+from repro.runner.planning import Resolved
 
 _REMEDY = "State its release as NAME==VERSION, or give it to both sides with --with PATH or --with git+URL@COMMIT."
 _LINES_NAMED = 6
@@ -20,9 +20,9 @@ class Omissions:
         """`good` is None for a date."""
         self._sides = [side for side in (good, bad) if side]
         self._bad = bad
-        self._all = [each for side in self._sides for each in side.uncertain]
-        same = {each.text for each in good.uncertain} & {each.text for each in bad.uncertain} if good else set()
-        self._differing = [each for each in self._all if each.text not in same and not each.requirement]
+        self._all = [line for side in self._sides for line in side.uncertain]
+        same = {line.text for line in good.uncertain} & {line.text for line in bad.uncertain} if good else set()
+        self._differing = [line for line in self._all if line.text not in same and not line.requirement]
 
     def explaining(self, message: str, remedy: str | None = None) -> Inconclusive:
         """For when the environments do not behave as the user's did."""
@@ -35,9 +35,9 @@ class Omissions:
     def refuse_missing_module(self, failing: Reading) -> None:
         """A module that is missing only here would make its importer look guilty."""
         assert failing.environment
-        absent = [each for each in self._bad.uncertain if each.package not in failing.environment.packages]
-        raised = [each for attempt in failing.attempts for each in attempt.evidence.exceptions]
-        if absent and any({"ModuleNotFoundError", "PackageNotFoundError"} & set(each.types) for each in raised):
+        absent = [line for line in self._bad.uncertain if line.package not in failing.environment.packages]
+        raised = [error for attempt in failing.attempts for error in attempt.evidence.exceptions]
+        if absent and any({"ModuleNotFoundError", "PackageNotFoundError"} & set(error.types) for error in raised):
             raise _inconclusive(f"The failing environment lacks a module here: {failing.verdict.detail}", absent)
 
     def set_aside(self, ends: Sampler[str]) -> tuple[Resolved, Resolved]:
@@ -52,7 +52,7 @@ class Omissions:
         return passing, failing
 
     def refuse_unstated(self, suspects: Collection[str]) -> None:
-        if lines := [each for each in self._all if each.package in suspects]:
+        if lines := [line for line in self._all if line.package in suspects]:
             raise _inconclusive(
                 f"The search leads to {', '.join(sorted(suspects))}, at versions that are guesses.", lines
             )
@@ -65,6 +65,6 @@ class Omissions:
 
 
 def _inconclusive(message: str, lines: Iterable[LeftOut]) -> Inconclusive:
-    texts = list(dict.fromkeys(each.text for each in lines))
+    texts = list(dict.fromkeys(line.text for line in lines))
     named = some_of(texts, _LINES_NAMED, "; ")
     return Inconclusive(f"{message.rstrip('.')}. What was left out could be the culprit: {named}", _REMEDY)

@@ -10,17 +10,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from repro.registry.errors import InputError
-from repro.registry.model.key import Environment
-from repro.registry.model.recipe import Recipe
-from repro.registry.model.release import end_of_day
+from repro.registry.model import Environment, Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment, read_environment
-from repro.registry.util.names import exact_version
+from repro.registry.util import exact_version
 from repro.runner.experiment import Experiment, ProbeOptions
-from repro.runner.measure.prober import Probe
-from repro.runner.planning.ladder import is_part_of_torch
-from repro.runner.planning.plan import Plan, Resolved
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.measure import Probe
+from repro.runner.planning import Plan, Planner, Request, Resolved, is_part_of_torch
 
 GOOD, BAD = "the working versions", "the failing versions"
 
@@ -75,23 +70,20 @@ class Sides:
         An upgrade lowers nothing, so a package that is older than that day's newest was probably held there.
         """
         cutoff = end_of_day(datetime.combine(day, time(), UTC))
-        ranges = {each.name: each.specifier for each in experiment.recipe.parsed() if not exact_version(each)}
+        ranges = {wanted.name: wanted.specifier for wanted in experiment.recipe.parsed() if not exact_version(wanted)}
         capped, free = [], []
         for name, version in bad.packages.items():
             if name in bad.sources or (name != "torch" and is_part_of_torch(name)):
                 continue
-            releases = [
-                each
-                for each in self.planner.releases.listed(name).releases
-                if not each.yanked or each.version == version
-            ]
-            then = [each.version for each in releases if each.cutoff and each.cutoff <= cutoff]
-            then = [each for each in then if not Version(each).is_prerelease or each == version] or then
+            listed = self.planner.releases.listed(name).releases
+            releases = [release for release in listed if not release.yanked or release.version == version]
+            then = [release.version for release in releases if release.cutoff and release.cutoff <= cutoff]
+            then = [v for v in then if not Version(v).is_prerelease or v == version] or then
             # Where the script asks for more than that day had, the planner makes room for it.
-            then = [each for each in then if ranges.get(name, SpecifierSet()).contains(each, prereleases=True)]
+            then = [version for version in then if ranges.get(name, SpecifierSet()).contains(version, prereleases=True)]
             if not then:
                 continue
-            older = [each for each in then if Version(each) <= Version(version)] or then
+            older = [v for v in then if Version(v) <= Version(version)] or then
             # Left open, torch would come from the ladder and not from that day.
             capped.append(f"{name}=={older[-1]}" if name == "torch" else f"{name}<={older[-1]}")
             free.append(f"{name}=={then[-1]}" if name == "torch" else f"{name}<={then[-1]}")

@@ -5,19 +5,12 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from repro.registry.model.change import Change
-from repro.registry.model.key import Environment
-from repro.registry.model.recipe import Recipe
-from repro.registry.verdict.reading import Reading
-from repro.registry.verdict.transitions import Transition
+from repro.registry.model import Change, Environment, Recipe
+from repro.registry.verdict import Reading, Transition
 from repro.runner.experiment import Experiment
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure.mixes import Mixes
-from repro.runner.measure.sampler import NamedPlans, Sampler
-from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
-from repro.runner.planning.plan import Plan, Resolved
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.measure import Mixes, NamedPlans, Sampler
+from repro.runner.planning import COMPANIONS, Plan, Planner, Request, Resolved, is_part_of_torch
 
 
 @dataclass(frozen=True)
@@ -62,7 +55,7 @@ def locate_release(
 
 
 def _between(finder: ReleaseFinder, package: str, old: str, new: str) -> list[str]:
-    low, high = sorted(Version(Version(each).public) for each in (old, new))
+    low, high = sorted(Version(Version(end).public) for end in (old, new))
     listed = [Version(release.version) for release in finder.listed(package).releases]
     inner = [str(version) for version in listed if low < version < high and not version.is_prerelease]
     return [old, *(inner if Version(old) < Version(new) else reversed(inner)), new]

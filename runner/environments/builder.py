@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 from filelock import Timeout
 
 from repro.registry.errors import TransientFault
-from repro.registry.model.key import Environment
-from repro.registry.util.sizes import format_size
-from repro.registry.util.value import Value, digest_of
+from repro.registry.filesystem import Home
+from repro.registry.model import Environment
+from repro.registry.util import Value, digest_of, format_size
+from repro.runner.environments.bytecode import link_bytecode
+from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.disk import Disk, configured_budget
 from repro.runner.environments.install import install, link_layer
 from repro.runner.environments.integrity import check_running_probes
@@ -20,11 +22,11 @@ from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import Manifest, survey
 from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop
-from repro.runner.planning.ladder import is_part_of_torch
+from repro.runner.index.settings import IndexSettings
+from repro.runner.planning import is_part_of_torch
+from repro.runner.probe.report import Layout
 from repro.runner.sources.archive import Archive
-from repro.runner.uv.command import Uv
-from repro.runner.uv.failure import Refusal
-from repro.runner.uv.pythons import Interpreter
+from repro.runner.uv import Interpreter, Pythons, Refusal, Uv
 
 _MAX_BUILDS = 5
 _WORTH_ANNOUNCING_BYTES = 200 * 10**6
@@ -40,23 +42,42 @@ class InstallRequest(Value):
     """The environment's date, for the tools that build an sdist."""
     download_bytes: dict[str, int] = {}
 
+    @classmethod
+    def of(cls, job: object) -> Self:
+        return cls.model_validate(job, from_attributes=True)
+
 
 class Disturbed(Exception):
     """A probe changed installed files during a build, which may have linked to them."""
 
 
-@dataclass(frozen=True)
 class Builder:
-    disk: Disk
-    uv: Uv
-    stop: Stop
-    observer: Observer
+    def __init__(self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
+        self.uv = Uv(settings, home.uv_cache, stop)
+        self.pythons = Pythons(self.uv, stop)
+        self.cache = EnvironmentCache(home.cache)
+        self.disk = Disk(self.cache, home.uv_cache, home.owns_uv_cache)
+        self.observer = observer
+        self._refusals: dict[str, Refusal] = {}
 
-    def get(self, request: InstallRequest, interpreter: Interpreter, lease: Lease) -> Layers | Refusal:
+    def get(self, request: InstallRequest, lease: Lease) -> Layers | Refusal:
+        interpreter, key = self.pythons.get(request.environment.python), request.environment.digest
         for _ in range(_MAX_BUILDS):
             with suppress(Disturbed):
-                return self._get_layered(request, interpreter, lease)
+                found = self._refusals.get(key) or self._get_layered(request, interpreter, lease)
+                if isinstance(found, Refusal):
+                    self._refusals[key] = found
+                return found
         raise TransientFault("Other probes keep changing installed files.", "Run them with --jobs 1.")
+
+    def lay_out(self, layers: Layers, python: str, bytecode: Path | None) -> Layout:
+        """Without a scratch folder. `bytecode`, if given, becomes a PYTHONPYCACHEPREFIX with what is shared."""
+        (folder, manifest), stdlib = layers[0], self.pythons.get(python).stdlib
+        if bytecode:
+            # Two builds of one version, from two indexes, must not take turns in one folder.
+            lasting = self.cache.bytecode / self.uv.settings.digest[:8]
+            link_bytecode(bytecode, lasting, folder / manifest.site_packages, manifest, stdlib)
+        return Layout("", str(folder / manifest.site_packages), str(folder), stdlib, manifest.modules)
 
     def _get_layered(self, request: InstallRequest, interpreter: Interpreter, lease: Lease) -> Layers | Refusal:
         wanted = request.environment
@@ -70,23 +91,16 @@ class Builder:
     def _get(
         self, request: InstallRequest, interpreter: Interpreter, lease: Lease, layer: tuple[Path, Manifest] | None
     ) -> Layers | Refusal:
-        cache = self.disk.cache
-        key = digest_of(
-            [
-                request.environment.plain(),
-                str(interpreter.path),
-                interpreter.build,
-                self.uv.settings.digest,
-                layer and layer[0].name,
-            ]
-        )
+        cache = self.cache
+        python = [str(interpreter.path), interpreter.build]
+        key = digest_of([request.environment.plain(), *python, self.uv.settings.digest, layer and layer[0].name])
         lock = cache.lock(key)
         while True:
             try:
                 lock.acquire(timeout=0.2, poll_interval=0.02)
                 break
             except Timeout:
-                self.stop.check()
+                self.uv.stop.check()
         try:
             found = cache.claim(key, lease) or self._build(request, interpreter, cache.new_folder(key, lease), layer)
         finally:
@@ -98,7 +112,7 @@ class Builder:
     def _build(
         self, request: InstallRequest, interpreter: Interpreter, folder: Path, layer: tuple[Path, Manifest] | None
     ) -> tuple[Path, Manifest] | Refusal:
-        environment, cache = request.environment, self.disk.cache
+        environment, cache = request.environment, self.cache
         last_purge = cache.last_purge()
         beneath = layer[1].packages if layer else {}
         own = {name: version for name, version in environment.packages.items() if name not in beneath}
@@ -120,9 +134,8 @@ class Builder:
 
     def _room_for(self, request: InstallRequest, packages: dict[str, str]) -> Callable[[], None]:
         def before_download() -> None:
-            sizes = {
-                (name, packages[name]): request.download_bytes.get(name, 0) for name in self.disk.missing(packages)
-            }
+            missing = self.disk.missing(packages)
+            sizes = {(name, packages[name]): request.download_bytes.get(name, 0) for name in missing}
             self.disk.make_room(total := sum(sizes.values()))
             if total > _WORTH_ANNOUNCING_BYTES:
                 name, version = max(sizes, key=sizes.__getitem__)

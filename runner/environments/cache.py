@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from repro.registry.util.files import remove_tree
+from repro.registry.util import remove_tree
 from repro.runner.environments.bytecode import bytecode_folders
 from repro.runner.environments.leases import Lease, LeaseRecord, lease_records
 from repro.runner.environments.manifest import MANIFEST, Manifest

@@ -9,11 +9,10 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from repro.registry.errors import HostFault
-from repro.registry.util.files import remove_tree
-from repro.registry.util.sizes import format_size, parse_size
+from repro.registry.util import format_size, parse_size, remove_tree
 from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.manifest import MANIFEST, Manifest
-from repro.runner.uv.failure import DISK_REMEDY
+from repro.runner.uv import DISK_REMEDY
 
 DEFAULT_BUDGET = "30GB"
 UNPACKING_FACTOR = 2.2
@@ -58,9 +57,8 @@ class Disk:
         manifests = list(manifests)
         linked = {key: size for manifest in manifests for key, size in manifest.linked_bytes.items()}
         bytecode = sum(min(size, 10**8) for size in linked.values()) * _BYTECODE_SHARE
-        return int(
-            sum(each.own_bytes for each in manifests) + bytecode + (sum(linked.values()) if self.owns_uv_cache else 0)
-        )
+        shared = sum(linked.values()) if self.owns_uv_cache else 0
+        return int(sum(manifest.own_bytes for manifest in manifests) + bytecode + shared)
 
     def evict_to(self, budget: int) -> int:
         """Least recently used first, and never one that is in use. Returns how many went."""
@@ -74,7 +72,7 @@ class Disk:
                 if self.used(kept.values()) <= budget and budget > 0:
                     break
                 if folder.name not in in_use:
-                    for gone in [each for each in kept if each == folder or kept[each].layer == folder.name]:
+                    for gone in [other for other in kept if other == folder or kept[other].layer == folder.name]:
                         evicted[gone] = kept.pop(gone)
             self.cache.retire(evicted)
         self.cache.sweep()

@@ -9,7 +9,7 @@ from repro.runner.environments.disk import Disk, real_bytes
 from repro.runner.environments.integrity import check_running_probes
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
-from repro.runner.uv.command import Uv
+from repro.runner.uv import Uv
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from pathlib import Path
 from repro.registry.errors import HostFault
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.sources.archive import Archive
-from repro.runner.uv.command import BUILD_TOOLS_DATE, Uv, cutoff_arguments, torch_arguments
-from repro.runner.uv.failure import Refusal
+from repro.runner.uv import BUILD_TOOLS_DATE, Refusal, Uv, cutoff_arguments, torch_arguments
 
 
 def install(

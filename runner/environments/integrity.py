@@ -6,11 +6,11 @@ Those files are hard links into uv's cache, so an edit reaches every environment
 from collections.abc import Iterable
 from pathlib import Path
 
-from repro.registry.util.files import remove_tree
+from repro.registry.util import remove_tree
 from repro.runner.environments.bytecode import bytecode_folders
 from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.manifest import Manifest
-from repro.runner.uv.command import Uv
+from repro.runner.uv import Uv
 
 
 def purge_changes(cache: EnvironmentCache, uv: Uv, environments: Iterable[tuple[Path, Manifest]]) -> set[str]:

@@ -11,8 +11,8 @@ from zlib import crc32
 
 from packaging.utils import canonicalize_name
 
-from repro.registry.model.key import Environment
-from repro.registry.util.value import digest_of
+from repro.registry.model import Environment
+from repro.registry.util import digest_of
 
 MANIFEST = "manifest.json"
 _FOLDER_BYTES = 4096
@@ -73,9 +73,8 @@ def survey(folder: Path, environment: Environment, layer: str | None) -> Manifes
     site_packages = site_packages_of(folder, environment.python)
     tallies = _tallies(site_packages)
     checksums = {name: tally.checksum for name, tally in tallies.items()}
-    linked = {
-        f"{name}:{each.lowest_linked_inode}": each.linked_bytes for name, each in tallies.items() if each.linked_bytes
-    }
+    shared = {name: tally for name, tally in tallies.items() if tally.linked_bytes}
+    linked = {f"{name}:{tally.lowest_linked_inode}": tally.linked_bytes for name, tally in shared.items()}
     own = sum(tally.own_bytes for tally in tallies.values())
     relative = site_packages.relative_to(folder).as_posix()
     built = {name: f"{environment.packages[name]}+{digest_of(source)}" for name, source in environment.sources.items()}

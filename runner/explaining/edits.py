@@ -44,18 +44,18 @@ class Edit:
             return MODULE
         if self._defined:
             return ".".join([*self.place[:-1], self._defined])
-        is_class = any(isinstance(each.node, ast.ClassDef) for side in self.statements.values() for each in side)
+        is_class = any(isinstance(part.node, ast.ClassDef) for side in self.statements.values() for part in side)
         return ".".join(self.place if is_class else self.place[:-1]) or MODULE
 
     @cached_property
     def _defined(self) -> str | None:
         if self.place[-1] == WHOLE_FILE:
             return None
-        nodes = [each.node for side in self.statements.values() for each in side]
+        nodes = [statement.node for side in self.statements.values() for statement in side]
         if any(isinstance(node, Function) for node in nodes):
             return self.place[-1]
         # A function that is defined under `if` or `try`.
-        old, new = ({found for each in side for found in _functions(each.node)} for side in self.statements.values())
+        old, new = ({found for part in side for found in _functions(part.node)} for side in self.statements.values())
         names = {name for name, _ in old ^ new}
         return names.pop() if len(names) == 1 else None
 
@@ -129,11 +129,11 @@ def _same_class(one: Sequence[Statement], another: Sequence[Statement]) -> bool:
 
 
 def _codes(statements: Sequence[Statement], headers_only: bool = False) -> list[object]:
-    return [(each.code, None if headers_only else _codes(each.body)) for each in statements if each.code]
+    return [(line.code, None if headers_only else _codes(line.body)) for line in statements if line.code]
 
 
 def _shown(statements: Sequence[Statement], headers_only: bool) -> str | None:
-    return "\n".join(each.shown(with_body=not headers_only) for each in statements) or None
+    return "\n".join(statement.shown(with_body=not headers_only) for statement in statements) or None
 
 
 def _merge(
@@ -153,7 +153,7 @@ def _merge(
             inner = ours[slot].body[0].indent
             body = _merge(ours[slot].body, theirs[slot].body, place, chosen, inner) or [f"{inner}pass"]
         else:
-            body = [each.whole_text for each in statement.body]
+            body = [statement.whole_text for statement in statement.body]
         texts.append("\n".join([indent + statement.text, *body]))
     return texts
 

@@ -9,10 +9,8 @@ from datetime import UTC, datetime
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.explanation import Candidate, Explanation
-from repro.registry.model.change import PYTHON_UNIT
-from repro.registry.util.names import parse_version
-from repro.registry.util.text import trim
-from repro.registry.util.words import counted, some_of
+from repro.registry.model import PYTHON_UNIT
+from repro.registry.util import counted, parse_version, some_of, trim
 from repro.registry.verdict import Outcome
 from repro.runner.bisecting import Bisection, Boundary, Scope, bisect
 from repro.runner.events import Remark
@@ -22,8 +20,7 @@ from repro.runner.explaining.grafts import GraftAxis, try_grafts
 from repro.runner.explaining.inspection import Installed
 from repro.runner.explaining.proving import Attempted, Proof
 from repro.runner.explaining.ranking import Ranked, rank
-from repro.runner.measure.mixes import Mixes
-from repro.runner.measure.prober import Prober
+from repro.runner.measure import Mixes, Prober
 from repro.runner.session import Session
 
 DEFAULT_TRIALS = 60
@@ -108,8 +105,7 @@ def _sides(prober: Prober, bisection: Bisection, explanation: Explanation) -> di
         plans[old] = mixes.plan(accomplices)
     versions: dict[Side, str] = {"old": old, "new": new}
     return {
-        side: Installed(prober, experiment, version, plans[version], bisection.readings[version].outcome)
-        for side, version in versions.items()
+        side: Installed(prober, experiment, v, plans[v], bisection.readings[v].outcome) for side, v in versions.items()
     }
 
 
@@ -118,7 +114,7 @@ def _examined(explanation: Explanation, sides: dict[Side, Installed], trials: in
     digests = {side: installed.file_digests() for side, installed in sides.items()}
     differing = sorted({path for path, _ in digests["old"].items() ^ digests["new"].items()})
     traces = {side: installed.trace(list(digests[side])) for side, installed in sides.items()}
-    ran = [path for path in differing if path.endswith(".py") and any(path in each.lines for each in traces.values())]
+    ran = [path for path in differing if path.endswith(".py") and any(path in trace.lines for trace in traces.values())]
     sources = {side: sides[side].sources([path for path in ran if path in digests[side]]) for side in sides}
     files = [ChangedFile(path, sources["old"].get(path), sources["new"].get(path)) for path in ran]
     edits = [edit for file in files for edit in file.edits]
@@ -126,20 +122,16 @@ def _examined(explanation: Explanation, sides: dict[Side, Installed], trials: in
     assert failure is not None
     lines = {side: trace.lines for side, trace in traces.items()}
     ranked = rank(edits, lines, failing, failure, sides[failing].experiment.script.source)
-    sides[failing].prober.observer(
-        Remark(f"{counted(len(differing), 'file')} differ, and the script runs {len(ran)} of them.")
-    )
+    remark = f"{counted(len(differing), 'file')} differ, and the script runs {len(ran)} of them."
+    sides[failing].prober.observer(Remark(remark))
 
     notes = [
         f"Under tracing, {installed.version} had another outcome ({verdict.outcome}), so the list may be incomplete."
         for side, installed in sides.items()
         if (verdict := traces[side].reading.verdict).outcome is not installed.outcome
     ]
-    attempted = (
-        try_grafts(GraftAxis(sides, files, [each.edit for each in ranked]), failing, trials)
-        if trials
-        else Attempted(None)
-    )
+    axis = GraftAxis(sides, files, [entry.edit for entry in ranked])
+    attempted = try_grafts(axis, failing, trials) if trials else Attempted(None)
     proof = attempted.proof
     compiled = tuple(path for path in differing if _COMPILED.search(path))
     if flaky:
@@ -189,15 +181,15 @@ def _why_unproved(attempted: Attempted, any_edits: bool, compiled: Sequence[str]
 def _candidates(ranked: Sequence[Ranked], proof: Proof | None) -> tuple[Candidate, ...]:
     flipping: Collection[Edit] = proof.edits if proof else ()
     groups: dict[tuple[str, str], list[Ranked]] = {}
-    for each in sorted(
-        ranked, key=lambda each: (each.edit not in flipping, not each.edit.is_function and each.edit in flipping)
+    for other in sorted(
+        ranked, key=lambda entry: (entry.edit not in flipping, not entry.edit.is_function and entry.edit in flipping)
     ):
-        if each.reached or each.edit in flipping:
-            groups.setdefault((each.edit.file, each.edit.function), []).append(each)
+        if other.reached or other.edit in flipping:
+            groups.setdefault((other.edit.file, other.edit.function), []).append(other)
     candidates = []
     for (file, function), members in groups.items():
-        proved = [each for each in members if each.edit in flipping and proof and proof.minimal]
-        diff = trim("\n".join(_diff(each.edit) for each in proved or members), _MAX_DIFF_CHARACTERS)
+        proved = [entry for entry in members if entry.edit in flipping and proof and proof.minimal]
+        diff = trim("\n".join(_diff(entry.edit) for entry in proved or members), _MAX_DIFF_CHARACTERS)
         reasons = members[0].reasons
         candidates.append(Candidate(file=file, function=function, confirmed=bool(proved), diff=diff, reasons=reasons))
     return tuple(candidates)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from repro.registry.util.words import some_of
+from repro.registry.util import some_of
 from repro.runner.experiment import Experiment
 from repro.runner.explaining.edits import ChangedFile, Edit, Side
 from repro.runner.explaining.inspection import Installed
 from repro.runner.explaining.proving import Attempted, prove
-from repro.runner.measure.prober import Probe
-from repro.runner.measure.sampler import Sampler
+from repro.runner.measure import Probe, Sampler
 
 _RUNS_OF_PROOF = 3
 

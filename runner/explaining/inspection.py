@@ -9,13 +9,12 @@ from importlib import resources
 from importlib.util import decode_source
 
 from repro.registry.errors import Inconclusive
-from repro.registry.model.script import Script
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.reading import Reading
+from repro.registry.model import Script
+from repro.registry.verdict import Outcome, Reading
 from repro.runner.experiment import DEFAULT_TIMEOUT_SECONDS, Experiment
 from repro.runner.explaining import inside
-from repro.runner.measure.prober import Probe, Prober
-from repro.runner.planning.plan import Resolved
+from repro.runner.measure import Probe, Prober
+from repro.runner.planning import Resolved
 
 _HELPER = "_repro_inside"
 _FILES_PER_READ = 150

@@ -37,7 +37,7 @@ class Statement:
         """Without docstrings."""
         numbered = enumerate((self.indent + self.text).split("\n"), self.lines.start)
         own = [line for number, line in numbered if number not in self.docstring_lines]
-        return "\n".join([*own, *(each.shown(True) for each in self.body if with_body and each.code)])
+        return "\n".join([*own, *(statement.shown(True) for statement in self.body if with_body and statement.code)])
 
     @property
     def whole_text(self) -> str:
@@ -75,7 +75,7 @@ def _statements(nodes: Sequence[ast.stmt], lines: Sequence[bytes], indent: str) 
 
 
 def _start(node: ast.stmt, lines: Sequence[bytes]) -> tuple[int, int]:
-    row = min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ()))])
+    row = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
     while row != node.lineno and not lines[row - 1].lstrip().startswith(b"@"):
         row -= 1
     return row, node.col_offset
@@ -94,8 +94,8 @@ def _is_docstring(node: ast.AST) -> bool:
 
 def _drop_docstrings(node: ast.stmt, lines: Sequence[bytes]) -> Iterator[int]:
     """Yields the lines that they began, or filled."""
-    for each in ast.walk(node):
-        if isinstance(body := getattr(each, "body", None), list):
+    for child in ast.walk(node):
+        if isinstance(body := getattr(child, "body", None), list):
             for docstring in filter(_is_docstring, body):
                 if not lines[docstring.lineno - 1][: docstring.col_offset].strip():
                     yield from range(docstring.lineno, docstring.end_lineno + 1)

@@ -94,7 +94,7 @@ class _Support:
                 is_file = edit.place[-1] == WHOLE_FILE
                 for name in re.findall(r"\w+", edit.file) if is_file else edit.place[-1].split(", "):
                     self._additions[name.partition(".")[0]].append(edit)
-        futures = [edit for edit in edits if any(each.is_future for each in edit.statements[donor])]
+        futures = [edit for edit in edits if any(statement.is_future for statement in edit.statements[donor])]
         self._futures = {edit.file: edit for edit in futures if edit.place[-1] != WHOLE_FILE}
 
     def __call__(self, edits: frozenset[Edit]) -> frozenset[Edit]:
@@ -114,13 +114,13 @@ class _Support:
             statements += statement.body if edit.texts[other(self._donor)] is None else ()
             for node in ast.walk(statement.node):
                 if isinstance(node, ast.Name):
-                    yield from (each for each in self._additions[node.id] if each.file == edit.file)
+                    yield from (added for added in self._additions[node.id] if added.file == edit.file)
                 elif isinstance(node, ast.Attribute):
-                    yield from (each for each in self._additions[node.attr] if not _is_import(each, self._donor))
+                    yield from (added for added in self._additions[node.attr] if not _is_import(added, self._donor))
                 elif isinstance(node, ast.alias | ast.ImportFrom):
                     dotted = node.name if isinstance(node, ast.alias) else node.module or ""
                     yield from self._additions[dotted.rpartition(".")[2]]
 
 
 def _is_import(edit: Edit, side: Side) -> bool:
-    return all(isinstance(each.node, ast.Import | ast.ImportFrom) for each in edit.statements[side])
+    return all(isinstance(statement.node, ast.Import | ast.ImportFrom) for statement in edit.statements[side])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from repro.registry.model.evidence import Evidence
+from repro.registry.model import Evidence
 from repro.runner.explaining.edits import WHOLE_FILE, Edit, Side, other
 from repro.runner.explaining.outline import Function, Statement
 
@@ -40,7 +40,7 @@ def rank(
     changes = {edit: list(_changes_that_ran(edit, ran)) for edit in edits}
     words = {edit: _words(" ".join(code for code, _ in changes[edit])) for edit in edits}
     # A word that few edits touch says more than one that many do.
-    counts = Counter(word for each in words.values() for word in each)
+    counts = Counter(word for touched in words.values() for word in touched)
     weights = {word: math.log(1 + len(edits) / count) for word, count in counts.items()}
     error = " ".join(raised.message for raised in failure.exceptions) or failure.output[-500:]
     error_names, script_names = (set(re.findall(r"\w+", text)) for text in (error, script))
@@ -74,7 +74,7 @@ def rank(
         score = sum(signs.values()) + _FUNCTION_RAN * called + bool(changes[edit]) if reached else 0
         return Ranked(edit, score, reached, tuple(reason for reason, worth in signs.items() if worth >= 1))
 
-    return sorted(map(ranked, edits), key=lambda each: (-each.score, each.edit.file, each.edit.place))
+    return sorted(map(ranked, edits), key=lambda entry: (-entry.score, entry.edit.file, entry.edit.place))
 
 
 def _nodes(statements: Sequence[Statement]) -> Iterator[ast.AST]:
@@ -101,7 +101,7 @@ def _function_bodies(edit: Edit, side: Side) -> Iterator[int]:
 def _own_code(node: ast.stmt) -> str:
     """Of a compound statement only the head, and no annotation of a function: those rarely change what happens."""
     if isinstance(node, Function):
-        arguments = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+        arguments = [arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)]
         parts = [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
         return " ".join([*arguments, *map(ast.unparse, parts)])
     if not hasattr(node, "body") and not isinstance(node, ast.Match):
@@ -133,7 +133,10 @@ def _default_or_decorator_changed(edit: Edit) -> bool:
             ast.dump(part)
             for node in _nodes(statements)
             if isinstance(node, Function)
-            for part in (*node.decorator_list, *(each for each in node.args.defaults if isinstance(each, ast.Call)))
+            for part in (
+                *node.decorator_list,
+                *(default for default in node.args.defaults if isinstance(default, ast.Call)),
+            )
         ]
         for statements in edit.statements.values()
     )
@@ -147,7 +150,7 @@ def _depth_in_traceback(edit: Edit, failing: Side, failure: Evidence) -> int | N
         for raised in failure.exceptions
         for depth, frame in enumerate(reversed(raised.frames))
         if frame.file.replace("\\", "/").endswith(f"/{edit.file}")
-        and any(frame.line in each.lines and not each.body for each in edit.statements[failing])
+        and any(frame.line in statement.lines and not statement.body for statement in edit.statements[failing])
     ]
     return min(depths, default=None)
 

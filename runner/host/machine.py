@@ -59,7 +59,7 @@ def _limits(root: Path, name: str) -> list[list[str]]:
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             group = Path(line.split(":", 2)[2].lstrip("/"))
-            folders.update(root / each for each in (group, *group.parents))
+            folders.update(root / level for level in (group, *group.parents))
     found = []
     for folder in folders:
         with suppress(OSError):

@@ -19,7 +19,7 @@ def uv_platform(platform: str) -> str:
     if not "".join(libc).startswith("glibc"):
         return f"{_MACHINES[processor]}-unknown-linux-musl"
     minor = int(libc[0].split(".")[1])
-    return f"{_MACHINES[processor]}-manylinux_2_{max((each for each in _GLIBC_MINORS if each <= minor), default=17)}"
+    return f"{_MACHINES[processor]}-manylinux_2_{max((named for named in _GLIBC_MINORS if named <= minor), default=17)}"
 
 
 def foreign_platform(platform: str) -> str | None:

@@ -20,7 +20,7 @@ from pypi_simple import (
 from requests.adapters import HTTPAdapter, Retry
 
 from repro.registry.errors import HostFault
-from repro.registry.model.release import Release
+from repro.registry.model import Release
 from repro.runner.index.settings import Index
 
 _TIMEOUT_SECONDS = (10, 60)

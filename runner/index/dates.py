@@ -13,8 +13,7 @@ from packaging.version import InvalidVersion, Version
 from pypi_simple import DistributionPackage, UnparsableFilenameError, parse_filename
 
 from repro.registry.errors import HostFault, InputError
-from repro.registry.util.names import package_name
-from repro.registry.util.text import MIB, read_text
+from repro.registry.util import MIB, package_name, read_text
 from repro.runner.index.client import fetch_page
 from repro.runner.index.settings import Index
 
@@ -94,5 +93,5 @@ def read_dates(path: Path) -> dict[str, PackageDates]:
 
 
 def dates_text(dates: Mapping[str, PackageDates]) -> str:
-    plain = {name: {key: moment.isoformat() for key, moment in each.items()} for name, each in dates.items()}
+    plain = {name: {key: moment.isoformat() for key, moment in days.items()} for name, days in dates.items()}
     return json.dumps(plain, indent=1, sort_keys=True) + "\n"

@@ -6,7 +6,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from repro.registry.errors import InputError
-from repro.registry.model.release import Release
+from repro.registry.model import Release
 from repro.runner.index.releases import ReleaseFinder
 
 
@@ -23,13 +23,13 @@ def releases_in_range(
     named = [finder.release(package, version).version for version in (first, last, *including) if version]
     if first and last and Version(first) > Version(last):
         raise InputError(f"--from {first} is newer than --to {last}.", "Swap them.")
-    replaced = (">", ">=") * bool(first) + ("<", "<=") * bool(last)
+    replaced = ((">", ">=") if first else ()) + (("<", "<=") if last else ())
     clauses = [str(clause) for clause in SpecifierSet(declared) if clause.operator not in replaced]
     wanted = SpecifierSet(",".join(clauses))
     releases = [
         release
         for release in finder.known(package).releases
-        if (prereleases or release.version in named or not Version(release.version).is_prerelease)
+        if (prereleases or release.version in named or release.is_final)
         and wanted.contains(release.version, prereleases=True)
         and (not first or Version(release.version) >= Version(first))
         and (not last or Version(release.version) <= Version(last))

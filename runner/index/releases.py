@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from packaging.version import Version
 
 from repro.registry.errors import HostFault, InputError
-from repro.registry.model.release import Release, ReleaseList, end_of_day
+from repro.registry.model import Release, ReleaseList, end_of_day
 from repro.registry.store import Store
-from repro.registry.util.names import did_you_mean
+from repro.registry.util import did_you_mean
 from repro.runner.events import Observer, Remark
 from repro.runner.index.settings import IndexSettings
 
@@ -70,13 +70,13 @@ class ReleaseFinder:
         return max(cutoffs, default=end_of_day(datetime.now(UTC)))
 
     def _names_seen(self) -> list[str]:
-        installed = (each.name.lower() for each in metadata.distributions() if each.name)
+        installed = (found.name.lower() for found in metadata.distributions() if found.name)
         return [*_WELL_KNOWN.split(), *self._store.listed_packages(), *installed]
 
     def _load(self, package: str, refresh: bool) -> ReleaseList:
         stored = next(iter(self._store.release_lists(package, self.settings.digest)), None)
         # Dates may have been asked for because the stored list lacks some.
-        stored = None if stored and self.dates and not all(each.uploaded for each in stored.releases) else stored
+        stored = None if stored and self.dates and not all(release.uploaded for release in stored.releases) else stored
         if stored and not refresh and datetime.now(UTC) - stored.fetched < LIST_LIFETIME:
             return stored
         if stored and self.index_unreachable:

@@ -4,7 +4,6 @@ import configparser
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,8 +13,7 @@ from urllib.parse import unquote, urlsplit
 import platformdirs
 
 from repro.registry.errors import InputError
-from repro.registry.util.text import read_text, without_credentials
-from repro.registry.util.value import digest_of
+from repro.registry.util import digest_of, read_text, read_toml, without_credentials
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class IndexSettings:
 
 
 def discover_indexes(torch_backend: str | None = None, dates_from: Sequence[str] = ()) -> IndexSettings:
-    extras = [_named(each) for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL") for each in os.environ.get(name, "").split()]
+    extras = [_named(url) for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL") for url in os.environ.get(name, "").split()]
     defaults = [_named(os.environ[name]) for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL") if os.environ.get(name)]
     for table in _uv_tables():
         for entry in table.get("index", ()):
@@ -69,7 +67,7 @@ def discover_indexes(torch_backend: str | None = None, dates_from: Sequence[str]
             defaults += [Index.parse(section["index-url"])] if "index-url" in section else []
             extras += map(Index.parse, section.get("extra-index-url", ()))
     default = defaults[0] if defaults else Index.parse(_pip_index_url() or _public_index_url())
-    dates = tuple(Index.parse(each) if "://" in each else Path(each).expanduser() for each in dates_from)
+    dates = tuple(Index.parse(source) if "://" in source else Path(source).expanduser() for source in dates_from)
     return IndexSettings((*dict.fromkeys(extras), default), torch_backend, _is_set("UV_OFFLINE"), dates)
 
 
@@ -91,35 +89,28 @@ def _named(address: str) -> Index:
 def _uv_tables() -> Iterator[dict[str, Any]]:
     """uv's configuration, the most specific first."""
     if given := os.environ.get("UV_CONFIG_FILE"):
-        yield _toml(Path(given))
+        yield read_toml(Path(given))
         return
     if _is_set("UV_NO_CONFIG"):
         return
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (folder / "uv.toml").is_file():
-            yield _toml(folder / "uv.toml")
+            yield read_toml(folder / "uv.toml")
             break
         if (folder / "pyproject.toml").is_file() and (
-            table := _toml(folder / "pyproject.toml").get("tool", {}).get("uv")
+            table := read_toml(folder / "pyproject.toml").get("tool", {}).get("uv")
         ):
             yield table
             break
     for folder in (*_config_folders(), Path("/etc")):
         if (folder / "uv/uv.toml").is_file():
-            yield _toml(folder / "uv/uv.toml")
+            yield read_toml(folder / "uv/uv.toml")
 
 
 def _config_folders() -> list[Path]:
     user = os.environ.get("APPDATA") or os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     system = os.environ.get("PROGRAMDATA") or os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg"
     return [Path(user), *map(Path, system.split(os.pathsep))]
-
-
-def _toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
 
 
 def _pip_index_url() -> str | None:
@@ -130,14 +121,8 @@ def _pip_index_url() -> str | None:
         return None
     name = "pip.ini" if os.name == "nt" else "pip.conf"
     user, *system = (folder / "pip" for folder in _config_folders())
-    folders = (
-        Path(sys.prefix),
-        platformdirs.user_config_path("pip"),
-        user,
-        Path.home() / ".pip",
-        Path("/etc"),
-        *system,
-    )
+    own = (platformdirs.user_config_path("pip"), user, Path.home() / ".pip")
+    folders = (Path(sys.prefix), *own, Path("/etc"), *system)
     for path in filter(Path.is_file, [*([Path(given)] if given else []), *(folder / name for folder in folders)]):
         parser = configparser.RawConfigParser()
         try:

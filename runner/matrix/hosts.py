@@ -1,18 +1,14 @@
 """Results from several kinds of host share one timeline, so a change of host can look like a release's doing."""
 
 from repro.registry.history import History
-from repro.registry.model.key import Host
-from repro.registry.verdict.transitions import Transition
+from repro.registry.model import Host
+from repro.registry.verdict import Transition
 
 
 def controls_needed(history: History, host: Host) -> list[str]:
     """The releases that this host must run too, to see both sides of a boundary of which it has seen one."""
-    return [
-        version
-        for boundary in _unattested(history, host)
-        for version in (boundary.before, boundary.at)
-        if version and all(each.run.host != host for each in history.measured[version].attempts)
-    ]
+    sides = (side for boundary in _unattested(history, host) for side in boundary.sides)
+    return [side for side in sides if all(attempt.run.host != host for attempt in history.measured[side].attempts)]
 
 
 def doubt_of(history: History, host: Host) -> str | None:
@@ -31,7 +27,7 @@ def _unattested(history: History, host: Host) -> list[Transition]:
     found = []
     for boundary in history.transitions:
         if boundary.before is not None:
-            before, at = (_witnesses(history, version) for version in (boundary.before, boundary.at))
+            before, at = (_witnesses(history, version) for version in boundary.sides)
             if not before & at and host in before | at:
                 found.append(boundary)
     return found

@@ -9,17 +9,16 @@ from repro.registry import published
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.errors import Inconclusive, InputError, ReproError
-from repro.registry.history import History, histories_of
-from repro.registry.knowledge import records_for
-from repro.registry.util.words import counted
+from repro.registry.history import History
+from repro.registry.knowledge import known_histories
+from repro.registry.util import counted
 from repro.registry.verdict import Outcome, Verdict
 from repro.runner.events import Remark, StepsLeft
 from repro.runner.experiment import ProbeOptions
 from repro.runner.matrix.hosts import doubt_of
 from repro.runner.matrix.rows import Coverage, Row, Rows
+from repro.runner.measure import Prober, Sampler
 from repro.runner.measure.estimate import disk_estimate
-from repro.runner.measure.prober import Prober
-from repro.runner.measure.sampler import Sampler
 from repro.runner.session import Session
 
 
@@ -80,7 +79,7 @@ def matrix(
     result.cells.sort(key=lambda cell: (cell.case, cell.variant or "", Version(cell.release)))
     result.probes = session.prober.probes_run - probes_before
     for case in cases:
-        histories = histories_of(case, records_for(case, session.store))
+        histories = known_histories(case, session.store)
         result.histories += [known for known in histories.values() if known.measured and known.device == host.device]
         plain = histories.get((None, host.device))
         if plain and case.id not in result.withheld and (doubt := doubt_of(plain, host)):
@@ -155,7 +154,7 @@ class _Measurer:
 def _cells(history: History, verdicts: dict[str, Verdict], fresh: bool) -> list[Cell]:
     """Without those that were only asked again, and gave the same answer."""
     cells = []
-    newest = max((each for each in history.measured if not Version(each).is_prerelease), key=Version, default=None)
+    newest = max((known for known in history.measured if not Version(known).is_prerelease), key=Version, default=None)
     latest = history.outcome(newest) if newest else None
     for version in sorted(verdicts, key=Version):
         verdict, known, previous = verdicts[version], history.measured.get(version), history.outcome(version)

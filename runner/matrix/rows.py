@@ -8,7 +8,7 @@ from repro.registry.case import Case
 from repro.registry.errors import InputError
 from repro.registry.history import History, history_of
 from repro.registry.knowledge import records_for
-from repro.registry.model.release import Release
+from repro.registry.model import Release
 from repro.registry.published import stale_published
 from repro.registry.store import Store
 from repro.registry.verdict import Outcome
@@ -17,8 +17,8 @@ from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, re
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.matrix.hosts import controls_needed
 from repro.runner.matrix.sample import Sample, is_settled, sampled
-from repro.runner.measure.releases import ReleaseAxis
-from repro.runner.planning.planner import Planner
+from repro.runner.measure import ReleaseAxis
+from repro.runner.planning import Planner
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,9 +73,7 @@ class Rows:
             return []
         releases, (plain, *histories), rows = self._releases(case), self._histories(case, [None, *variants]), []
         for history in histories:
-            versions = just_run | {
-                release.version for release in sampled(releases, self.coverage.sample, history, plain)
-            }
+            versions = just_run | {due.version for due in sampled(releases, self.coverage.sample, history, plain)}
             if history.variant in case.table.workarounds:
                 versions = {version for version in versions if plain.outcome(version) is Outcome.BUG}
             rows.append(self._row(history, [release for release in releases if release.version in versions]))

@@ -7,10 +7,8 @@ from typing import Literal
 from packaging.version import Version
 
 from repro.registry.history import History
-from repro.registry.model.evidence import Limits
-from repro.registry.model.release import Release
-from repro.registry.verdict import Outcome
-from repro.registry.verdict.reading import still_counting
+from repro.registry.model import Limits, Release
+from repro.registry.verdict import Outcome, still_counting
 
 Sample = Literal["all", "minors", "live", "new"]
 
@@ -23,7 +21,7 @@ def sampled(releases: Sequence[Release], sample: Sample, history: History, plain
         return _new(releases, history)
     last_patches = list({Version(release.version).release[:2]: release for release in releases}.values())
     if sample == "live":
-        return [*(each for each in last_patches[:-1] if plain.outcome(each.version) is Outcome.BUG), releases[-1]]
+        return [*(patch for patch in last_patches[:-1] if plain.outcome(patch.version) is Outcome.BUG), releases[-1]]
     return last_patches
 
 
@@ -34,13 +32,13 @@ def is_settled(history: History, release: Release, limits: Limits | None = None)
     if known is None or known.reported_only or not (attempts := still_counting(known.attempts, limits)):
         return False
     # Until its day was over, a dependency's release could still change its environment.
-    return not _day_is_over(release) or any(_day_is_over(release, each.finished) for each in attempts)
+    return not _day_is_over(release) or any(_day_is_over(release, attempt.finished) for attempt in attempts)
 
 
 def _new(releases: Sequence[Release], history: History) -> list[Release]:
     """A release waits until its day is over: nobody is there to correct what an unattended run publishes."""
-    releases = [each for each in releases if _day_is_over(each)]
-    measured = [each for each in releases if each.version in history.measured]
+    releases = [release for release in releases if _day_is_over(release)]
+    measured = [release for release in releases if release.version in history.measured]
 
     def is_due(release: Release) -> bool:
         if release.version in history.measured:
@@ -52,8 +50,8 @@ def _new(releases: Sequence[Release], history: History) -> list[Release]:
 
 def _follows(release: Release, measured: Sequence[Release]) -> bool:
     """It is newer than all of them, or a back-port, which its neighbours in version order cannot vouch for."""
-    higher = [each for each in measured if Version(each.version) > Version(release.version)]
-    return not higher or any(each.uploaded and release.uploaded and each.uploaded < release.uploaded for each in higher)
+    higher = [r for r in measured if Version(r.version) > Version(release.version)]
+    return not higher or any(r.uploaded and release.uploaded and r.uploaded < release.uploaded for r in higher)
 
 
 def _day_is_over(release: Release, moment: datetime | None = None) -> bool:

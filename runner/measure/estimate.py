@@ -4,13 +4,11 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from repro.registry.model.release import Release
-from repro.registry.util.sizes import format_size
-from repro.registry.util.words import counted
+from repro.registry.model import Release
+from repro.registry.util import counted, format_size, span
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.planning import Planner, Request
 from repro.runner.search.confirm import RERUNS_WITH_BUG, RERUNS_WITHOUT
 
 
@@ -27,12 +25,11 @@ def search_estimate(
         probes = 2 * len(expected) + 2
     else:
         probes = min(len(releases), 3 * len(releases).bit_length()) + RERUNS_WITH_BUG + RERUNS_WITHOUT
-    span = (
-        f"{counted(len(releases), 'release')} of {experiment.package}, {releases[0].version} to {releases[-1].version}"
-    )
+    versions = [release.version for release in releases]
+    searched = f"{counted(len(releases), 'release')} of {experiment.package}, {span(versions)}"
     guided = ", published boundaries first" if expected and not exhaustive else ""
     known = f"; {stored} releases are stored" if stored else ""
-    return f"{experiment.name}: {span}. About {probes} probes{guided}{known}; finding a cause takes more."
+    return f"{experiment.name}: {searched}. About {probes} probes{guided}{known}; finding a cause takes more."
 
 
 def disk_estimate(planner: Planner, cache: Path, work: Iterable[tuple[Experiment, Sequence[Release]]]) -> str:
@@ -46,10 +43,6 @@ def disk_estimate(planner: Planner, cache: Path, work: Iterable[tuple[Experiment
             for cutoff in filter(None, (release.cutoff for release in releases)):
                 rung = planner.rungs(Request(experiment.recipe, cutoff))[0]
                 builds[rung.version if rung else "of each release's day"] = None
-    torch = (
-        f"Needs torch {', '.join(builds)}: about 3 GB to download and 5 GB of disk each, unless cached. "
-        if builds
-        else ""
-    )
+    torch = f"Needs torch {', '.join(builds)}: about 3 GB to download and 5 GB of disk each, unless cached. "
     folder = next(folder for folder in (cache, *cache.parents) if folder.exists())
-    return f"{torch}{format_size(shutil.disk_usage(folder).free)} of disk is free."
+    return f"{torch if builds else ''}{format_size(shutil.disk_usage(folder).free)} of disk is free."

@@ -1,13 +1,13 @@
 """One environment with some of another's changes, as an axis. It shows which packages really flip an outcome."""
 
-from repro.registry.util.words import some_of
+from repro.registry.util import some_of
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
 from repro.runner.measure.prober import Probe, Prober
 from repro.runner.measure.sampler import NamedPlans, Sampler
-from repro.runner.planning.plan import Resolved
-from repro.runner.search.cause import Cause, find_cause, smallest_flip
+from repro.runner.planning import Resolved
 from repro.runner.search.confirm import TooFlaky
+from repro.runner.search.minimise import Cause, find_cause, smallest_flip
 
 
 class Mixes:

@@ -10,21 +10,17 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from repro.registry.errors import HostFault, HostOutOfMemory, TransientFault
-from repro.registry.model.evidence import Attempt, Ending, Evidence
+from repro.registry.model import Attempt, Ending, Evidence
 from repro.registry.store import Store
-from repro.registry.verdict import Outcome, judge
-from repro.registry.verdict.faults import met_an_outage, ran_out_of_disk
-from repro.registry.verdict.outcome import describe
-from repro.registry.verdict.reading import Reading, still_counting
+from repro.registry.verdict import Outcome, Reading, describe, judge, met_an_outage, ran_out_of_disk, still_counting
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Experiment
-from repro.runner.host.process import Stop
-from repro.runner.host.tasks import in_parallel, retrying
+from repro.runner.host.process import Stop, in_parallel, retrying
 from repro.runner.measure.gate import Gate
-from repro.runner.planning.plan import Plan, Refused, Resolved
+from repro.runner.planning import Plan, Refused, Resolved
 from repro.runner.probe.job import Job
-from repro.runner.uv.failure import DISK_REMEDY
+from repro.runner.uv import DISK_REMEDY
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")

@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model.release import Release
-from repro.registry.util.words import counted
+from repro.registry.model import Release
+from repro.registry.util import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
-from repro.runner.measure.first_failure import TRIES_AT_BAD, Failure, first_failure, how_it_ended
+from repro.runner.measure.failure import TRIES_AT_BAD, first_failure, how_it_ended
 from repro.runner.measure.prober import Probe
 from repro.runner.measure.sampler import Sampler
-from repro.runner.planning.planner import Planner
-from repro.runner.planning.request import Request
+from repro.runner.planning import Planner, Request
 
 
 class ReleaseAxis:
@@ -38,10 +37,10 @@ class ReleaseAxis:
             sampler.recall(version, self.candidates(sampler.experiment, version, stored_only=True))
 
 
-def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: Target, named: bool) -> Failure:
+def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: Target, named: bool) -> str:
     """`named` says that the user named the release, which is then the only one in `order`."""
-    if failure := first_failure(sampler, order, target, TRIES_AT_BAD if named else 1):
-        return failure
+    if failing := first_failure(sampler, order, target, TRIES_AT_BAD if named else 1):
+        return failing
     package, verdicts = sampler.experiment.package, sampler.verdicts
     odd = [version for version in order if verdicts[version].outcome is not Outcome.PASS]
     remedy = "If it fails for you, another package may matter: hold your version of it with --with NAME==VERSION."

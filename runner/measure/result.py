@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from repro.registry.errors import Inconclusive
-from repro.registry.model.symptom import Symptom
+from repro.registry.model import Symptom
 from repro.runner.measure.prober import Prober
 
 

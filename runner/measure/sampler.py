@@ -5,14 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, Self, TypeVar
 
-from repro.registry.model.symptom import Symptom
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.reading import Reading
-from repro.registry.verdict.transitions import Transition
+from repro.registry.model import Symptom
+from repro.registry.verdict import Outcome, Reading, Transition, Verdict
 from repro.runner.events import StepsLeft
 from repro.runner.experiment import Experiment
 from repro.runner.measure.prober import Probe, Prober
-from repro.runner.planning.plan import NotStored, Plan, Resolved
+from repro.runner.planning import NotStored, Plan, Resolved
 from repro.runner.search.confirm import locate
 from repro.runner.search.line import Strategy
 
@@ -54,6 +52,7 @@ class Sampler(Generic[Point]):
         self.axis = axis
         self.experiment = experiment
         self.readings: dict[Point, Reading] = {}
+        self.learned: Symptom | None = None
         self.on_new_point: Callable[[], None] = lambda: None
         self._probes: dict[Point, Probe] = {}
         self._read = prober.read if reuse else prober.run
@@ -116,7 +115,7 @@ class Sampler(Generic[Point]):
 
     def look_for(self, symptom: Symptom) -> None:
         """Starts again with that symptom. What has run is stored, so it is only judged again."""
-        self.experiment = replace(self.experiment, symptoms=(symptom,))
+        self.learned, self.experiment = symptom, replace(self.experiment, symptoms=(symptom,))
         self.readings.clear()
 
     def breaking_point(self: "Sampler[str]", points: Sequence[str]) -> Transition | None:

@@ -5,7 +5,7 @@ import tomllib
 from datetime import datetime, timedelta
 from importlib import resources
 
-from repro.registry.model.release import Release, ReleaseList
+from repro.registry.model import Release, ReleaseList
 
 _DATA = tomllib.loads((resources.files("repro.runner.planning") / "ladder.toml").read_text(encoding="utf-8"))
 RUNGS: tuple[str, ...] = tuple(_DATA["rungs"])

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from repro.registry.model.release import end_of_day
+from repro.registry.model import end_of_day
 from repro.runner.planning.resolver import Query, Resolution, Resolver
-from repro.runner.uv.failure import Refusal
+from repro.runner.uv import Refusal
 
 
 def resolve_with_holds(resolver: Resolver, query: Query, holds: Mapping[str, datetime]) -> Resolution | Refusal:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
-from repro.registry.model.change import PYTHON_UNIT, Change
-from repro.registry.model.key import Environment
+from repro.registry.model import PYTHON_UNIT, Change, Environment
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
 from repro.runner.sources.archive import Archive
 
@@ -56,19 +55,15 @@ class Resolved:
             return {k: v for k, v in olds.items() if k not in moved} | {k: v for k, v in news.items() if k in moved}
 
         ours, theirs = self.environment, new.environment
-        environment = Environment(
-            python=(theirs if PYTHON_UNIT in units else ours).python,
-            packages=mix(ours.packages, theirs.packages),
-            sources=mix(ours.sources, theirs.sources),
-        )
+        python = (theirs if PYTHON_UNIT in units else ours).python
+        packages, sources = mix(ours.packages, theirs.packages), mix(ours.sources, theirs.sources)
+        environment = Environment(python=python, packages=packages, sources=sources)
         return Resolved(environment, new.cutoff, {**self.download_bytes, **new.download_bytes})
 
     def _units(self, new: "Resolved") -> dict[str, list[str]]:
         ours, theirs = self.environment, new.environment
-        packages, sources = (
-            ours.packages.items() ^ theirs.packages.items(),
-            ours.sources.items() ^ theirs.sources.items(),
-        )
+        packages = ours.packages.items() ^ theirs.packages.items()
+        sources = ours.sources.items() ^ theirs.sources.items()
         differing = sorted({name for name, _ in packages | sources})
         units: dict[str, list[str]] = {PYTHON_UNIT: []} if ours.python != theirs.python else {}
         for name in differing:

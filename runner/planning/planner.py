@@ -12,14 +12,12 @@ from packaging.version import Version
 from pydantic import AwareDatetime
 
 from repro.registry.errors import HostFault
-from repro.registry.model.key import Environment
-from repro.registry.model.release import Release, end_of_day
+from repro.registry.model import Environment, Release, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
-from repro.registry.util.names import exact_version
-from repro.registry.util.value import Value, digest_of
+from repro.registry.util import Value, digest_of, exact_version
 from repro.runner.events import Observer, Remark
-from repro.runner.host.tasks import retrying
+from repro.runner.host.process import retrying
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
 from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, rungs_from
 from repro.runner.planning.lifting import resolve_with_holds
@@ -28,8 +26,7 @@ from repro.runner.planning.python_choice import prefers_another, python_candidat
 from repro.runner.planning.request import Request
 from repro.runner.planning.resolver import Query, Resolution, Resolver
 from repro.runner.planning.stated import on_the_index, remarks_on
-from repro.runner.uv.failure import Refusal
-from repro.runner.uv.pythons import MINORS
+from repro.runner.uv import MINORS, Refusal
 
 _EVER = datetime.min.replace(tzinfo=UTC)
 _REFUSAL_LIFETIME = timedelta(days=1)
@@ -128,10 +125,10 @@ class Planner:
             # An index may refuse torch and serve the rest, so this matters only if torch turns out to be needed.
             self._torch_fault = fault
             return [None]
-        ranges = [each.specifier for each in request.recipe.parsed() if each.name == "torch"]
+        ranges = [wanted.specifier for wanted in request.recipe.parsed() if wanted.name == "torch"]
 
         def in_range(cutoff: datetime) -> list[Release]:
-            return [rung for rung in rungs_from(torch, cutoff) if all(rung.version in each for each in ranges)]
+            return [rung for rung in rungs_from(torch, cutoff) if all(rung.version in allowed for allowed in ranges)]
 
         # A range such as torch<2.5 may admit only a lower rung, or none: then torch is of its time like the rest.
         return in_range(request.cutoff) or in_range(_EVER)[-1:] or [None]
@@ -165,9 +162,7 @@ class Planner:
         pins = self._pins(request)
         pythons = python_candidates(request.recipe, list(pins.values()), self._platform)
         if not pythons:
-            return Refusal(
-                f"No Python from {min(MINORS, key=Version)} on suits both the script and these releases."
-            ), ""
+            return Refusal(f"No Python from {min(MINORS, key=Version)} on suits the script and these releases."), ""
         tried = []
         for python in pythons:
             answer = self._resolve_on(python, request, pins, rung)
@@ -176,7 +171,7 @@ class Planner:
             tried.append((answer, python))
             if isinstance(answer, Refusal) and not (answer.concerns_python or answer.build_failed) and len(tried) == 1:
                 break
-        return next((each for each in tried if isinstance(each[0], Resolution)), tried[0])
+        return next((attempt for attempt in tried if isinstance(attempt[0], Resolution)), tried[0])
 
     def _pins(self, request: Request) -> dict[str, Release]:
         """The exact versions, and the oldest fitting one for a range that nothing met by the cutoff."""
@@ -200,12 +195,12 @@ class Planner:
         self, python: str, request: Request, pins: dict[str, Release], rung: Release | None
     ) -> Resolution | Refusal:
         replaced = {archive.name for archive in request.archives}
-        asked = [each for each in request.recipe.parsed() if each.name not in replaced]
+        asked = [wanted for wanted in request.recipe.parsed() if wanted.name not in replaced]
         archives = [archive.requirement for archive in request.archives]
         holds = dict.fromkeys(archives, end_of_day(datetime.now(UTC)))
-        for each in asked:
-            if each.name in pins and each.name != request.subject:
-                holds[str(each)] = self.releases.cutoff(each.name, pins[each.name])
+        for wanted in asked:
+            if wanted.name in pins and wanted.name != request.subject:
+                holds[str(wanted)] = self.releases.cutoff(wanted.name, pins[wanted.name])
         exact = {**pins, "torch": rung} if rung else pins
         exceptions: dict[str, datetime | None] = dict.fromkeys([*exact, *(r.name for r in asked if exact_version(r))])
         if torch := exact.get("torch"):

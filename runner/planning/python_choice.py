@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from packaging import tags
 
-from repro.registry.model.recipe import Recipe, python_fits
-from repro.registry.model.release import Release
-from repro.runner.uv.pythons import MINORS
+from repro.registry.model import Recipe, Release, python_fits
+from repro.runner.uv import MINORS
 
 _SYSTEM_IN_TAGS = {"linux": "linux", "darwin": "macosx", "win32": "win"}
 _MACHINE_IN_TAGS = {"arm64": ("arm64", "universal2"), "x86_64": ("x86_64", "intel", "universal")}
@@ -16,12 +15,11 @@ def python_candidates(recipe: Recipe, pinned: Sequence[Release], platform: str) 
     """Best first. Those for which every pinned release has its wheel come before those that need a build."""
     if recipe.python:
         return [recipe.python]
+    required = [release.requires_python for release in pinned]
     allowed = [
-        minor
-        for minor in MINORS
-        if recipe.allows_python(minor) and all(python_fits(release.requires_python, minor) for release in pinned)
+        minor for minor in MINORS if recipe.allows_python(minor) and all(python_fits(r, minor) for r in required)
     ]
-    with_wheels = [minor for minor in allowed if not any(prefers_another(each, minor, platform) for each in pinned)]
+    with_wheels = [minor for minor in allowed if not any(prefers_another(pin, minor, platform) for pin in pinned)]
     return with_wheels or allowed
 
 

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from repro.registry.model.key import Environment
-from repro.registry.model.recipe import Recipe
-from repro.registry.model.release import Release
+from repro.registry.model import Environment, Recipe, Release
 from repro.registry.stated import StatedEnvironment
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.planning.plan import Resolved
 from repro.runner.sources.archive import Archive
-from repro.runner.uv.pythons import MINORS
+from repro.runner.uv import MINORS
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from repro.registry.util.names import parse_requirement
+from repro.registry.util import parse_requirement
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
-from repro.runner.uv.command import BUILD_TOOLS_DATE, Uv, cutoff_arguments, torch_arguments
-from repro.runner.uv.failure import Refusal
+from repro.runner.uv import BUILD_TOOLS_DATE, Refusal, Uv, cutoff_arguments, torch_arguments
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,12 @@ from dataclasses import replace
 from packaging.version import Version
 
 from repro.registry.stated import LeftOut, StatedEnvironment
-from repro.registry.util.words import counted
+from repro.registry.util import counted
 from repro.runner.events import Remark
-from repro.runner.host.process import Stop
-from repro.runner.host.tasks import in_parallel
+from repro.runner.host.process import Stop, in_parallel
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.planning.python_choice import has_wheel
-from repro.runner.uv.pythons import MINORS
+from repro.runner.uv import MINORS
 
 _LOOKUPS_AT_ONCE = 8
 _HARMLESS_LINES_SHOWN = 5

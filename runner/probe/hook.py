@@ -75,7 +75,7 @@ def chain(error: "BaseException | None", script_folder: str) -> "list[dict[str, 
 
 
 def class_names(error: BaseException) -> "list[str]":
-    return [each.__name__ for each in type(error).__mro__[:-1]]
+    return [base.__name__ for base in type(error).__mro__[:-1]]
 
 
 def describe(error: BaseException, script_folder: str) -> "dict[str, object]":

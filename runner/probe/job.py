@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from repro.registry.model.evidence import Limits
-from repro.registry.model.key import Access, Environment
-from repro.registry.model.script import Script
+from repro.registry.model import Access, Environment, Limits, Script
 from repro.runner.sources.archive import Archive
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from repro.registry.model.evidence import Evidence
-from repro.registry.util.files import remove_tree
+from repro.registry.model import Evidence
+from repro.registry.util import remove_tree
 from repro.runner.host.process import Stop
 from repro.runner.probe.job import Job
 from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, evidence_from

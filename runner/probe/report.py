@@ -10,8 +10,8 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from repro.registry.errors import HostOutOfMemory
-from repro.registry.model.evidence import Ending, Evidence, Raised
-from repro.registry.util.text import MIB, printable, redact, trim
+from repro.registry.model import Ending, Evidence, Raised
+from repro.registry.util import MIB, printable, redact, trim
 
 MAX_REPORT_BYTES = 8 * MIB
 """For the hook's report and for an artifact."""
@@ -30,10 +30,10 @@ class Exit:
     killed_for: Ending | None = None
 
     @classmethod
-    def parse(cls, message: Mapping[str, Any]) -> Self:
+    def parse(cls, message: Mapping[str, Any], starved: bool = False) -> Self:
         """From the line of JSON that the supervisor prints."""
-        if message["killed_for"] == "starved":
-            raise HostOutOfMemory
+        if starved or message["killed_for"] == "starved":
+            raise HostOutOfMemory("The host ran out of memory during a probe.", "Close programs, or lower --memory.")
         killed_for = message["killed_for"] and Ending(message["killed_for"])
         return cls(message["status"], message["output"], message["seconds"], message["peak"], killed_for)
 
@@ -101,13 +101,13 @@ def _parsed(report: bytes | None) -> dict[str, Any]:
 def _exceptions(reported: dict[str, Any], clean: Callable[[str], str]) -> tuple[Raised, ...]:
     def cleaned(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: cleaned(each) for key, each in value.items()}
+            return {key: cleaned(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [cleaned(each) for each in value]
+            return [cleaned(item) for item in value]
         return clean(value) if isinstance(value, str) else value
 
     try:
-        return tuple(Raised.model_validate(each) for each in cleaned(reported.get("exceptions", [])))
+        return tuple(Raised.model_validate(link) for link in cleaned(reported.get("exceptions", [])))
     except (ValidationError, TypeError):
         return ()
 
@@ -130,4 +130,4 @@ def _shadowed(imports: Mapping[str, str], layout: Layout) -> dict[str, str]:
 
 
 def _signal_name(number: int) -> str:
-    return next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")

@@ -8,12 +8,13 @@ from pathlib import PurePath, PurePosixPath
 
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.job import Job
-from repro.runner.uv.command import NETWORK_VARIABLES
+from repro.runner.uv import NETWORK_VARIABLES
 
 # Which of the libraries' kernels are safe on this host's processor, and where those libraries are.
 PROCESSOR_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 HOST_VARIABLES = (*PROCESSOR_VARIABLES, "LD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
 _FIXED = {
     "LANG": "C.UTF-8",
     "USER": "probe",

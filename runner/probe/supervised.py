@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from repro.registry.errors import TransientFault
-from repro.registry.model.evidence import Limits
+from repro.registry.model import Limits
 from repro.runner.host.process import Stop
 from repro.runner.probe.report import Exit
 

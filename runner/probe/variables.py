@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from repro.registry.errors import InputError
-from repro.registry.util.text import without_credentials
-from repro.registry.util.value import digest_of
+from repro.registry.util import digest_of, without_credentials
 
 _SECRET_NAME = re.compile(r"(?i)TOKEN(?!IZ)|SECRET|PASSW|CREDENTIAL|(^|_)(API)?(KEY|AUTH|PASS|PWD|PAT)($|_)")
 _OPAQUE = re.compile(r"[\w+=-]{16,}")

@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from repro.registry.errors import Inconclusive
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.outcome import prevailing, tally
-from repro.registry.verdict.transitions import Transition, find_transitions
+from repro.registry.verdict import Outcome, Transition, Verdict, prevailing, tally
+from repro.registry.verdict.transitions import find_transitions
 from repro.runner.search.line import Strategy, search
 
 RERUNS_WITH_BUG = 4

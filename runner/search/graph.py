@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Protocol
 
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.outcome import prevailing
-from repro.registry.verdict.transitions import Transition, find_transitions
+from repro.registry.verdict import Outcome, Transition, Verdict, prevailing
+from repro.registry.verdict.transitions import find_transitions
 from repro.runner.search.confirm import Samples, confirmed
 from repro.runner.search.line import UNTESTABLE_SAMPLE
 
@@ -38,9 +37,9 @@ class CommitTransition:
 
 
 class GraphSearch:
-    def __init__(self, repository: CommitGraph, sampler: Samples, width: int = 1, exhaustive: bool = False) -> None:
+    def __init__(self, repository: CommitGraph, samples: Samples, width: int = 1, exhaustive: bool = False) -> None:
         self._repository = repository
-        self._sampler = sampler
+        self._samples = samples
         self._width = width
         self._exhaustive = exhaustive
 
@@ -49,11 +48,11 @@ class GraphSearch:
         while True:
             found = self._across_branches(older, newer) if self._outcome(older) is not self._outcome(newer) else []
             sides = [
-                replace(each.transition, before=parent)
-                for each in found
-                for parent in (each.transition.before, *each.other_parents)
+                replace(change.transition, before=parent)
+                for change in found
+                for parent in (change.transition.before, *change.other_parents)
             ]
-            if confirmed(sides, self._sampler, {}):
+            if confirmed(sides, self._samples, {}):
                 return found
 
     def _across_branches(self, older: str, newer: str) -> list[CommitTransition]:
@@ -66,10 +65,10 @@ class GraphSearch:
             return self._along(self._repository.line(base, older))
         # It cannot tell, so look on each branch for a commit that has the other end's outcome.
         toward_newer = self._along([older, *self._repository.line(base, newer)])
-        if all(each.transition.before != older for each in toward_newer):
+        if all(change.transition.before != older for change in toward_newer):
             return toward_newer
         toward_older = self._along([newer, *self._repository.line(base, older)])
-        if all(each.transition.before != newer for each in toward_older):
+        if all(change.transition.before != newer for change in toward_older):
             return toward_older
         other = toward_older[0].transition
         return [self._with_gap(toward_newer[0], [*other.untestable, *other.not_run, other.at]), *toward_newer[1:]]
@@ -79,14 +78,15 @@ class GraphSearch:
 
     def _transitions(self, line: Sequence[str]) -> list[Transition]:
         if self._exhaustive:
-            self._sampler.sample(dict.fromkeys(line, 1), len(line))
+            self._samples.sample(dict.fromkeys(line, 1), len(line))
         while True:
-            verdicts: dict[str, Verdict] = {commit: prevailing(runs) for commit, runs in self._sampler.seen.items()}
-            transitions = [each for each in find_transitions(line, verdicts) if each.before]
-            batch = [commit for each in transitions for commit in self._next_to_try(each, line)]
+            verdicts: dict[str, Verdict] = {commit: prevailing(runs) for commit, runs in self._samples.seen.items()}
+            transitions = [change for change in find_transitions(line, verdicts) if change.before]
+            batch = [commit for change in transitions for commit in self._next_to_try(change, line)]
             if not batch:
                 return transitions
-            self._sampler.sample(dict.fromkeys(batch, 1), sum(len(each.not_run).bit_length() for each in transitions))
+            steps_left = sum(len(change.not_run).bit_length() for change in transitions)
+            self._samples.sample(dict.fromkeys(batch, 1), steps_left)
 
     def _next_to_try(self, transition: Transition, line: Sequence[str]) -> Iterator[str]:
         """The edges of an untestable stretch are found first. Its inside is only sampled."""
@@ -123,7 +123,7 @@ class GraphSearch:
                 elif inner := self._within_branch(transition, merge, base, parent):
                     return inner
         suspects = self._repository.between(cleared, at)
-        cleared += [each for each in suspects if each in self._sampler.seen and self._outcome(each) is old]
+        cleared += [commit for commit in suspects if commit in self._samples.seen and self._outcome(commit) is old]
         suspects = self._repository.between(cleared, at)
         return self._with_gap(CommitTransition(transition, other_parents=tuple(other_parents)), suspects)
 
@@ -133,22 +133,22 @@ class GraphSearch:
         start = [] if self._outcome(base).decisive else [outer.before]
         end = [] if self._outcome(tip).decisive else [outer.at]
         line = [*start, *self._repository.line(base, tip), *end]
-        transition = [each for each in self._transitions(line) if each.kind == outer.kind][-1]
+        transition = [change for change in self._transitions(line) if change.kind == outer.kind][-1]
         if transition.at == outer.at:
             return None
         inner = self._refined(transition, line)
         return replace(inner, merges=(*inner.merges, merge))
 
     def _with_gap(self, found: CommitTransition, suspects: Sequence[str]) -> CommitTransition:
-        transition, seen = found.transition, self._sampler.seen
+        transition, seen = found.transition, self._samples.seen
         others = [
             c for c in dict.fromkeys([*transition.untestable, *transition.not_run, *suspects]) if c != transition.at
         ]
-        untestable = tuple(each for each in others if each in seen and not self._outcome(each).decisive)
-        not_run = tuple(each for each in others if each not in untestable)
+        untestable = tuple(commit for commit in others if commit in seen and not self._outcome(commit).decisive)
+        not_run = tuple(commit for commit in others if commit not in untestable)
         return replace(found, transition=replace(transition, untestable=untestable, not_run=not_run))
 
     def _outcome(self, commit: str) -> Outcome:
-        if commit not in self._sampler.seen:
-            self._sampler.sample({commit: 1}, 1)
-        return prevailing(self._sampler.seen[commit]).outcome
+        if commit not in self._samples.seen:
+            self._samples.sample({commit: 1}, 1)
+        return prevailing(self._samples.seen[commit]).outcome

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from repro.registry.case.files import files_under
 from repro.registry.errors import HostFault, InputError
-from repro.registry.util.text import printable, redact, trim
+from repro.registry.util import printable, redact, trim
+from repro.registry.verdict import DISK_FULL
 from repro.runner.host.process import Stop, run_program
-from repro.runner.uv.failure import DISK_FULL, DISK_REMEDY
+from repro.runner.uv import DISK_REMEDY
 
 FULL_HASH = re.compile("[0-9a-f]{40}([0-9a-f]{24})?")
 # Set inside a git hook, these would turn every command on the user's own repository.

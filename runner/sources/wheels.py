@@ -14,18 +14,14 @@ from packaging.utils import InvalidSdistFilename, InvalidWheelFilename, parse_sd
 
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
-from repro.registry.util.names import package_name
-from repro.registry.util.text import redact
-from repro.registry.util.value import digest_of
+from repro.registry.util import digest_of, package_name, redact
 from repro.runner.events import Observer, Remark, ignore
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.sources.archive import Archive
 from repro.runner.sources.copies import Git
 from repro.runner.sources.location import Location, parse_location
-from repro.runner.uv.command import BUILD_TOOLS_DATE, Uv, cutoff_arguments
-from repro.runner.uv.failure import Refusal
-from repro.runner.uv.pythons import MINORS, Pythons
+from repro.runner.uv import BUILD_TOOLS_DATE, MINORS, Pythons, Refusal, Uv, cutoff_arguments
 
 
 class BuildFailed(InputError):

@@ -1,1 +1,5 @@
 """Running uv, and understanding its answers."""
+
+from repro.runner.uv.command import BUILD_TOOLS_DATE, NETWORK_VARIABLES, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv.failure import DISK_REMEDY, Refusal
+from repro.runner.uv.pythons import MINORS, Interpreter, Pythons

@@ -13,7 +13,7 @@ from typing import Any
 from pypi_simple import DistributionPackage
 
 from repro.registry.errors import HostFault, ReproError
-from repro.registry.util.names import package_name
+from repro.registry.util import package_name
 from repro.runner.host.process import Stop
 from repro.runner.index.client import fetch_page
 from repro.runner.index.dates import Dates

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 
 from repro.registry.errors import HostFault, TransientFault
-from repro.registry.util.text import printable, redact, trim
-from repro.registry.verdict.faults import tells_of_an_outage
+from repro.registry.util import printable, redact, trim
+from repro.registry.verdict import DISK_FULL, tells_of_an_outage
 from repro.runner.index.releases import undated_index
 
-DISK_FULL = re.compile("No space left on device|Disk quota exceeded|not enough space on the disk")
 DISK_REMEDY = "Free some room (`repro gc`), or point REPRO_CACHE at a larger disk."
 
 _ACCESS_DENIED = re.compile(r"401 Unauthorized|403 Forbidden|valid authentication credentials")

@@ -59,7 +59,7 @@ def test_hub_shares_the_model_cache_and_an_outage_is_a_fault(repro, monkeypatch,
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
     monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "7")
-    monkeypatch.setattr("repro.runner.host.tasks._RETRY_PAUSES", ())
+    monkeypatch.setattr("repro.runner.host.process._RETRY_PAUSES", ())
     seen = "[os.environ.get('HF_HUB_' + name) for name in ('CACHE', 'OFFLINE', 'ETAG_TIMEOUT')]"
     repro("run", repro.script(f"import os\nassert {seen} == [{str(tmp_path / 'hf/hub')!r}, None, '7']"), "--hub")
     repro("run", repro.script(f"import os\nassert {seen} == [None, '1', None]"))

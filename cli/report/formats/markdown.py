@@ -7,7 +7,7 @@ from itertools import groupby
 
 from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, Table, Verbatim, spans_of
 from repro.cli.terminal import Style, plain, say
-from repro.registry.util.text import printable
+from repro.registry.util import printable
 
 
 def write(report: Report) -> None:

@@ -11,8 +11,7 @@ from urllib.parse import urlsplit
 from distributed import Client, Security
 
 from repro.registry.errors import HostFault, InputError, ReproError, TransientFault
-from repro.registry.model.evidence import Evidence
-from repro.registry.model.key import Host
+from repro.registry.model import Evidence, Host
 from repro.runner.backends.cluster.roster import Member, Roster
 from repro.runner.backends.cluster.worker import run_job
 from repro.runner.backends.direct import Where

@@ -17,7 +17,7 @@ from typing import Any
 from distributed import Client, Future
 
 from repro.registry.errors import HostFault, InputError, ReproError
-from repro.registry.model.key import Host
+from repro.registry.model import Host
 from repro.runner.backends.cluster.worker import Offer, open_for_client
 from repro.runner.backends.direct import Where
 from repro.runner.backends.own_code import own_digest
@@ -63,7 +63,9 @@ class Roster:
         self._kind: Host | None = None
         self.host = self._kind = self._choose_host()
         # Of the smallest worker, so that a probe's limit does not depend on where it lands.
-        self.memory_bytes = min(each.answer.memory_bytes for each in self._usable() if isinstance(each.answer, Offer))
+        self.memory_bytes = min(
+            ready.answer.memory_bytes for ready in self._usable() if isinstance(ready.answer, Offer)
+        )
 
     def seats(self) -> int:
         self.refresh()
@@ -80,7 +82,7 @@ class Roster:
 
         def take() -> Member | None:
             with self._lock:
-                member = min((each for each in self._usable() if each.busy < each.seats), key=cost, default=None)
+                member = min((free for free in self._usable() if free.busy < free.seats), key=cost, default=None)
                 if member:
                     member.busy += 1
                     member.packages_seen.update(packages.items())
@@ -159,7 +161,7 @@ class Roster:
             self._stop.wait(0.05)
 
     def _nobody(self) -> HostFault:
-        how = f"dask worker {self._where.scheduler}" + " --resources GPU=1" * (self._where.device == "cuda")
+        how = f"dask worker {self._where.scheduler}" + (" --resources GPU=1" if self._where.device == "cuda" else "")
         which = "of the kind that this session uses" if self._kind else "for probes"
         return HostFault(
             f"The cluster has no worker {'that declares a GPU' if self._where.device == 'cuda' else which}.",

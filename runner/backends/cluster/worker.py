@@ -14,8 +14,7 @@ from distributed import Status, Worker, get_worker
 
 from repro.registry.errors import HostFault, ReproError, TransientFault
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Evidence
-from repro.registry.model.key import Host
+from repro.registry.model import Evidence, Host
 from repro.runner.backends.direct import Where, open_direct
 from repro.runner.backends.interface import Backend
 from repro.runner.backends.own_code import own_digest

@@ -10,23 +10,23 @@ from docker.types import DeviceRequest
 
 from repro.registry.errors import HostFault
 from repro.registry.filesystem import Home
-from repro.registry.model.evidence import Ending, Evidence
-from repro.registry.model.key import Device, Host
+from repro.registry.model import Device, Ending, Evidence, Host
 from repro.runner.backends.containers.conversation import output_of, own_program
 from repro.runner.backends.containers.engine import clear_abandoned, connect, engine_faults
 from repro.runner.backends.containers.gpus import find_gpus
 from repro.runner.backends.containers.image import ImageBuilder
 from repro.runner.backends.containers.installer_client import InstallerClient
+from repro.runner.backends.containers.messages import Leased
 from repro.runner.backends.containers.probe import run_in_container
 from repro.runner.backends.gpu import GpuBackend
-from repro.runner.backends.interface import Backend, install_request
+from repro.runner.backends.interface import Backend
+from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
-from repro.runner.uv.command import Uv
-from repro.runner.uv.failure import Refusal
+from repro.runner.uv import Refusal, Uv
 
 
 def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
@@ -55,7 +55,6 @@ class DockerBackend:
         self._image = image
         self._installer = installer
         self._stop = stop
-        self._refusals: dict[str, Refusal] = {}
         self._running = 0
         self._changed = threading.Condition()
         # The engine may be a virtual machine or another host, so only a container can tell what probes will get.
@@ -78,19 +77,14 @@ class DockerBackend:
         return int(self._memory)
 
     def prepare(self, job: Job) -> None:
-        if job.environment.digest in self._refusals:
-            return
-        leased = self._installer.lease(install_request(job))
-        if isinstance(leased, Refusal):
-            self._refusals[job.environment.digest] = leased
-        else:
+        if isinstance(leased := self._installer.lease(InstallRequest.of(job)), Leased):
             self._installer.release(leased)
 
     def run(self, job: Job) -> Evidence:
         return self.run_with(job, [])
 
     def run_with(self, job: Job, gpus: Sequence[DeviceRequest]) -> Evidence:
-        leased = self._refusals.get(job.environment.digest) or self._installer.lease(install_request(job))
+        leased = self._installer.lease(InstallRequest.of(job))
         if isinstance(leased, Refusal):
             return Evidence(ending=Ending.NOT_RUN, output=leased.summary)
         try:

@@ -14,7 +14,7 @@ from repro.runner.environments.garbage import Collected
 from repro.runner.events import ignore
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import discover_indexes
-from repro.runner.uv.command import Uv
+from repro.runner.uv import Uv
 
 
 @dataclass(frozen=True)

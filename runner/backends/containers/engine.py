@@ -14,7 +14,7 @@ import urllib3
 from docker.errors import APIError, DockerException
 
 from repro.registry.errors import HostFault, TransientFault
-from repro.registry.util.text import printable, redact, trim
+from repro.registry.util import printable, redact, trim
 
 OWNER_LABEL = "repro.owner"
 ENGINE_ERRORS = (

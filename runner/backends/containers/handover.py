@@ -8,10 +8,10 @@ from typing import Any
 
 from requests.utils import get_netrc_auth
 
-from repro.registry.util.text import MIB, read_bytes
+from repro.registry.util import MIB, read_bytes
 from repro.runner.environments.disk import configured_budget
 from repro.runner.index.settings import Index, IndexSettings
-from repro.runner.uv.command import NETWORK_VARIABLES
+from repro.runner.uv import NETWORK_VARIABLES
 
 _SETTINGS = (
     *("UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES", "UV_CONCURRENT_DOWNLOADS", "UV_INSECURE_HOST"),
@@ -31,7 +31,7 @@ def authorities() -> str:
     for folder in filter(None, os.environ.get("SSL_CERT_DIR", "").split(os.pathsep)):
         files += sorted(Path(folder).glob("*"))
     readable = [path for path in files if path.is_file() and os.access(path, os.R_OK)]
-    found = (each for path in readable for each in _CERTIFICATE.findall(read_bytes(path, 16 * MIB).decode("latin-1")))
+    found = (pem for path in readable for pem in _CERTIFICATE.findall(read_bytes(path, 16 * MIB).decode("latin-1")))
     return "".join(f"{certificate}\n" for certificate in dict.fromkeys(found))
 
 

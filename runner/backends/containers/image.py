@@ -15,7 +15,7 @@ import docker
 from docker.errors import APIError, ImageNotFound
 
 from repro.registry.errors import HostFault
-from repro.registry.util.value import digest_of
+from repro.registry.util import digest_of
 from repro.runner.backends.containers.conversation import PYTHON, output_of
 from repro.runner.backends.containers.engine import build_network, engine_faults, shown
 from repro.runner.backends.containers.handover import authorities, proxies
@@ -23,8 +23,7 @@ from repro.runner.backends.own_code import own_digest, own_files
 from repro.runner.events import Observer, Remark
 from repro.runner.host.platforms import uv_platform
 from repro.runner.host.process import Stop
-from repro.runner.uv.command import Uv
-from repro.runner.uv.failure import Refusal
+from repro.runner.uv import Refusal, Uv
 
 REPOSITORY = "repro-probe"
 STAGE_LABELS = ("repro.image.system", "repro.image.libraries", "repro.image.code")

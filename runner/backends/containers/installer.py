@@ -11,6 +11,7 @@ import threading
 import traceback
 import uuid
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,23 +20,17 @@ from pydantic import TypeAdapter
 
 from repro.registry.errors import ReproError, TransientFault
 from repro.registry.filesystem import Home
-from repro.registry.util.files import remove_tree
+from repro.registry.util import remove_tree
 from repro.runner.backends.containers.messages import VOLUME, Leased
 from repro.runner.environments.builder import Builder, InstallRequest
-from repro.runner.environments.bytecode import link_bytecode
-from repro.runner.environments.cache import EnvironmentCache
-from repro.runner.environments.disk import Disk
 from repro.runner.environments.garbage import collect
 from repro.runner.environments.leases import Lease
-from repro.runner.environments.manifest import Manifest, interpreter_of
+from repro.runner.environments.manifest import interpreter_of
 from repro.runner.events import Event, Remark
 from repro.runner.host import machine
 from repro.runner.host.process import Stop, run_program
 from repro.runner.index.settings import IndexSettings
-from repro.runner.probe.report import Layout
-from repro.runner.uv.command import Uv
-from repro.runner.uv.failure import Refusal
-from repro.runner.uv.pythons import Interpreter, Pythons
+from repro.runner.uv import Interpreter, Refusal
 
 _PRIVATE = Path("/dev/shm")
 """In memory, so that a client certificate reaches no disk."""
@@ -51,35 +46,29 @@ class Installer:
             # Probes see the volume too. They are not to read the index's answers, nor to hold a lock.
             (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         self._stop = Stop()
-        self._cache = EnvironmentCache(root)
-        self._lasting = self._cache.bytecode / settings.digest[:8]
-        uv = Uv(settings, root / "uv", self._stop)
-        self._pythons = Pythons(uv, self._stop)
-        self._builder = Builder(Disk(self._cache, root / "uv", True), uv, self._stop, _pass_on)
+        self._builder = Builder(Home(root, root), settings, self._stop, _pass_on)
         self._leased: dict[str, tuple[Lease, Leased, Interpreter]] = {}
-        self._cache.sweep()
+        self._builder.cache.sweep()
 
     def lease(self, order: dict[str, Any]) -> dict[str, Any]:
         wanted = InstallRequest.model_validate(order)
         interpreter = self._interpreter(wanted.environment.python)
-        lease = self._cache.lease()
-        try:
-            layers = self._builder.get(wanted, interpreter, lease)
+        with ExitStack() as unless_leased:
+            unless_leased.callback((lease := self._builder.cache.lease()).end)
+            layers = self._builder.get(wanted, lease)
             if isinstance(layers, Refusal):
-                lease.end()
                 return {"refusal": layers.reason}
-            folder, manifest = layers[0]
-            leased = Leased(
-                ticket=uuid.uuid4().hex,
-                python=str(interpreter_of(folder)),
-                layout=Layout(
-                    "", str(folder / manifest.site_packages), str(folder), interpreter.stdlib, manifest.modules
-                ),
-                bytecode=str(self._bytecode_prefix(folder, manifest, interpreter)),
-            )
-        except BaseException:
-            lease.end()
-            raise
+            folder = layers[0][0]
+            bytecode, draft = folder / "bytecode", folder / "bytecode.draft"
+            with self._builder.cache.lock():
+                remove_tree(draft)
+                layout = self._builder.lay_out(layers, wanted.environment.python, None if bytecode.exists() else draft)
+                if draft.exists():
+                    draft.rename(bytecode)
+            unless_leased.pop_all()
+        leased = Leased(
+            ticket=uuid.uuid4().hex, python=str(interpreter_of(folder)), layout=layout, bytecode=str(bytecode)
+        )
         self._leased[leased.ticket] = lease, leased, interpreter
         return {"leased": leased.plain()}
 
@@ -109,21 +98,12 @@ class Installer:
 
     def _interpreter(self, minor: str) -> Interpreter:
         try:
-            return self._pythons.get(minor)
+            return self._builder.pythons.get(minor)
         except ReproError as fault:
             raise type(fault)(
                 f"In the probe image: {fault.message}",
                 f"Set REPRO_DOCKER_BASE to an image that has it, like python:{minor}-slim, or choose with --python.",
             ) from fault
-
-    def _bytecode_prefix(self, folder: Path, manifest: Manifest, interpreter: Interpreter) -> Path:
-        prefix, draft = folder / "bytecode", folder / "bytecode.draft"
-        with self._cache.lock():
-            if not prefix.exists():
-                remove_tree(draft)
-                link_bytecode(draft, self._lasting, folder / manifest.site_packages, manifest, interpreter.stdlib)
-                draft.rename(prefix)
-        return prefix
 
 
 def _say(message: object) -> None:

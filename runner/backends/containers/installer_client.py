@@ -13,7 +13,7 @@ import docker
 from docker.types import Mount
 
 from repro.registry.errors import HostFault, TransientFault
-from repro.registry.util.value import digest_of
+from repro.registry.util import digest_of
 from repro.runner.backends.containers.conversation import Conversation, own_program
 from repro.runner.backends.containers.engine import ENGINE_DISK_REMEDY, build_network, engine_faults, volume_name
 from repro.runner.backends.containers.handover import install_settings
@@ -24,7 +24,7 @@ from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
 from repro.runner.sources.archive import Archive
-from repro.runner.uv.failure import DISK_REMEDY, Refusal
+from repro.runner.uv import DISK_REMEDY, Refusal
 
 
 class InstallerClient:

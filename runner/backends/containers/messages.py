@@ -1,6 +1,6 @@
 """What repro and its installer container exchange. It is JSON, never a pickle: packages' build code runs there."""
 
-from repro.registry.util.value import Value
+from repro.registry.util import Value
 from repro.runner.probe.report import Layout
 
 VOLUME = "/cache"

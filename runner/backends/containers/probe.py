@@ -13,9 +13,9 @@ from typing import Any
 import docker
 from docker.types import DeviceRequest, Mount
 
-from repro.registry.errors import HostOutOfMemory, TransientFault
-from repro.registry.model.evidence import Ending, Evidence
-from repro.registry.util.text import MIB
+from repro.registry.errors import TransientFault
+from repro.registry.model import Ending, Evidence
+from repro.registry.util import MIB
 from repro.runner.backends.containers.conversation import Conversation, own_program
 from repro.runner.backends.containers.engine import build_network, is_local, volume_name
 from repro.runner.backends.containers.handover import BUNDLE_VARIABLES, authorities, proxies
@@ -24,7 +24,7 @@ from repro.runner.host.process import Stop
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.job import Job
 from repro.runner.probe.report import MAX_REPORT_BYTES, Exit, evidence_from
-from repro.runner.probe.scratch import PROCESSOR_VARIABLES, Scratch
+from repro.runner.probe.scratch import NO_GPU, PROCESSOR_VARIABLES, Scratch
 
 _NOBODY = "65534:65534"
 _SCRATCH = Scratch(PurePosixPath("/tmp/repro-probe"))
@@ -90,7 +90,7 @@ def _users_models(client: docker.DockerClient) -> list[Mount]:
 
 def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
     files = _SCRATCH.files(job)
-    variables = {} if has_gpu else {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
+    variables = {} if has_gpu else dict(NO_GPU)
     hub = _SCRATCH.root / "hub"
     if job.access.hub:
         variables |= users_hub().variables(hub)
@@ -120,7 +120,5 @@ def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
 
 def _exit(result: dict[str, Any], oom_killed: bool) -> Exit:
     # The engine raises the same flag when the whole host runs out, which says nothing about the probe.
-    if oom_killed and result["reached_limit"] is False:
-        raise HostOutOfMemory
-    ended = Exit.parse(result)
+    ended = Exit.parse(result, starved=oom_killed and result["reached_limit"] is False)
     return replace(ended, killed_for=Ending.MEMORY) if oom_killed else ended

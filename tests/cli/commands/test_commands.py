@@ -161,5 +161,5 @@ def test_help_loads_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "repro.cli.commands.bisect" in loaded
+    assert "bisect" in loaded
     assert not {"pydantic", "rich", "sqlalchemy", "requests", "jinja2", "docker"} & set(loaded)

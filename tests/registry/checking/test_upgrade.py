@@ -18,7 +18,8 @@ def profiles(tmp_path_factory):
 @pytest.mark.parametrize("vector", VECTORS["upgrades"], ids=name_of)
 def test_shared_vector(profiles, vector):
     upgrade = assess_upgrade(profiles, vector["before"], vector["after"], vector.get("device", "cpu"))
-    groups = {change: upgrade.having(change) for change in EFFECTS} | {"conditional": upgrade.conditional}
+    groups = {effect: [impact for impact in upgrade.findings if impact.change == effect] for effect in EFFECTS}
+    groups["conditional"] = upgrade.conditional
     assert {name: [each.profile.case.id for each in group] for name, group in groups.items()} == {
         name: vector.get(name, []) for name in GROUPS
     }

@@ -11,7 +11,7 @@ from repro.runner.uv.failure import read_failure
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("repro.runner.host.tasks._RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("repro.runner.host.process._RETRY_PAUSES", (0, 0))
 
 
 @pytest.mark.parametrize(

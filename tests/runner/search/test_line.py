@@ -3,9 +3,8 @@ from hypothesis import strategies as st
 
 from repro.registry.verdict import Outcome, Verdict
 from repro.registry.verdict.transitions import find_symptom_changes, find_transitions, infer
-from repro.runner.search.cause import Cause, find_cause
 from repro.runner.search.line import Strategy, search
-from repro.runner.search.minimise import narrow
+from repro.runner.search.minimise import Cause, find_cause, narrow
 
 VERDICTS = {
     "p": Verdict(Outcome.PASS),

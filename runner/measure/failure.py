@@ -3,15 +3,12 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
-from repro.registry.model.symptom import Symptom
-from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.faults import containment_cause
-from repro.registry.verdict.learn import learn_symptom, learned_in_words
+from repro.registry.verdict import Outcome, Verdict, containment_cause, learn_symptom, learned_in_words
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
 from repro.runner.measure.sampler import Sampler
@@ -20,25 +17,18 @@ TRIES_AT_BAD = 3
 """A bug that shows only now and then deserves more than one chance."""
 
 
-@dataclass(frozen=True)
-class Failure:
-    point: str
-    learned: Symptom | None = None
-
-
-def first_failure(sampler: Sampler[str], order: Sequence[str], target: Target, tries: int = 1) -> Failure | None:
-    """The first point in `order` that fails. If none does, each gets `tries` runs. A learned symptom stays set."""
-    for position, point in enumerate(order):
+def first_failure(sampler: Sampler[str], order: Sequence[str], target: Target, tries: int = 1) -> str | None:
+    """The first point in `order` that fails. If none does, each gets `tries` runs. It may set `sampler.learned`."""
+    for runs, (position, point) in product(sorted({1, tries}), enumerate(order)):
         if point not in sampler.readings:
             # The first guess is usually right, and what ran beside it would be wasted.
             batch = order[position : position + (sampler.width if position else 1)]
             sampler.sample(dict.fromkeys(batch, 1), len(order) - position)
+        sampler.read_until_failure(point, runs)
         if sampler.fails(point):
-            return _learned_at(point, sampler, target)
-    for point in order:
-        sampler.read_until_failure(point, tries)
-        if sampler.fails(point):
-            return _learned_at(point, sampler, target)
+            if not sampler.experiment.symptoms:
+                _learn_at(point, sampler, target)
+            return point
     return None
 
 
@@ -48,10 +38,8 @@ def how_it_ended(verdict: Verdict) -> str:
     return f"{how.get(verdict.outcome, 'cannot be tested')}: {verdict.detail}"
 
 
-def _learned_at(point: str, sampler: Sampler[str], target: Target) -> Failure:
+def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
     experiment = sampler.experiment
-    if experiment.symptoms:
-        return Failure(point)
     attempt, verdict = next(run for run in sampler.readings[point].runs if run[1].outcome is Outcome.OTHER_ERROR)
     # Every release would seem to have a bug that our own containment caused.
     withheld = os.environ.keys() - experiment.variables.keys()
@@ -63,7 +51,6 @@ def _learned_at(point: str, sampler: Sampler[str], target: Target) -> Failure:
     sampler.prober.observer(Remark(f"Learned at {sampler.axis.label(point)}: the bug is {learned_in_words(symptom)}"))
     sampler.look_for(symptom)
     sampler.read(point)
-    return Failure(point, symptom)
 
 
 def _withheld_files(experiment: Experiment, target: Target) -> set[str]:
