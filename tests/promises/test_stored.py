@@ -1,0 +1,79 @@
+"""What a released version stored opens whole, and what it printed is still printed."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from repro.registry.case import load_target
+from repro.registry.filesystem import Home
+from repro.runner.host import machine
+from tests.promises.stored import HOST, LOOKUPS, QUESTIONS, shown, site_files
+
+STORED = Path(__file__).with_name("version_1")
+PRINTED = json.loads((STORED / "printed.json").read_text())
+
+
+@pytest.fixture
+def cases(repro):
+    shutil.copytree(STORED / "work", repro.folder, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def database(cases, monkeypatch):
+    """On the host and with the index address of the day, since both are in its keys. Nothing can be fetched."""
+    path = Home.locate().database
+    path.parent.mkdir()
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript((STORED / "results.sql").read_text())
+    for name, value in HOST.items():
+        monkeypatch.setattr(machine, name, lambda value=value: value)
+    monkeypatch.setenv("UV_DEFAULT_INDEX", PRINTED["index"])
+    monkeypatch.setenv("UV_OFFLINE", "1")
+
+
+def less_new_keys(now, released):
+    if isinstance(now, dict) and isinstance(released, dict):
+        return {key: less_new_keys(value, released[key]) for key, value in now.items() if key in released}
+    if isinstance(now, list) and isinstance(released, list) and len(now) == len(released):
+        return list(map(less_new_keys, now, released))
+    return now
+
+
+def test_the_database_shows_and_exports_the_same(repro, database):
+    assert less_new_keys(shown(repro), PRINTED["show"]) == PRINTED["show"]
+    assert repro("export").stdout == (STORED / "export.jsonl").read_text()
+
+
+def test_the_export_shows_the_same_and_loses_nothing(repro, cases):
+    repro("import", STORED / "export.jsonl")
+    assert less_new_keys(shown(repro), PRINTED["show-imported"]) == PRINTED["show-imported"]
+    assert repro("export").stdout == (STORED / "export.jsonl").read_text()
+
+
+@pytest.mark.parametrize("name", [*QUESTIONS, *LOOKUPS])
+def test_the_database_gives_the_same_answer_with_no_probe(repro, database, name):
+    command, *arguments = (QUESTIONS | LOOKUPS)[name]
+    before = repro("export").stdout
+    answer = repro(command, "--json", *arguments, status=1 if name == "check" else 0).json
+    released = {key: value for key, value in PRINTED[name].items() if key != "measured"}
+    assert less_new_keys(answer, released) == released
+    assert repro("export").stdout == before
+
+
+def test_every_address_of_the_site_is_kept(repro, database):
+    assert set(PRINTED["site"]) - set(site_files(repro)) == set()
+
+
+def test_run_keeps_its_keys(repro, index):
+    index.add_history("widget", "pb")
+    now, (released,) = repro("run", repro.case(), "--json", status=None).result, PRINTED["run"]["results"]
+    assert (released.keys() - now.keys(), released["evidence"].keys() - now["evidence"].keys()) == (set(), set())
+
+
+def test_the_pytest_driver_is_part_of_stored_keys_and_unchanged(repro):
+    target = load_target(repro.folder / repro.script("def test_it(): pass\n", "test_it.py"))
+    assert target.script.digest == "dfc2ff89d1608833df3ffc4f"

@@ -1,0 +1,2 @@
+import widget
+widget.work()
