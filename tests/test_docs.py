@@ -26,12 +26,12 @@ def test_links_and_python_names_exist(page):
 
 
 def test_every_command_and_page_is_listed():
-    assert [name for name in COMMANDS if f"`{name}" not in (ROOT / "docs/commands.md").read_text()] == []
+    assert [name for name in COMMANDS if f"`{name}" not in (ROOT / "docs/reference.md").read_text()] == []
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
 
 def test_the_api_example_runs(repro, index, capsys):
     index.add_history("widget", "pbp")
     repro.script(name="bug.py")
-    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/api.md").read_text())[1], {})
+    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/reference.md").read_text())[1], {})
     assert capsys.readouterr().out == "broke 1.1\nfixed 1.2\n"

@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -36,3 +37,13 @@ def test_the_readmes_commands_in_a_fresh_copy(repro):
             continue
         assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
         assert next(words for key, words in PRINTS.items() if key in command) in done.stdout + done.stderr
+
+
+def test_the_walk_through_prints_what_it_shows(repro):
+    page = (ROOT / "docs/walkthrough.md").read_text()
+    repro.script(re.search(r"(?s)```python\n(.*?)```", page)[1], "flag.py")
+    subprocess.run(["bash", "-c", re.search(r"(?s)```sh\n(.*?)```", page)[1]], check=True)
+    steps = re.findall(r"(?s)```console\n\$ repro (.*?)\n(.*?)\n", page)
+    assert len(steps) == 5
+    for command, answer in steps:
+        assert re.sub(r"\d+ known", "", answer) in re.sub(r"\d+ known", "", repro(*shlex.split(command)).stdout)
