@@ -1,14 +1,14 @@
 """Options that several commands share."""
 
 import functools
-import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
 
 from repro.cli.report.emit import emit, emit_all
-from repro.cli.report.formats import FORMATS
+from repro.cli.report.formats import FOR_PROGRAMS, FORMATS
+from repro.cli.report.model import Report
 from repro.cli.status import Status
 from repro.cli.terminal import warn
 from repro.registry.catalog import load_catalog
@@ -65,8 +65,8 @@ def output_options(command: Command) -> Command:
         try:
             return command(output_format=output_format, **given)
         except Inconclusive as reason:
-            if output_format == "json":  # Exit status 3 promises a document.
-                click.echo(json.dumps({"inconclusive": reason.message}))
+            if output_format in FOR_PROGRAMS:  # Exit status 3 promises a document.
+                emit(Report(reason.message, data={"inconclusive": reason.message}), output_format)
             raise
 
     return with_format

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def publish(case: Case, records: Records) -> None:
     path = _file_of(case)
     shared_path = path.with_name(SHARED_FILE)
     with folder_lock(path.parent):
-        kept = _condensed(case, _merged(_answers(case, published_records(case)), _answers(case, records)))
+        kept = _condensed(case, _merged(_answers(case, published_records(case)), _answers(case, _plain(case, records))))
 
         old_shared = exchange.read_lines(shared_path) if shared_path.is_file() else []
         if kept.placements:
@@ -83,14 +84,18 @@ def _questions(case: Case) -> dict[tuple[str, ...], Question]:
     return {question.arguments: question for question in map(case.question, (None, *case.variants))}
 
 
+def _plain(case: Case, records: Records) -> Records:
+    """A store of format version 1 may have placed a run with --pass-env or --hub as the case's own."""
+    return replace(records, attempts=[attempt for attempt in records.attempts if attempt.run.access == case.access])
+
+
 def _answers(case: Case, records: Records) -> Records:
-    """Only the placements that answer the case as it is written, and their attempts."""
+    """Only the placements that answer the case as it is written."""
     questions = _questions(case).values()
-    attempts = [attempt for attempt in records.attempts if any(asked.has_run(attempt.run) for asked in questions)]
-    runs = {attempt.run.digest for attempt in attempts}
+    runs = {attempt.run.digest for attempt in records.attempts}
     answered = (placed for placed in records.placements if placed.run in runs or placed.refusal)
     placements = [placed for placed in answered if any(asked.has_placement(placed) for asked in questions)]
-    return Records(attempts, placements, records.release_lists)
+    return replace(records, placements=placements)
 
 
 def _why_stale(case: Case, questions: dict[tuple[str, ...], Question], placement: Placement) -> str | None:

@@ -42,7 +42,8 @@ def _identity(attempt: Attempt) -> tuple[object, ...]:
         (environment.python, frozenset(environment.packages.items()), *sorted(environment.sources.items()))
     )
     ended = (evidence.ending, evidence.exit_code, evidence.signal, *(error.types for error in evidence.exceptions))
-    return (attempt.finished, evidence.seconds, run.code, run.arguments, run.host, attempt.limits, installed, ended)
+    asked = (run.code, run.arguments, run.access, run.host, attempt.limits)
+    return (attempt.finished, evidence.seconds, asked, installed, ended)
 
 
 class StoredResults(Protocol):

@@ -44,7 +44,7 @@ class Scope:
 class Boundary:
     transition: Transition
     cause: tuple[Change, ...] = ()
-    """The changes that flip the outcome. Empty if no swap could tell."""
+    """The changes that flip the outcome. Empty if no mix could tell."""
     tied: tuple[Change, ...] = ()
     """Changes that the cause cannot run without, and which were therefore not tested apart from it."""
 

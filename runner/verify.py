@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from repro.registry.case import Case, Target
 from repro.registry.checking import Check, Verified
 from repro.registry.checking.standing import Effect
 from repro.registry.errors import Inconclusive
-from repro.registry.model import Recipe
+from repro.registry.model import Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import some_of
 from repro.registry.verdict import Outcome, Verdict
@@ -87,7 +88,7 @@ def _plans(planner: Planner, check: Check, remarks: list[str]) -> tuple[Resolved
         cutoff = planner.releases.newest_cutoff({} if freed else held)
         return Request(recipe.requiring(sorted(freed)).holding(held), cutoff)
 
-    after = planner.making_way(request, pins.keys() - asked.keys())
+    after = planner.plan_freeing(request, pins.keys() - asked.keys())
     if isinstance(after, Refused):
         raise Inconclusive(f"The upgrade cannot be resolved: {after.reason}")
     forced = [change for change in before.changes_to(after).values() if change.package not in asked and change.old]
@@ -102,9 +103,14 @@ def _stated_plan(planner: Planner, stated: StatedEnvironment, moving: Collection
     stated = planner.obtainable(stated)
     missing = {line.package for line in stated.uncertain if line.package and not line.requirement}
     recipe = Recipe(python=stated.python).requiring(stated.requirements)
-    plan = planner.plan(Request.of_stated(planner.releases, stated, recipe))
+    request = Request.of_stated(planner.releases, stated, recipe)
+    # A gate must see what an installer would take today for a range, and not what it took at the time.
+    as_of_today = replace(request, cutoff=end_of_day(datetime.now(UTC)))
+    plan = planner.plan(as_of_today if recipe.names - {*recipe.held} else request)
     if isinstance(plan, Refused):
         raise Inconclusive(f"{stated.origin} cannot be resolved: {plan.reason}")
+    if plan.conflict and isinstance(planner.plan(replace(request, stated=None, overriding=True)), Refused):
+        raise Inconclusive(f"{stated.origin} cannot be resolved: {plan.conflict}")
     if needed := sorted(name for name in missing if name in moving or name in plan.environment.packages):
         raise Inconclusive(f"{stated.origin} has a {', '.join(needed)} that is no release on the index.")
     if plan.conflict:

@@ -3,30 +3,30 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from repro.cli.report.formats import text
+from repro.cli.report.formats import FOR_PROGRAMS, text
 from repro.cli.report.model import Report
 from repro.cli.status import Status, report_error
 from repro.cli.terminal import note
 
 
 def emit(report: Report, output_format: str) -> Status:
-    if output_format == "json":
+    if output_format in FOR_PROGRAMS:
         _show_progress(report)
     import_module(f"repro.cli.report.formats.{output_format}").write(report)
     return report_error(report.error) if report.error else report.status
 
 
 def emit_all(reports: Iterable[Report], output_format: str) -> Status:
-    """Each as soon as it is there, except in JSON, where they are the `results` of one document."""
+    """Each as soon as it is there, except for a program, where they are the `results` of one document."""
     statuses, documents = [], []
     for report in reports:
-        if output_format == "json":
+        if output_format in FOR_PROGRAMS:
             _show_progress(report)
             documents.append(report.data)
         else:
             emit(report, output_format)
         statuses.append(report.status)
-    if output_format == "json":
+    if output_format in FOR_PROGRAMS:
         emit(Report("", data={"results": documents}), output_format)
     return Status.UNEXPECTED if Status.UNEXPECTED in statuses else max(statuses, default=Status.ANSWERED)
 

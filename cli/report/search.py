@@ -21,14 +21,14 @@ def search_report(
     picture: Sequence[Block] = (),
 ) -> Report:
     """`answer` follows the name of the target, and is used only if the search could tell."""
-    doubt = result.inconclusive
+    reason = result.inconclusive
     learned = f"Symptom learned: {learned_in_words(result.learned)}" if result.learned else None
-    lines = [doubt.remedy if doubt else None, learned, *facts]
-    if result.confidence and not doubt:
+    lines = [reason.remedy if reason else None, learned, *facts]
+    if result.confidence and not reason:
         lines.append(f"The bug is flaky, so passes were repeated until each is {result.confidence:.0%} certain.")
     blocks = [*map(Item, filter(None, lines)), *picture, probes_run(result.probes), *([pin_item(pin)] if pin else [])]
-    answer = f"{result.case}: cannot tell. {doubt.message}" if doubt else f"{result.case} {answer}."
-    status = Status.INCONCLUSIVE if doubt else Status.ANSWERED
+    answer = f"{result.case}: cannot tell. {reason.message}" if reason else f"{result.case} {answer}."
+    status = Status.INCONCLUSIVE if reason else Status.ANSWERED
     return Report(answer, blocks, data=data, appendix=appendix, status=status, took_long=True)
 
 

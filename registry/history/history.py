@@ -34,7 +34,7 @@ class History:
     explanations: tuple[Explanation, ...] = ()
 
     def outcome(self, version: str) -> Outcome | None:
-        """Reading or inferred. None where no result covers the release, which is spelt as in `releases`."""
+        """Measured or inferred. None where no result covers the release, which is spelt as in `releases`."""
         return self.states.get(version, State.NOT_RUN).outcome
 
     @cached_property
@@ -59,7 +59,7 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
             placed[placement.release].append(placement)
     attempts = defaultdict(list)
     for attempt in records.attempts:
-        if question.has_run(attempt.run):
+        if attempt.run.arguments == question.arguments:
             attempts[attempt.run.digest].append(attempt)
 
     measured = {release: found for release, there in placed.items() if (found := _measured(case, there, attempts))}

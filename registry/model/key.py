@@ -1,4 +1,4 @@
-"""Which question a result answers. Every key in the store and in published files is made here.
+"""Which question a result answers. Every key of a stored or published result is made here.
 
 A field added to these classes needs a default, which `Value.plain` leaves out, so that older keys stay as they are.
 """
@@ -112,9 +112,6 @@ class Question:
     def conclusion_key(self, symptoms: Sequence[Value]) -> str:
         """A conclusion is stored as it was judged, so unlike a run it also depends on the symptoms."""
         return digest_of([self.code, self.recipe, [symptom.plain() for symptom in symptoms], list(self.arguments)])
-
-    def has_run(self, run: Run) -> bool:
-        return (run.code, run.arguments, run.access) == (self.code, self.arguments, self.access)
 
     def has_placement(self, placement: Placement) -> bool:
         theirs = (placement.code, placement.arguments, placement.recipe, placement.package)

@@ -240,4 +240,4 @@ def _environments_to_hold(plans: Sequence[Resolved]) -> Iterator[Resolved]:
             for name, version in other.environment.packages.items()
             if other.environment.python == own.python and not ("torch" in own.packages and is_part_of_torch(name))
         }
-        yield plan.holding(extras | own.packages)
+        yield plan.with_versions(extras | own.packages)

@@ -1,4 +1,4 @@
-"""The release of one package at which the outcome flips, with everything else kept as still as it can be."""
+"""The release of one package at which the outcome flips, with everything else changed as little as possible."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,9 +23,9 @@ class BreakingRelease:
 
 
 def locate_release(
-    planner: Planner, ends: Sampler[str], change: Change, passing: Resolved, failing: Resolved, still: Collection[str]
+    planner: Planner, ends: Sampler[str], change: Change, passing: Resolved, failing: Resolved, fixed: Collection[str]
 ) -> BreakingRelease | None:
-    """`passing` and `failing` differ in that change alone. The packages in `still` never make way for a release."""
+    """`passing` and `failing` differ in that change alone. The packages in `fixed` never move to suit a release."""
     package, old, new = change.package, change.old, change.new
     assert old and new
     experiment = replace(ends.experiment, package=package)
@@ -35,9 +35,9 @@ def locate_release(
             yield passing if version == old else failing
         # A torch release cannot run on another's CUDA libraries.
         elif package != "torch":
-            yield failing.holding({package: version})
+            yield failing.with_versions({package: version})
         if version != new:
-            yield _making_way(planner, experiment, failing.environment, version, still)
+            yield _freeing_conflicts(planner, experiment, failing.environment, version, fixed)
 
     sampler = Sampler(ends.prober, NamedPlans(plans, f"{package} "), experiment)
     versions = _between(planner.releases, package, old, new)
@@ -61,8 +61,8 @@ def _between(finder: ReleaseFinder, package: str, old: str, new: str) -> list[st
     return [old, *(inner if Version(old) < Version(new) else reversed(inner)), new]
 
 
-def _making_way(
-    planner: Planner, experiment: Experiment, around: Environment, version: str, still: Collection[str]
+def _freeing_conflicts(
+    planner: Planner, experiment: Experiment, around: Environment, version: str, fixed: Collection[str]
 ) -> Plan:
     """For a release that cannot run among these versions: those that the resolver objects to become of its time."""
     package, finder = experiment.package, planner.releases
@@ -77,4 +77,4 @@ def _making_way(
         recipe = recipe.holding({name: held[name] for name in held.keys() - loose} | {package: version})
         return Request(recipe, cutoff, package, experiment.archives)
 
-    return planner.making_way(request, held.keys() - with_torch - set(still))
+    return planner.plan_freeing(request, held.keys() - with_torch - set(fixed))

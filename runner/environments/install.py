@@ -19,7 +19,7 @@ def install(
     cutoff: datetime | None,
     before_download: Callable[[], None],
 ) -> Refusal | None:
-    """Exactly these, whatever they declare that they need: a swap installs what no resolver would."""
+    """Exactly these, whatever they declare that they need: a mix installs what no resolver would."""
     if not packages:
         return None
     from_files = {archive.name: archive.requirement for archive in archives}

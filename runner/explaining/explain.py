@@ -67,7 +67,9 @@ def explain(
         explanation = _examined(explanation, sides, 0 if bisection.flaky else comparison.trials, bool(bisection.flaky))
         if boundary.tied and not explanation.confirmed:
             tied = " and ".join(change.package for change in boundary.tied)
-            note = f"{explanation.package} could not be swapped without {tied}, so the change may be there instead."
+            note = (
+                f"{explanation.package} does not run without the change to {tied}, so the change may be there instead."
+            )
             explanation = explanation.model_copy(update={"notes": (*explanation.notes, note)})
     session.store.save_conclusion(explanation)
     return explanation
@@ -86,7 +88,7 @@ def _only_boundary(bisection: Bisection) -> Boundary:
 
 
 def _elsewhere(explanation: Explanation, boundary: Boundary) -> tuple[str, ...]:
-    notes = [f"The change is not in {explanation.package}: swapping packages shows that another one flips the outcome."]
+    notes = [f"The change is not in {explanation.package}: changing another package alone flips the outcome."]
     for change in boundary.cause:
         notes.append(f"{change.package} goes from {change.old or 'absent'} to {change.new or 'absent'}.")
         if change.old and change.new and change.package != PYTHON_UNIT:

@@ -11,7 +11,7 @@ def controls_needed(history: History, host: Host) -> list[str]:
     return [side for side in sides if all(attempt.run.host != host for attempt in history.measured[side].attempts)]
 
 
-def doubt_of(history: History, host: Host) -> str | None:
+def why_withheld(history: History, host: Host) -> str | None:
     """Why a boundary that rests on this host's results must not be published."""
     doubtful = _unattested(history, host)
     if not doubtful:

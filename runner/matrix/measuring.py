@@ -15,7 +15,7 @@ from repro.registry.util import counted
 from repro.registry.verdict import Outcome, Verdict
 from repro.runner.events import Remark, StepsLeft
 from repro.runner.experiment import ProbeOptions
-from repro.runner.matrix.hosts import doubt_of
+from repro.runner.matrix.hosts import why_withheld
 from repro.runner.matrix.rows import Coverage, Row, Rows
 from repro.runner.measure import Prober, Sampler
 from repro.runner.measure.estimate import disk_estimate
@@ -82,7 +82,7 @@ def matrix(
         histories = known_histories(case, session.store)
         result.histories += [known for known in histories.values() if known.measured and known.device == host.device]
         plain = histories.get((None, host.device))
-        if plain and case.id not in result.withheld and (doubt := doubt_of(plain, host)):
+        if plain and case.id not in result.withheld and (doubt := why_withheld(plain, host)):
             result.withheld[case.id] = Inconclusive(doubt, "Bisect it here with --fresh, or make its check sturdier.")
     if publish:
         publish_results(session, [case for case in cases if case.id not in result.withheld])

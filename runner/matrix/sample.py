@@ -25,7 +25,7 @@ def sampled(releases: Sequence[Release], sample: Sample, history: History, plain
     return last_patches
 
 
-def is_settled(history: History, release: Release, limits: Limits | None = None) -> bool:
+def is_settled(history: History, release: Release, limits: Limits) -> bool:
     """Whether measuring it again, under those limits, could tell nothing new."""
     known = history.measured.get(release.version)
     # A refusal may have been the index's doing, and asking again runs nothing.
@@ -41,9 +41,8 @@ def _new(releases: Sequence[Release], history: History) -> list[Release]:
     measured = [release for release in releases if release.version in history.measured]
 
     def is_due(release: Release) -> bool:
-        if release.version in history.measured:
-            return not is_settled(history, release)
-        return bool(measured) and _follows(release, measured)
+        """Those that were measured are dropped later, if they are settled."""
+        return release.version in history.measured or (bool(measured) and _follows(release, measured))
 
     return [*filter(is_due, releases[:-1]), *releases[-1:]]
 

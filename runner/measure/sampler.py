@@ -107,6 +107,7 @@ class Sampler(Generic[Point]):
 
         def stored(step: int, probe: Probe) -> Reading:
             if reading := self.prober.stored(probe):
+                self.prober.place(probe, step)
                 return reading
             raise NotStored
 

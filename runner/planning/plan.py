@@ -32,7 +32,7 @@ class Resolved:
         """The user's own environment. Its source keeps its results apart from those of one that we built alike."""
         return cls(Environment(python=python, packages=dict(packages), sources={"python": "existing"}))
 
-    def holding(self, versions: Mapping[str, str]) -> Self:
+    def with_versions(self, versions: Mapping[str, str]) -> Self:
         return self._installing(packages=self.environment.packages | dict(versions))
 
     def without(self, names: Collection[str | None]) -> Self:
@@ -40,7 +40,7 @@ class Resolved:
 
     def with_wheel(self, wheel: Archive) -> Self:
         sources = self.environment.sources | {wheel.name: wheel.source}
-        return self.holding({wheel.name: wheel.version})._installing(sources=sources)
+        return self.with_versions({wheel.name: wheel.version})._installing(sources=sources)
 
     def changes_to(self, new: "Resolved") -> dict[str, Change]:
         """By unit: a package, a torch build with its CUDA libraries, or the Python version."""

@@ -88,7 +88,9 @@ class Planner:
         # pip leaves environments that no resolver would.
         if verbatim and len(refusals) == len(made):
             self._observer(Remark(f"These versions conflict, so they are installed as stated. {refusals[0]}", True))
-            yield replace(verbatim, conflict=refusals[0])
+            forced = replace(request, stated=None, overriding=True)
+            filled_in = None if self.releases.index_unreachable else self.plan(forced)
+            yield replace(filled_in if isinstance(filled_in, Resolved) else verbatim, conflict=refusals[0])
 
     def plan(self, request: Request) -> Plan:
         """The first that resolves, or else the first refusal."""
@@ -96,7 +98,7 @@ class Planner:
         first = next(plans)
         return next((plan for plan in chain([first], plans) if isinstance(plan, Resolved)), first)
 
-    def making_way(self, request: Callable[[set[str]], Request], movable: Collection[str]) -> Plan:
+    def plan_freeing(self, request: Callable[[set[str]], Request], movable: Collection[str]) -> Plan:
         """Frees the `movable` pins that the resolver objects to, until it resolves. `request` is told which."""
         freed: set[str] = set()
         while isinstance(plan := self.plan(request(freed)), Refused):
@@ -136,7 +138,8 @@ class Planner:
     def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
         sources = {archive.name: archive.source for archive in request.archives}
         asked = (request.recipe.plain(), request.cutoff.isoformat(), request.subject, sources, rung and rung.version)
-        key = digest_of([_RULES, self._settings.digest, self._platform, *asked])
+        overriding = [True] if request.overriding else []
+        key = digest_of([_RULES, self._settings.digest, self._platform, *asked, *overriding])
         with self._locks[key]:
             stored = self._store.note("plan", key, _StoredPlan)
             if stored and stored.environment is None and stored.made < self._refusals_since:
@@ -208,7 +211,8 @@ class Planner:
             date = None if self._settings.torch_backend else self.releases.cutoff("torch", torch) + COMPANION_DELAY
             exceptions = dict.fromkeys(COMPANIONS, date) | exceptions
         constraints = [f"{name}=={release.version}" for name, release in exact.items()]
-        query = Query([*map(str, asked), *archives], constraints, python, request.cutoff, exceptions)
+        requirements = [*map(str, asked), *archives]
+        query = Query(requirements, constraints, python, request.cutoff, exceptions, request.overriding)
         answer = resolve_with_holds(self._resolver, query, holds)
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
             holds[f"torch=={rung.version}"] = self.releases.cutoff("torch", rung)

@@ -23,6 +23,8 @@ class Request:
     """Each replaces whatever the recipe asks of that package."""
     stated: StatedEnvironment | None = None
     """Set where the recipe holds an environment that someone has, which need not be one that a resolver accepts."""
+    overriding: bool = False
+    """Whether the exact versions win over what packages declare that they need."""
 
     @classmethod
     def of_release(
@@ -40,7 +42,7 @@ class Request:
 
     @property
     def verbatim(self) -> Resolved | None:
-        """The stated versions as they are, if they leave nothing open."""
+        """The stated versions as they are, without their dependencies. None if a package has no exact version."""
         if not self.stated or self.archives or self.recipe.names - self.recipe.held.keys():
             return None
         return Resolved(Environment(python=self.recipe.python or MINORS[0], packages=self.recipe.held), self.cutoff)

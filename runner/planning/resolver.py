@@ -19,6 +19,8 @@ class Query:
     cutoff: datetime
     exceptions: Mapping[str, datetime | None] = field(default_factory=dict)
     """Packages with a cutoff of their own; None for none at all."""
+    overriding: bool = False
+    """Whether the constraints win over what packages declare that they need."""
 
     def excepting(self, exceptions: Mapping[str, datetime | None]) -> "Query":
         return replace(self, exceptions={**exceptions, **self.exceptions})
@@ -54,7 +56,8 @@ class Resolver:
     def _ask(self, query: Query, refresh: Sequence[str]) -> Resolution | Refusal:
         names = [parse_requirement(text).name for text in query.requirements]
         answer = self.uv.run(
-            *("pip", "compile", "requirements.in", "--constraints=constraints.txt", "--format=pylock.toml"),
+            *("pip", "compile", "requirements.in", "--format=pylock.toml"),
+            f"--{'overrides' if query.overriding else 'constraints'}=constraints.txt",
             # A bare minor version would mean its first patch, and shut out packages that require a later one.
             *(f"--python={sys.executable}", f"--python-version={query.python}.99"),
             *([f"--python-platform={self._target_platform}"] if self._target_platform else []),

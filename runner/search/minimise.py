@@ -35,7 +35,7 @@ def narrow(changes: Sequence[_T], trial: Trial[_T]) -> list[_T]:
 @dataclass(frozen=True)
 class Cause:
     flipping: Sequence[str] = ()
-    """Empty if no swap could tell."""
+    """Empty if no mix could tell."""
     tied: Sequence[str] = ()
     """Those cannot run without these, which therefore were not tested apart."""
 

@@ -24,6 +24,7 @@ QUESTIONS = {
     "bisect": ("bisect", "bent", "--pkg", "widget", *CASES),
     "bisect-script": ("bisect", "script.py", "--pkg", "widget", "--bad", "1.2", "--", "an argument"),
     "bisect-online": ("bisect", "online", "--pkg", "widget", *CASES),
+    "bisect-variable": ("bisect", "moody", "--pkg", "widget", "--pass-env", "MOOD", *CASES),
     "culprit": ("culprit", "script.py", "--good", "good.txt", "--bad", "bad.txt"),
     "explain": ("explain", "bent", "--pkg", "widget", "--from", "1.0", "--to", "1.1", *CASES),
     "matrix": ("matrix", "bent", *CASES),
@@ -33,7 +34,7 @@ LOOKUPS = {
     "check": ("check", "--env", "good.txt", "--to", "widget==1.2", *CASES),
     "find": ("find", "--text", "ValueError: the widget is bent", *CASES),
 }
-SHOWN = ("bent", "online", "unreleased")
+SHOWN = ("bent", "online", "moody", "unreleased")
 
 
 def shown(repro):
@@ -69,7 +70,7 @@ def _write(out):
         setattr(machine, name, lambda value=value: value)
     index, scratch = Index(), Path(tempfile.mkdtemp())
     _fill(index)
-    os.environ.update(UV_DEFAULT_INDEX=index.url, UV_NO_CONFIG="1", REPRO_HOME=str(scratch / "home"))
+    os.environ.update(UV_DEFAULT_INDEX=index.url, UV_NO_CONFIG="1", MOOD="grim", REPRO_HOME=str(scratch / "home"))
     repro = Workbench(scratch / "work")
     repro.script()
     os.chdir(repro.folder)
@@ -80,6 +81,7 @@ def _write(out):
         table, 'import sys\n\nimport widget\n\nif sys.argv[1:] != ["skip"]:\n    widget.work()\n', "cases/bent.py"
     )
     repro.case("needs = { network = true }", "import widget\n\nassert widget.work() or True\n", "cases/online.py")
+    repro.case(code="import widget as moody\n\nmoody.work()\n", name="cases/moody.py")
     table = (
         '[tool.repro.repository]\nurl = "https://example.org/w"\nimport_path = "src"\nreported = "old"\nfirst = "old"'
     )

@@ -78,7 +78,7 @@ class DockerBackend:
 
     def prepare(self, job: Job) -> None:
         if isinstance(leased := self._installer.lease(InstallRequest.of(job)), Leased):
-            self._installer.release(leased)
+            self._installer.end_lease(leased)
 
     def run(self, job: Job) -> Evidence:
         return self.run_with(job, [])
@@ -92,9 +92,9 @@ class DockerBackend:
                 evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, self._stop)
         except HostFault:
             with suppress(HostFault):
-                self._installer.release(leased)
+                self._installer.end_lease(leased)
             raise
-        self._installer.release(leased, compiled)
+        self._installer.end_lease(leased, compiled)
         return evidence
 
     def close(self) -> None:

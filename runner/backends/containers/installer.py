@@ -72,7 +72,7 @@ class Installer:
         self._leased[leased.ticket] = lease, leased, interpreter
         return {"leased": leased.plain()}
 
-    def release(self, ticket: str, compiled: Sequence[str]) -> None:
+    def end_lease(self, ticket: str, compiled: Sequence[str]) -> None:
         """`compiled` are the sources for which a probe found no bytecode. Only their names are taken from it."""
         if ticket not in self._leased:
             raise TransientFault("The container that keeps the environments ended during a probe.")

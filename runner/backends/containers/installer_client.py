@@ -52,8 +52,8 @@ class InstallerClient:
         answer = self.ask("lease", order=message)
         return Refusal(answer["refusal"]) if "refusal" in answer else Leased.model_validate(answer["leased"])
 
-    def release(self, leased: Leased, compiled: Sequence[str] = ()) -> None:
-        self.ask("release", ticket=leased.ticket, compiled=compiled)
+    def end_lease(self, leased: Leased, compiled: Sequence[str] = ()) -> None:
+        self.ask("end_lease", ticket=leased.ticket, compiled=compiled)
 
     def ask(self, action: str, **arguments: object) -> Any:
         conversation = self._running()

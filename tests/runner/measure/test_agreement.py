@@ -96,3 +96,29 @@ def test_the_command_in_a_report_keeps_the_limits(repro, index):
     index.add_history("widget", "pb")
     report = repro("bisect", repro.script(), "--pkg", "widget", "--memory", "2GB", "--format", "markdown", "--", "a b")
     assert "repro bisect script.py --pkg widget --memory 2GB -- 'a b'\n" in report.stdout
+
+
+def test_verify_takes_todays_release_for_a_range_as_an_installer_would(repro, index):
+    index.add("gear", "1.0", date="2021-01-01")
+    index.add_history("widget", "pb")
+    before, after = (repro.script(f"gear==1.0\nwidget{pin}", name) for pin, name in (("==1.0", "a"), (">=1.0", "b")))
+    done = repro("check", "--env", before, "--to-env", after, "--script", repro.script(), "--json", status=1)
+    assert done.json["newly_hit"] == ["script"]
+
+
+def test_a_partial_list_that_conflicts_still_gets_its_dependencies(repro, index):
+    index.add("unlisted", "1.0")
+    index.add_history("gear", "pp")
+    index.add("widget", "1.0", "import unlisted\ndef work(): pass", requires=["gear<1.1", "unlisted"])
+    before, after = (repro.script(f"widget==1.0\ngear=={gear}", f"{gear}.txt") for gear in ("1.0", "1.1"))
+    assert (
+        repro("check", "--env", before, "--to-env", after, "--script", repro.script(), "--json").json["newly_hit"] == []
+    )
+    assert repro("run", "script.py", "--env", after, "--json").result["packages"]["unlisted"] == "1.0"
+
+
+def test_verify_cannot_tell_where_a_dependency_is_not_to_be_had(repro, index):
+    index.add_history("widget", "pu")
+    before, after = (repro.script(f"widget=={version}", f"{version}.txt") for version in ("1.0", "1.1"))
+    done = repro("check", "--env", before, "--to-env", after, "--script", repro.script(), status=3)
+    assert "1.1.txt cannot be resolved" in done.stdout
