@@ -8,11 +8,10 @@ from packaging.version import Version
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.history import History, history_of
 from repro.registry.model import Change, Release
-from repro.registry.published import published_records
-from repro.registry.util import package_name
-from repro.registry.verdict import Outcome, Reading, State, Transition, Verdict, avoiding, states_of
+from repro.registry.util import counted, package_name
+from repro.registry.verdict import Outcome, Pin, Reading, State, Transition, Verdict, avoiding, states_of, undoing
+from repro.registry.verdict.inference import line_breaks
 from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions
 from repro.runner.events import BoundarySeen, Remark
 from repro.runner.experiment import Experiment, ProbeOptions
@@ -20,7 +19,9 @@ from repro.runner.index.ranges import releases_in_range
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.measure import Mixes, ReleaseAxis, Sampler, SearchResult, first_failing_release
 from repro.runner.measure.estimate import disk_estimate, search_estimate
-from repro.runner.planning import Resolved
+from repro.runner.measure.remedies import adding, upgrading
+from repro.runner.measure.starting import published_outcomes, scan_order
+from repro.runner.planning import Planner, Resolved
 from repro.runner.search.confirm import CONFIDENCE, disagreements, locate
 from repro.runner.search.line import Strategy
 from repro.runner.session import Session
@@ -47,6 +48,12 @@ class Boundary:
     """The changes that flip the outcome. Empty if no mix could tell."""
     tied: tuple[Change, ...] = ()
     """Changes that the cause cannot run without, and which were therefore not tested apart from it."""
+    dependencies: tuple[Change, ...] = ()
+    """Set where the release flips the outcome by no longer installing those packages, or by newly installing them."""
+
+    def dependency_words(self, package: str) -> str:
+        clauses = (f"{'now' if change.new else 'no longer'} installs {change.package}" for change in self.dependencies)
+        return f"{package} {self.transition.at} {' and '.join(clauses)}"
 
 
 @dataclass(kw_only=True)
@@ -61,6 +68,10 @@ class Bisection(SearchResult):
     experiment: Experiment | None = None
     plans: dict[str, Resolved] = field(default_factory=dict)
     """Of the releases on either side of a boundary, for a search that goes on from it."""
+    advice: Pin | None = None
+    """On the package that flips the newest boundary, which is not always the one that was searched."""
+    upgrade: Pin | None = None
+    """Where a held package is merely too old."""
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -68,13 +79,11 @@ class Bisection(SearchResult):
 
     @property
     def states(self) -> dict[str, State]:
-        return states_of([release.version for release in self.releases], self.verdicts)
+        return states_of(self.releases, self.verdicts)
 
     @property
     def pin(self) -> str | None:
-        """Of the package that flips the newest boundary, which is not always the one that was searched."""
-        transitions = [boundary.transition for boundary in self.boundaries]
-        return avoiding(self.package, transitions, self.verdicts, self.boundaries[-1].cause) if transitions else None
+        return self.advice.requirement if self.advice else None
 
 
 def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions | None = None) -> Bisection:
@@ -89,14 +98,17 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
         result.readings = sampler.readings
         axis.recall(sampler)
 
-        expected = {} if session.settings.fresh else _published_outcomes(sampler, target, options, axis.versions)
+        expected = {} if session.settings.fresh else published_outcomes(sampler, target, options, axis.versions)
         estimate = search_estimate(experiment, releases, len(sampler.readings), scope.exhaustive, expected)
         session.observer(
             Remark(f"{estimate} {disk_estimate(session.planner, session.home.cache, [(experiment, releases)])}")
         )
 
         stated = options.environment.packages.get(package) if options.environment else None
-        order = _starting_order(target, scope, axis.versions, expected, stated)
+        hints = _likely_failing(target, scope, axis.versions, expected, stated)
+        order = (
+            hints if scope.bad else list(dict.fromkeys([*hints, *scan_order(axis.versions, sampler, scope.exhaustive)]))
+        )
         if expected and not scope.bad:
             sampler.sample(dict.fromkeys(list(expected)[:2], 1), len(expected))
         start = first_failing_release(sampler, order, target, named=bool(scope.bad))
@@ -106,9 +118,19 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
 
         oldest = bool(scope.first or _declared_range(target, package))
         strategy = Strategy(
-            start=start, width=sampler.width, exhaustive=scope.exhaustive, oldest=oldest, expected=expected
+            start=start,
+            width=sampler.width,
+            exhaustive=scope.exhaustive,
+            oldest=oldest,
+            expected=expected,
+            breaks=list(line_breaks(releases)),
         )
-        _find_boundaries(result, sampler, axis.versions, strategy)
+        transitions = _find_transitions(result, sampler, axis.versions, strategy)
+        if result.learned and start not in hints and not (scope.first or any(t.kind == "broke" for t in transitions)):
+            raise _fails_only_long_ago(result, start)
+        result.plans = {side: sampler.plan(side) for found in transitions for side in found.sides}
+        result.boundaries = [_with_cause(transition, sampler, axis, result) for transition in transitions]
+        _advise(result, sampler, session.planner, further=not (scope.ends_only or result.flaky))
     return result
 
 
@@ -130,7 +152,9 @@ def _announce_boundaries(sampler: Sampler[str], versions: Sequence[str], announc
             sampler.prober.observer(BoundarySeen(experiment.name, experiment.package or "", transition))
 
 
-def _find_boundaries(result: Bisection, sampler: Sampler[str], versions: Sequence[str], strategy: Strategy) -> None:
+def _find_transitions(
+    result: Bisection, sampler: Sampler[str], versions: Sequence[str], strategy: Strategy
+) -> list[Transition]:
     try:
         transitions = locate(versions, sampler, strategy)
     finally:
@@ -139,33 +163,10 @@ def _find_boundaries(result: Bisection, sampler: Sampler[str], versions: Sequenc
         raise _passes_nowhere(result, strategy.start)
     result.confidence = CONFIDENCE if result.flaky else None
     result.symptom_changes = find_symptom_changes(versions, sampler.verdicts)
-    result.plans = {side: sampler.plan(side) for found in transitions for side in found.sides}
-    result.boundaries = [_with_cause(transition, sampler, result) for transition in transitions]
+    return transitions
 
 
-def _published_outcomes(
-    sampler: Sampler[str], target: Target, options: ProbeOptions, versions: Sequence[str]
-) -> dict[str, Outcome]:
-    """Both sides of each published change, if the question asked is the published one."""
-    if not isinstance(target, Case) or options.match or sampler.experiment.question != target.question(options.variant):
-        return {}
-    history = history_of(target, published_records(target), options.variant, sampler.prober.host.device)
-    # The newest boundary first: it is the one that people are waiting for.
-    changes: list[Transition | SymptomChange] = [*reversed(history.transitions), *history.symptom_changes]
-    sides = [side for change in changes for side in (change.before, change.at)]
-    sides += _end_of_testable(history) if changes else ()
-    return {side: history.measured[side].verdict.outcome for side in sides if side and side in versions}
-
-
-def _end_of_testable(history: History) -> tuple[str, ...]:
-    """The newest release that could tell and the next, if that one was tried."""
-    versions = [release.version for release in history.releases]
-    told = max(versions.index(version) for version, verdict in history.verdicts.items() if verdict.outcome.decisive)
-    pair = tuple(versions[told : told + 2])
-    return pair if len(pair) == 2 and pair[1] in history.measured else ()
-
-
-def _starting_order(
+def _likely_failing(
     target: Target, scope: Scope, versions: Sequence[str], expected: dict[str, Outcome], stated: str | None
 ) -> list[str]:
     def spelt_as_listed(version: str | None) -> list[str]:
@@ -180,27 +181,56 @@ def _starting_order(
         return spelt_as_listed(scope.bad)
     published = [version for version, outcome in expected.items() if outcome is Outcome.BUG]
     reported = spelt_as_listed(target.table.reported.get(scope.package)) if isinstance(target, Case) else []
-    return list(dict.fromkeys([*spelt_as_listed(stated), *published, *reported, *reversed(versions)]))
+    return list(dict.fromkeys([*spelt_as_listed(stated), *published, *reported]))
 
 
 def _passes_nowhere(result: Bisection, start: str) -> Inconclusive:
-    tried, package = len(result.readings), result.package
-    more = " --exhaustive tries every release." if tried < len(result.releases) else ""
+    package, untestable = result.package, sum(read.outcome is Outcome.UNAVAILABLE for read in result.readings.values())
+    ran = counted(len(result.readings) - untestable, "release")
+    aside = f" ({untestable} more could not be tested)" if untestable else ""
+    more = " --exhaustive tries every release." if len(result.readings) < len(result.releases) else ""
     return Inconclusive(
-        f"The script passes on none of the {tried} releases of {package} tried, so nothing shows that {package} is"
-        f" to blame. It fails with: {result.verdicts[start].detail}",
-        f"Check the script itself, add what it imports with --with, or widen the range.{more}",
+        f"The script passes on none of the {ran} of {package} on which it ran{aside}, so nothing shows that {package}"
+        f" is to blame. It fails with: {result.verdicts[start].detail}",
+        f"Check the script itself, add what it imports with --with, try another --python, or widen the range.{more}",
     )
 
 
-def _with_cause(transition: Transition, sampler: Sampler[str], result: Bisection) -> Boundary:
+def _fails_only_long_ago(result: Bisection, start: str) -> Inconclusive:
+    return Inconclusive(
+        f"The script fails only up to {result.package} {start}, and passes on no release before it. It may use"
+        f" something that did not exist yet. It fails with: {result.verdicts[start].detail}",
+        f"If that is your bug, run again with --bad {start}.",
+    )
+
+
+def _with_cause(transition: Transition, sampler: Sampler[str], axis: ReleaseAxis, result: Bisection) -> Boundary:
     if transition.before is None:
         return Boundary(transition)
     old, new = result.plans[transition.before], result.plans[transition.at]
     mixes = Mixes(sampler.prober, sampler.experiment, old, new, result.readings[transition.at].outcome)
     if result.flaky and len(mixes.changes) > 1:
         return Boundary(transition)  # One run of each mix would prove nothing.
-    cause, changes = mixes.cause(result.package), mixes.changes
-    return Boundary(
-        transition, tuple(changes[unit] for unit in cause.flipping), tuple(changes[unit] for unit in cause.tied)
-    )
+    found, changes = mixes.cause(result.package), mixes.changes
+    cause, tied = (tuple(changes[unit] for unit in units) for units in (found.flipping, found.tied))
+    others = tuple(change for change in cause if change.package != result.package)
+    if others and axis.decides(sampler.experiment, transition.before, transition.at, others):
+        return Boundary(transition, (changes[result.package],), tied, others)
+    return Boundary(transition, cause, tied)
+
+
+def _advise(result: Bisection, sampler: Sampler[str], planner: Planner, further: bool) -> None:
+    """`further` allows more probes, to look for a better way out than a pin."""
+    package, last = result.package, result.boundaries[-1]
+    blamed = [change.package for change in last.cause] or [package]
+    if package in blamed:
+        result.advice = avoiding(package, planner.releases.listed(package).releases, result.states)
+    else:
+        backwards = [Change(change.package, change.new, change.old) for change in last.cause]
+        result.advice = undoing(last.cause if last.transition.kind == "broke" else backwards)
+    if further and last.transition.kind == "broke":
+        newest = max((version for version, state in result.states.items() if state is State.BUG), key=Version)
+        if dropped := [change for change in last.dependencies if change.new is None]:
+            result.advice = adding(planner, sampler, newest, dropped) or result.advice
+        else:
+            result.upgrade = upgrading(planner, sampler, newest, blamed, sampler.experiment.recipe.held)

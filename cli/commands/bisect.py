@@ -49,4 +49,4 @@ def command(
             if isinstance(result, Bisection):
                 yield bisect_report(result, target, scope, probing.words())
             else:
-                yield commits_report(result, target, probing.words())
+                yield commits_report(result, target, source, probing.words())

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -8,6 +8,8 @@ from repro.cli.report.model import Report
 from repro.cli.report.run import run_report
 from repro.registry.catalog import Catalog
 from repro.runner.commits.bisecting import Source
+from repro.runner.repeating import Spot, repeat
+from repro.runner.running import RunResult
 from repro.runner.targets import run_targets
 
 
@@ -15,7 +17,10 @@ from repro.runner.targets import run_targets
 @click.argument("names", metavar="TARGET... [-- SCRIPT ARGUMENTS]", nargs=-1, required=True)
 @variant_option
 @repository_options
-@click.option("--at", "revision", metavar="REV", help="For a case that names a repository: run this commit.")
+@click.option("--pkg", "package", metavar="P", help="With --at: run it as a search of this package does.")
+@click.option("--at", "revision", metavar="V|REV", help="The release of --pkg, or the commit of a repository.")
+@click.option("--rung", metavar="V", help="With --pkg: use this build of the torch ladder.")
+@click.option("--probe", metavar="ID", help="Use the environment of this stored probe.")
 @env_option
 @probing_options
 @cases_option
@@ -24,7 +29,10 @@ def command(
     names: tuple[str, ...],
     repository: str | None,
     subdirectory: str,
+    package: str | None,
     revision: str | None,
+    rung: str | None,
+    probe: str | None,
     probing: Probing,
     catalog: Catalog,
 ) -> Iterator[Report]:
@@ -33,5 +41,12 @@ def command(
     """
     targets = list(map(catalog.target, names))
     with probing.session() as session:
-        results = run_targets(session, targets, Source(repository, subdirectory), revision, probing.options())
+        results: Iterable[RunResult]
+        source, options = Source(repository, subdirectory), probing.options()
+        if package or rung or probe:
+            results = (
+                repeat(session, target, Spot(package, revision, rung, probe), source, options) for target in targets
+            )
+        else:
+            results = run_targets(session, targets, source, revision, options)
         yield from map(run_report, results, targets, names)

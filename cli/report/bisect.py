@@ -7,7 +7,8 @@ from packaging.version import Version
 
 from repro.cli.report.appendix import failure_and_script, readings_table, rerun
 from repro.cli.report.model import Block, Item, Paragraph, Report, command_span
-from repro.cli.report.search import gap, how_often, search_data, search_report, tied
+from repro.cli.report.repeat import repeat_item
+from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report, tied
 from repro.cli.report.strip import strip
 from repro.registry.case import Case, Target
 from repro.registry.model import Change, Release
@@ -19,6 +20,9 @@ from repro.runner.bisecting import Bisection, Boundary, Scope
 def bisect_report(result: Bisection, target: Target, scope: Scope, words: Sequence[str]) -> Report:
     """`words` are the options, other than those of `scope`, with which someone else gets the same answer."""
     picture: list[Block] = [strip(result.releases, result.verdicts)] if result.readings else []
+    for side, plan in result.plans.items():
+        at = option_words(("--pkg", result.package), ("--at", side), ("--rung", plan.rung))
+        picture.append(repeat_item(side, target, [*at, *words]))
     if isinstance(target, Case) and target.table.workarounds and not result.inconclusive:
         show = command_span("show", target.id)
         picture.append(Item([f"Workarounds ({', '.join(target.table.workarounds)}): ", show]))
@@ -31,7 +35,9 @@ def bisect_report(result: Bisection, target: Target, scope: Scope, words: Sequen
         *rerun("bisect", target, [*searched, *words]),
     ]
     answer, data = boundaries_in_words(result), bisect_data(result)
-    return search_report(result, answer, _facts(result), data, appendix, result.pin, picture)
+    return search_report(
+        result, answer, _facts(result), data, appendix, advice_items(result.upgrade, result.advice), picture
+    )
 
 
 def boundaries_in_words(result: Bisection) -> str:
@@ -76,7 +82,9 @@ def _boundary_facts(result: Bisection, boundary: Boundary) -> Iterator[str]:
         yield gap(_labelled(result, transition.untestable))
     if transition.not_run:
         yield f"{counted(len(transition.not_run), 'release')} before it were not run; --exhaustive runs them."
-    if boundary.cause:
+    if boundary.dependencies:
+        yield f"The cause is that {boundary.dependency_words(result.package)}."
+    elif boundary.cause:
         own = result.package in _names(boundary.cause)
         changes = " together with ".join(map(str, boundary.cause))
         yield f"The cause at {transition.at} is {changes}{'' if own else f', not {result.package}'}."
@@ -109,12 +117,17 @@ def bisect_data(result: Bisection) -> dict[str, object]:
     return search_data(result) | {
         "package": result.package,
         "transitions": [
-            asdict(found.transition) | {"cause": _names(found.cause), "tied": _names(found.tied)}
+            asdict(found.transition)
+            | {"cause": _names(found.cause), "tied": _names(found.tied)}
+            | {
+                "dropped": [c.package for c in found.dependencies if c.old],
+                "added": [c.package for c in found.dependencies if c.new],
+            }
             for found in result.boundaries
         ],
         "symptom_changes": [asdict(change) for change in result.symptom_changes],
         "flaky": result.flaky,
-        "pin": result.pin,
+        **advice_data(result.upgrade, result.advice),
         "releases": [release_data(release, result.readings.get(release.version)) for release in result.releases],
     }
 

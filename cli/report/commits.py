@@ -6,14 +6,15 @@ from dataclasses import asdict
 from repro.cli.report.appendix import failure_and_script, readings_table, rerun
 from repro.cli.report.bisect import bisect_data, boundaries_in_words
 from repro.cli.report.model import Report
+from repro.cli.report.repeat import repeat_item, stored_probe
 from repro.cli.report.search import gap, how_often, search_data, search_report
 from repro.registry.case import Target
 from repro.registry.commit_boundary import short
-from repro.registry.util import some_of
-from repro.runner.commits.bisecting import CommitBisection
+from repro.registry.util import option_words, some_of
+from repro.runner.commits.bisecting import CommitBisection, Source
 
 
-def commits_report(result: CommitBisection, target: Target, words: Sequence[str]) -> Report:
+def commits_report(result: CommitBisection, target: Target, source: Source, words: Sequence[str]) -> Report:
     """`words` are the options, other than those of the search, with which someone else gets the same answer."""
     appendix = readings_table("Commit", {short(commit): reading for commit, reading in result.readings.items()})
     appendix += failure_and_script(result.readings.values(), target)
@@ -21,7 +22,17 @@ def commits_report(result: CommitBisection, target: Target, words: Sequence[str]
         search = ["--pkg", result.package, "--commits", "--repo", ".", "--from", found.first, "--to", found.last]
         appendix += rerun("bisect", target, [*search, *words], ", in a clone")
     answer = " and ".join(("was " if found.kind == "fixed" else "") + found.headline for found in result.boundaries)
-    return search_report(result, answer, _facts(result), _data(result), appendix)
+    clone = option_words(("--repo", source.repository), ("--subdirectory", source.subdirectory))
+    repeats = [
+        repeat_item(
+            short(side),
+            target,
+            ["--pkg", result.package, "--at", side, *clone, *stored_probe(result.readings[side]), *words],
+        )
+        for found in result.boundaries
+        for side in found.transition.sides
+    ]
+    return search_report(result, answer, _facts(result), _data(result), appendix, picture=repeats)
 
 
 def _facts(result: CommitBisection) -> Iterator[str]:

@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file, rerun
 from repro.cli.report.model import Block, Report, Section, Table
-from repro.cli.report.search import gap, how_often, search_data, search_report, tied
+from repro.cli.report.repeat import repeat_item, stored_probe
+from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report, tied
 from repro.registry.case import Target
 from repro.registry.model import PYTHON_UNIT
 from repro.registry.util import counted
@@ -28,7 +29,17 @@ def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Rep
     appendix += failure_and_script(filter(None, [result.bad]), target)
     appendix += rerun("culprit", target, ["--good", "good.txt", "--bad", "bad.txt", *words])
     answer = f"was broken by {' together with '.join(map(_named, result.culprits))}"
-    return search_report(result, answer, _facts(result), _data(result), appendix, result.pin)
+    sides = {
+        f"{culprit.change.package} {side}": culprit.located.readings[side]
+        for culprit in result.culprits
+        if culprit.located
+        for side in culprit.located.transition.sides
+    }
+    if result.culprits and result.good and result.bad and not sides:
+        sides = {"--good": result.good, "--bad": result.bad}
+    repeats = [repeat_item(side, target, [*stored_probe(reading), *words]) for side, reading in sides.items()]
+    advice = advice_items(result.upgrade, result.advice)
+    return search_report(result, answer, _facts(result), _data(result), appendix, advice, repeats)
 
 
 def _named(culprit: Culprit) -> str:
@@ -77,7 +88,7 @@ def _data(result: Finding) -> dict[str, object]:
         "tied": [{"package": change.package, "good": change.old, "bad": change.new} for change in result.tied],
         "changes": len(result.changes),
         "reverting_fixes": result.reverting_fixes,
-        "pin": result.pin,
+        **advice_data(result.upgrade, result.advice),
         "left_out": {side: [asdict(line) for line in lines] for side, lines in result.left_out.items()},
         "good": result.good.environment.plain() if result.good and result.good.environment else None,
         "bad": result.bad.environment.plain() if result.bad and result.bad.environment else None,

@@ -7,6 +7,7 @@ from repro.cli.terminal import Style
 from repro.registry.history import Profile, Workaround
 from repro.registry.lookup.cases import FoundCase
 from repro.registry.util import counted, one_line
+from repro.registry.verdict import Pin
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
@@ -34,7 +35,7 @@ def _section(match: FoundCase) -> Section:
     if table.applies:
         items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
     if profile.pin and not match.elsewhere:
-        items.append(pin_item(profile.pin))
+        items.append(pin_item(Pin(profile.pin, profile.pin_remarks)))
     for workaround in profile.workarounds:
         items.append(Item(f"Workaround: {one_line(workaround.description)}", [_measured(profile, workaround)]))
     basis = _ELSEWHERE if match.elsewhere else _BASIS[match.basis]

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from repro.cli.status import Status
 from repro.cli.terminal import Span, Style
 from repro.registry.errors import ReproError
+from repro.registry.verdict import Pin
 
 Line = str | list[Span]
 
@@ -70,8 +71,8 @@ class Report:
     """Whether someone who asked for JSON is likely to be watching the progress, and should see the answer there."""
 
 
-def pin_item(pin: str) -> Item:
-    return Item(["Pin: ", (pin, Style.CODE)])
+def pin_item(pin: Pin, label: str = "Pin") -> Item:
+    return Item([f"{label}: ", (pin.requirement, Style.CODE)], [[remark] for remark in pin.remarks])
 
 
 def command_span(*words: str) -> Span:

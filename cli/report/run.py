@@ -56,7 +56,9 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
     if result.reading and result.reading.environment and result.reading.evidence:
         where = f"{_versions(result.reading.environment, target)}; {result.host.backend}, {result.host.device}"
         blocks.append(Item([(where, Style.FAINT)]))
-        if (output := result.reading.evidence.output.strip()) and status is not Status.ANSWERED:
+        if (output := result.reading.evidence.output.strip()) and (
+            outcome is Outcome.PASS or status is not Status.ANSWERED
+        ):
             blocks.append(Verbatim([[(line, Style.FAINT)] for line in output.split("\n")[-_OUTPUT_LINES:]]))
     if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms):
         package = target.package if isinstance(target, Case) else "PACKAGE"

@@ -7,7 +7,7 @@ from repro.cli.status import Status
 from repro.cli.terminal import Style
 from repro.registry.model import Change
 from repro.registry.util import counted, shorten, some_of
-from repro.registry.verdict import Outcome, Reading, learned_in_words, tally
+from repro.registry.verdict import Outcome, Pin, Reading, learned_in_words, tally
 from repro.runner.measure import SearchResult
 
 
@@ -17,7 +17,7 @@ def search_report(
     facts: Iterable[str],
     data: Mapping[str, object],
     appendix: Sequence[Block] = (),
-    pin: str | None = None,
+    advice: Sequence[Block] = (),
     picture: Sequence[Block] = (),
 ) -> Report:
     """`answer` follows the name of the target, and is used only if the search could tell."""
@@ -26,7 +26,7 @@ def search_report(
     lines = [reason.remedy if reason else None, learned, *facts]
     if result.confidence and not reason:
         lines.append(f"The bug is flaky, so passes were repeated until each is {result.confidence:.0%} certain.")
-    blocks = [*map(Item, filter(None, lines)), *picture, probes_run(result.probes), *([pin_item(pin)] if pin else [])]
+    blocks = [*map(Item, filter(None, lines)), *picture, probes_run(result.probes), *advice]
     answer = f"{result.case}: cannot tell. {reason.message}" if reason else f"{result.case} {answer}."
     status = Status.INCONCLUSIVE if reason else Status.ANSWERED
     return Report(answer, blocks, data=data, appendix=appendix, status=status, took_long=True)
@@ -62,3 +62,12 @@ def gap(untestable: Mapping[str, Reading]) -> str:
 
 def tied(changes: Iterable[Change]) -> str:
     return f"That change does not run without these, so they were not tested apart: {', '.join(map(str, changes))}."
+
+
+def advice_items(upgrade: Pin | None, pin: Pin | None) -> list[Block]:
+    return [pin_item(found, label) for label, found in (("Upgrade first", upgrade), ("Pin", pin)) if found]
+
+
+def advice_data(upgrade: Pin | None, pin: Pin | None) -> dict[str, object]:
+    remarks = pin.remarks if pin else ()
+    return {"pin": pin and pin.requirement, "pin_remarks": remarks, "upgrade": upgrade and upgrade.requirement}

@@ -11,7 +11,6 @@ from repro.registry.case import Case
 from repro.registry.errors import ReproError
 from repro.registry.history import History, Profile, verdict_sentence
 from repro.registry.util import counted, one_line
-from repro.registry.verdict import avoiding
 
 
 def show_report(case: Case, histories: Sequence[History]) -> Report:
@@ -49,7 +48,7 @@ def list_report(profiles: Sequence[Profile], malformed: Mapping[str, ReproError]
 def _history(history: History) -> Section:
     case, on_gpu = history.case, " on a GPU" if history.device == "cuda" else ""
     blocks: list[Block] = []
-    if history.variant is None and (pin := avoiding(case.package, history.transitions, history.verdicts)):
+    if history.variant is None and (pin := history.pin):
         blocks.append(pin_item(pin))
     if history.measured:
         blocks.append(strip(history.releases, history.verdicts))

@@ -15,7 +15,7 @@ _STRIP_WIDTH = 100
 
 def strip(releases: Sequence[Release], verdicts: Mapping[str, Verdict]) -> Verbatim:
     versions = [release.version for release in releases]
-    states = states_of(versions, verdicts)
+    states = states_of(releases, verdicts)
     rows = (versions[start : start + _STRIP_WIDTH] for start in range(0, len(versions), _STRIP_WIDTH))
     lines: list[Line] = [[f"{row[0]} ", *(_symbol(states[version]) for version in row), f" {row[-1]}"] for row in rows]
     skipped, yanked = _skipped(versions, verdicts), {release.version for release in releases if release.yanked}

@@ -15,8 +15,19 @@ from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.explanation import Explanation
 from repro.registry.model import Attempt, Device, Placement, Release
 from repro.registry.records import Records
-from repro.registry.verdict import Outcome, Reading, State, Transition, Verdict, states_of, still_counting
-from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions, infer
+from repro.registry.verdict import (
+    Outcome,
+    Pin,
+    Reading,
+    State,
+    Transition,
+    Verdict,
+    avoiding,
+    states_of,
+    still_counting,
+)
+from repro.registry.verdict.inference import infer
+from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,8 @@ class History:
     symptom_changes: list[SymptomChange]
     commits: tuple[CommitBoundary, ...] = ()
     explanations: tuple[Explanation, ...] = ()
+    listed: tuple[Release, ...] = ()
+    """Every release of the package, also those outside the case's range."""
 
     def outcome(self, version: str) -> Outcome | None:
         """Measured or inferred. None where no result covers the release, which is spelt as in `releases`."""
@@ -39,7 +52,12 @@ class History:
 
     @cached_property
     def states(self) -> dict[str, State]:
-        return states_of([release.version for release in self.releases], self.verdicts)
+        return states_of(self.releases, self.verdicts)
+
+    @property
+    def pin(self) -> Pin | None:
+        releases = {release.version: release for release in (*self.listed, *self.releases)}
+        return avoiding(self.case.package, [releases[v] for v in sorted(releases, key=Version)], self.states)
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -75,11 +93,12 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
         device,
         releases,
         measured,
-        infer(versions, verdicts),
+        infer(releases, verdicts),
         find_transitions(versions, verdicts),
         find_symptom_changes(versions, verdicts),
         tuple(sorted(commits.values(), key=lambda found: found.committed)),
         tuple(found for found in conclusions if isinstance(found, Explanation)),
+        listed.releases if (listed := records.release_list(case.package)) else (),
     )
 
 

@@ -8,7 +8,7 @@ from repro.registry.history.history import Histories, History
 from repro.registry.history.summary import Summary, summarise
 from repro.registry.model import Device, Release
 from repro.registry.util import span
-from repro.registry.verdict import Outcome, State, avoiding, stretches
+from repro.registry.verdict import Outcome, State, stretches
 
 _TRIAL_WORDS = {
     Outcome.PASS: "works on",
@@ -64,6 +64,7 @@ class Profile:
     last_measured: datetime | None
     other_errors: dict[Device, dict[str, str]] = field(default_factory=dict)
     """For each release that fails another way, how."""
+    pin_remarks: tuple[str, ...] = ()
 
 
 def profile_of(histories: Histories) -> Profile:
@@ -83,7 +84,8 @@ def profile_of(histories: Histories) -> Profile:
         case=case,
         device=main.device,
         verdict=summarise(main),
-        pin=avoiding(case.package, main.transitions, main.verdicts),
+        pin=pin.requirement if (pin := main.pin) else None,
+        pin_remarks=pin.remarks if pin else (),
         releases=tuple(releases.values()),
         states={device: history.states for device, history in own.items()},
         flaky={

@@ -92,7 +92,10 @@ def _caveats(history: History, versions: list[str], decided: list[str]) -> list[
     inside = versions[versions.index(decided[0]) : versions.index(decided[-1])]
     untestable = [tried for tried in inside if tried in history.measured and tried not in {*decided, *at_boundaries}]
     flaky = [version for version in versions if version in history.measured and history.measured[version].flaky]
-    caveats = _gap(untestable, [])
+    skipped = {version for change in history.transitions for version in change.not_run}
+    caveats = _gap(
+        untestable, [version for version in inside if not history.outcome(version) and version not in skipped]
+    )
     if history.inferred:
         caveats.append(f"{counted(len(history.inferred), 'release')} inferred")
     if flaky:

@@ -41,6 +41,12 @@ class Store:
         """Those made here. Imported ones are shown, but no search rests on them."""
         return self._attempts(col(AttemptRow.run) == run.digest, col(AttemptRow.imported).is_(False))
 
+    def runs_starting_with(self, digest: str) -> list[Run]:
+        """Those made here."""
+        made_here = col(AttemptRow.imported).is_(False)
+        attempts = self._attempts(col(AttemptRow.run).startswith(digest, autoescape=True), made_here)
+        return list({attempt.run.digest: attempt.run for attempt in attempts}.values())
+
     def place(self, placement: Placement) -> None:
         row = _placement_row(placement)
         with self._database.reading() as session:

@@ -9,7 +9,7 @@ from repro.registry.verdict.faults import (
 )
 from repro.registry.verdict.learn import learn_symptom, learned_in_words
 from repro.registry.verdict.outcome import Outcome, Verdict, describe, judge, prevailing, tally
-from repro.registry.verdict.pins import avoiding, undoing
+from repro.registry.verdict.pins import Pin, avoiding, undoing
 from repro.registry.verdict.reading import Reading, still_counting
 from repro.registry.verdict.states import State, Stretch, states_of, stretches
 from repro.registry.verdict.transitions import Transition

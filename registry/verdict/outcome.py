@@ -32,6 +32,9 @@ class Outcome(StrEnum):
         return self in (Outcome.BUG, Outcome.PASS)
 
 
+_PRECEDENCE = {outcome: position for position, outcome in enumerate(Outcome)}
+
+
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
@@ -39,12 +42,14 @@ class Verdict:
     """One line: the error, or why it cannot be told."""
     symptom: int | None = None
     """For a bug, the position of the symptom that matched."""
+    control_failed: bool = False
+    """Whether the script itself said that it cannot tell."""
 
 
 def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None = None) -> Verdict:
     """`package` is the one in question: a run that imported some other copy of it says nothing about the release."""
     if evidence.ending is Ending.NOT_RUN or evidence.exit_code == CANNOT_TELL_EXIT:
-        return Verdict(Outcome.UNAVAILABLE, describe(evidence))
+        return Verdict(Outcome.UNAVAILABLE, describe(evidence), control_failed=evidence.ending is not Ending.NOT_RUN)
     if package in evidence.shadowed:
         elsewhere = evidence.shadowed[package]
         return Verdict(Outcome.UNAVAILABLE, f"imported {package} from {elsewhere}, not from the installed release")
@@ -61,7 +66,7 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
 
 def prevailing(verdicts: Sequence[Verdict]) -> Verdict:
     """One verdict for several runs of the same thing. A bug that showed once is there."""
-    return min(verdicts, key=lambda verdict: list(Outcome).index(verdict.outcome))
+    return min(verdicts, key=lambda verdict: _PRECEDENCE[verdict.outcome])
 
 
 def tally(verdicts: Sequence[Verdict]) -> Counter[Outcome]:

@@ -1,40 +1,96 @@
 """The requirement to paste in order to stay clear of a bug. Every command's advice comes from here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from repro.registry.model import PYTHON_UNIT, Change
-from repro.registry.verdict.outcome import Verdict
-from repro.registry.verdict.transitions import Transition
+from repro.registry.model import PYTHON_UNIT, Change, Release
+from repro.registry.util import counted
+from repro.registry.verdict.states import State
+
+MAX_EXCLUSIONS = 3
+"""A pin steps over this many releases that are not known to pass, on either side of the one that it installs."""
 
 
-def avoiding(
-    package: str, transitions: Sequence[Transition], verdicts: Mapping[str, Verdict], cause: Sequence[Change] = ()
-) -> str | None:
-    """Admits the newest stretch seen to pass, and none of the gaps around it. None where no release is seen to pass.
+@dataclass(frozen=True)
+class Pin:
+    requirement: str
+    remarks: tuple[str, ...] = ()
+    """Sentences on what it costs, and on what it does not promise."""
 
-    `cause` is that of the last transition. If it is not `package`, the pin is on the packages that it names.
-    """
-    if not transitions or transitions[-1].kind == "appeared":
+
+def avoiding(package: str, listed: Sequence[Release], states: Mapping[str, State]) -> Pin | None:
+    """Of the `listed` releases it admits only ones that pass, around the newest that an installer would take."""
+    releases = [release for release in listed if release.is_final or release.version in states]
+    versions = [release.version for release in releases]
+    passing = {version for version, state in states.items() if state.passes}
+    affected = [version for version, state in states.items() if state.affected]
+    if not passing or not affected:
         return None
-    last = transitions[-1]
-    if cause and package not in {change.package for change in cause}:
-        backwards = [Change(change.package, change.new, change.old) for change in cause]
-        return undoing(cause if last.kind == "broke" else backwards)
-    if last.kind == "fixed":
-        # An open pin installs the newest release, so it must not be one that was tried and did not pass.
-        told = max((version for version, verdict in verdicts.items() if verdict.outcome.decisive), key=Version)
-        return f"{package}>={last.at}" + ("" if told == max(verdicts, key=Version) else f",<={told}")
-    lower = f">={transitions[-2].at}," if len(transitions) > 1 else ""
-    return f"{package}{lower}" + (f"<{last.at}" if last.exact else f"<={last.before}")
+    best = max((release for release in releases if release.version in passing), key=_preference)
+    here = versions.index(best.version)
+    below, above = (_reach(side, passing, affected) for side in (versions[:here][::-1], versions[here + 1 :]))
+    admitted = [*reversed(below), best.version, *above]
+    clauses = _range(versions, admitted, affected)
+    is_closed_on_one = len(admitted) == 1 and best.version not in (versions[0], versions[-1])
+    # Installers take a yanked release only by its exact version, and a range cannot tell local builds apart.
+    if best.yanked or is_closed_on_one or list(SpecifierSet(clauses).filter(versions, prereleases=True)) != admitted:
+        admitted, clauses = [best.version], f"=={best.version}"
+    return Pin(package + clauses, tuple(_remarks(best, admitted, versions, states, max(affected, key=Version))))
 
 
-def undoing(changes: Iterable[Change]) -> str | None:
-    """Keeps each package on the side of `old`, which passes. With no failing version to keep away from, it is exact."""
-    pins = []
+def _preference(release: Release) -> tuple[bool, Version]:
+    return not release.yanked, Version(release.version)
+
+
+def _reach(outwards: Sequence[str], passing: Collection[str], affected: Collection[str]) -> list[str]:
+    found: list[str] = []
+    for position, version in enumerate(outwards):
+        if version in affected or position - len(found) > MAX_EXCLUSIONS:
+            break
+        if version in passing:
+            found.append(version)
+    return found
+
+
+def _range(versions: Sequence[str], admitted: Sequence[str], affected: Collection[str]) -> str:
+    first, last = versions.index(admitted[0]), versions.index(admitted[-1])
+    clauses = [f">={Version(admitted[0]).public}"] if first else []
+    clauses += [f"!={version}" for version in versions[first:last] if version not in admitted]
+    if beyond := next(iter(versions[last + 1 :]), None):
+        clauses.append(f"<{Version(beyond).public}" if beyond in affected else f"<={Version(admitted[-1]).public}")
+    return ",".join(clauses)
+
+
+def _remarks(
+    best: Release, admitted: Sequence[str], versions: Sequence[str], states: Mapping[str, State], last_affected: str
+) -> Iterator[str]:
+    if Version(best.version) < Version(last_affected):
+        yield f"That is a downgrade from {last_affected}, to {best.version}."
+    elif admitted[-1] != versions[-1]:
+        yield f"It stops at {admitted[-1]}, because no newer release is known to pass."
+    if best.yanked:
+        yield f"{best.version} is yanked, and no other release is known to pass."
+    if inferred := sum(states[version].inferred for version in admitted):
+        yield f"It admits {counted(inferred, 'release')} that passed by inference, and not in a run."
+
+
+def undoing(changes: Iterable[Change]) -> Pin | None:
+    """Keeps each package on the side of `old`, which passes. One that went missing is added, at any version."""
+    requirements, remarks = [], []
     for change in changes:
-        if change.package != PYTHON_UNIT and change.old:
-            operator = "==" if not change.new else "<=" if Version(change.old) < Version(change.new) else ">="
-            pins.append(f"{change.package}{operator}{change.old}")
-    return " ".join(pins) or None
+        package, old, new = change.package, change.old, change.new
+        if package == PYTHON_UNIT or not old:
+            continue
+        if not new:
+            requirements.append(package)
+            remarks.append(f"Add {package} to your requirements. It passed with {package} {old}.")
+        elif Version(old) < Version(new):
+            requirements.append(f"{package}=={old}")
+            remarks.append(f"That is a downgrade from {package} {new}.")
+        else:
+            requirements.append(f"{package}{'==' if Version(old).local else '>='}{old}")
+            remarks.append(f"It passed with {package} {old}, and newer releases were not searched.")
+    return Pin(" ".join(requirements), tuple(remarks)) if requirements else None

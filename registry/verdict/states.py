@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 
+from repro.registry.model import Release
 from repro.registry.util import span
+from repro.registry.verdict.inference import infer
 from repro.registry.verdict.outcome import Outcome, Verdict
-from repro.registry.verdict.transitions import infer
 
 
 class State(StrEnum):
@@ -65,10 +66,10 @@ class Stretch:
         return sum(state.inferred for state in self.states.values())
 
 
-def states_of(versions: Sequence[str], verdicts: Mapping[str, Verdict]) -> dict[str, State]:
-    known = {version: State(f"inferred-{outcome}") for version, outcome in infer(versions, verdicts).items()}
+def states_of(releases: Sequence[Release], verdicts: Mapping[str, Verdict]) -> dict[str, State]:
+    known = {version: State(f"inferred-{outcome}") for version, outcome in infer(releases, verdicts).items()}
     known |= {version: State(verdict.outcome) for version, verdict in verdicts.items()}
-    return {version: known.get(version, State.NOT_RUN) for version in versions}
+    return {release.version: known.get(release.version, State.NOT_RUN) for release in releases}
 
 
 def stretches(states: Mapping[str, State], alike: Callable[[str], object] | None = None) -> list[Stretch]:

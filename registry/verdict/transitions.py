@@ -63,17 +63,5 @@ def find_symptom_changes(releases: Sequence[str], verdicts: Mapping[str, Verdict
     ]
 
 
-def infer(releases: Sequence[str], verdicts: Mapping[str, Verdict]) -> dict[str, Outcome]:
-    """Outcomes for releases that were not run, but lie between two that agree. Never past either end."""
-    position = {release: index for index, release in enumerate(releases)}
-    return {
-        release: verdicts[older].outcome
-        for older, newer in pairwise(_decisive(releases, verdicts))
-        if verdicts[older].outcome is verdicts[newer].outcome
-        for release in releases[position[older] + 1 : position[newer]]
-        if release not in verdicts
-    }
-
-
 def _decisive(releases: Sequence[str], verdicts: Mapping[str, Verdict]) -> list[str]:
     return [release for release in releases if release in verdicts and verdicts[release].outcome.decisive]

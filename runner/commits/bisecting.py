@@ -144,7 +144,11 @@ class _CommitSearch:
             versions, cause = (before, boundary.transition.at), [change.package for change in boundary.cause]
             between = f"Between {package} {versions[0]} and {versions[1]}"
             tags = {version: repository.release_commit(package, version) for version in versions}
-            if cause and package not in cause:
+            if boundary.dependencies:
+                result.notes.append(
+                    f"{between} the cause is in what {package} requires, which every commit's probe holds still."
+                )
+            elif cause and package not in cause:
                 result.notes.append(
                     f"{between} the cause is {' and '.join(cause)}, so no commit of {package} is to blame."
                 )

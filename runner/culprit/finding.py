@@ -1,7 +1,7 @@
 """`repro culprit`: the steps of the search."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
 
@@ -10,13 +10,14 @@ from repro.registry.errors import Inconclusive
 from repro.registry.model import PYTHON_UNIT, Change
 from repro.registry.stated import LeftOut, StatedEnvironment
 from repro.registry.util import counted
-from repro.registry.verdict import Outcome, Reading, undoing
+from repro.registry.verdict import Outcome, Pin, Reading, undoing
 from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import BAD, GOOD, Sides
-from repro.runner.culprit.within import BreakingRelease, locate_release
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions, experiment_for
 from repro.runner.measure import TRIES_AT_BAD, Mixes, Sampler, SearchResult, first_failure, how_it_ended
+from repro.runner.measure.remedies import upgrading
+from repro.runner.measure.within import BreakingRelease, locate_release
 from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements, passes_to_trust
 from repro.runner.search.minimise import essential
 from repro.runner.session import Session
@@ -35,7 +36,7 @@ class Culprit:
         """From the last version known to pass, to the first with the bug if that release alone is to blame."""
         if self.located and not self.located.moved_with:
             return Change(self.change.package, self.located.transition.before, self.located.transition.at)
-        return replace(self.change, new=None)
+        return self.change
 
 
 @dataclass(kw_only=True)
@@ -51,10 +52,16 @@ class Finding(SearchResult):
     """Under "good" and "bad"."""
     good: Reading | None = None
     bad: Reading | None = None
+    upgrade: Pin | None = None
+    """Where a package that did not change is merely too old."""
+
+    @property
+    def advice(self) -> Pin | None:
+        return undoing(culprit.step for culprit in self.culprits)
 
     @property
     def pin(self) -> str | None:
-        return undoing(culprit.step for culprit in self.culprits)
+        return self.advice.requirement if self.advice else None
 
 
 def find_culprit(
@@ -87,6 +94,9 @@ def find_culprit(
         probes = 2 * len(result.changes).bit_length() + 2 * (RERUNS_WITH_BUG + RERUNS_WITHOUT)
         session.observer(Remark(f"{counted(len(result.changes), 'change')} between them. About {probes} more probes."))
         _name_culprits(result, mixes, omissions, partial(locate_release, planner, ends))
+        if not result.confidence and all(culprit.located for culprit in result.culprits):
+            blamed = [culprit.change.package for culprit in result.culprits]
+            result.upgrade = upgrading(planner, ends, BAD, blamed, bad.packages.keys() - mixes.changes.keys())
     return result
 
 

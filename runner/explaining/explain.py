@@ -60,7 +60,10 @@ def explain(
         new=transition.at,
         cause=tuple(change.package for change in boundary.cause),
     )
-    if explanation.cause and explanation.package not in explanation.cause:
+    if boundary.dependencies:
+        note = f"The change is not in the code: {boundary.dependency_words(explanation.package)}."
+        explanation = explanation.model_copy(update={"notes": (note,)})
+    elif explanation.cause and explanation.package not in explanation.cause:
         explanation = explanation.model_copy(update={"notes": _elsewhere(explanation, boundary)})
     else:
         sides = _sides(session.prober, bisection, explanation)

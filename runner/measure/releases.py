@@ -1,17 +1,18 @@
 """The releases of one package as an axis, each beside the other packages of its day."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from repro.registry.case import Target
-from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model import Release
+from repro.registry.errors import HostFault, Inconclusive, InputError
+from repro.registry.model import Change, Release
 from repro.registry.util import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
 from repro.runner.measure.failure import TRIES_AT_BAD, first_failure, how_it_ended
 from repro.runner.measure.prober import Probe
 from repro.runner.measure.sampler import Sampler
-from repro.runner.planning import Planner, Request
+from repro.runner.planning import Planner, Request, Resolved
 
 
 class ReleaseAxis:
@@ -31,6 +32,20 @@ class ReleaseAxis:
     def label(self, version: str) -> str:
         return f"{self._package} {version}"
 
+    def decides(self, experiment: Experiment, older: str, newer: str, changes: Sequence[Change]) -> bool:
+        """Whether those packages come or go with the release itself, and not with the date of the others."""
+        if any(change.old and change.new for change in changes):
+            return False
+        finder, package = self._planner.releases, self._package
+        request = Request.of_release(finder, package, self._releases[older], experiment.recipe, experiment.archives)
+        cutoff = max(request.cutoff, finder.cutoff(package, self._releases[newer]))
+        try:
+            plan = self._planner.plan(replace(request, cutoff=cutoff))
+        except HostFault:
+            return False
+        installed = plan.environment.packages if isinstance(plan, Resolved) else None
+        return installed is not None and all((change.package in installed) == bool(change.old) for change in changes)
+
     def recall(self, sampler: Sampler[str]) -> None:
         """Takes in everything stored, so that a search resumes, and never infers against a known result."""
         for version in sampler.prober.placed_releases(sampler.experiment) & self._releases.keys():
@@ -43,7 +58,10 @@ def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: T
         return failing
     package, verdicts = sampler.experiment.package, sampler.verdicts
     odd = [version for version in order if verdicts[version].outcome is not Outcome.PASS]
-    remedy = "If it fails for you, another package may matter: hold your version of it with --with NAME==VERSION."
+    remedy = (
+        "If it fails for you, another package or the Python version may matter:"
+        " hold yours with --with NAME==VERSION or --python X.Y."
+    )
     if named and not odd:
         runs = counted(len(sampler.seen[order[0]]), "run")
         raise Inconclusive(f"The script does not fail at {package} {order[0]}: it passed {runs}.", remedy)
@@ -51,4 +69,7 @@ def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: T
         raise Inconclusive(f"{package} {odd[0]} {how_it_ended(verdicts[odd[0]])}")
     example = f" For example, {odd[0]} {how_it_ended(verdicts[odd[0]])}" if odd else ""
     counts = f"{len(order) - len(odd)} pass and {len(odd)} cannot tell"
-    raise Inconclusive(f"The bug shows in none of the {len(order)} releases of {package}: {counts}.{example}", remedy)
+    raise Inconclusive(
+        f"The bug shows in none of the {len(order)} releases of {package} tried: {counts}.{example}",
+        f"Name a release where it fails with --bad, or try them all with --exhaustive. {remedy}",
+    )

@@ -14,9 +14,11 @@ from repro.registry.verdict.transitions import find_transitions
 from repro.runner.search.line import Strategy, search
 
 RERUNS_WITH_BUG = 4
-RERUNS_WITHOUT = 1
+RERUNS_WITHOUT = 2
 CONFIDENCE = 0.99
 RATE_RUNS = 20
+MIN_PASSES_IF_FLAKY = 24
+"""A rate that was measured too high by luck must not make a few passes enough."""
 MAX_RUNS_OF_ONE_RELEASE = 100
 MAX_RUNS = 500
 
@@ -90,7 +92,7 @@ def _steady_totals(
         bug, passing = _sides(transition)
         published = expected.get(bug) is Outcome.BUG and expected.get(passing) is Outcome.PASS
         totals[bug] = max(totals.get(bug, 0), 1 + (1 if published else RERUNS_WITH_BUG))
-        totals[passing] = 1 + RERUNS_WITHOUT
+        totals[passing] = max(totals.get(passing, 0), 1 + (1 if published else RERUNS_WITHOUT))
     return {release: total for release, total in totals.items() if len(seen[release]) < total}
 
 
@@ -130,4 +132,4 @@ def passes_needed(shown: int, runs: int) -> int:
     rate, spread = shown / runs, _Z_SCORE**2 / runs
     # Wilson's lower bound.
     lowest = (rate + spread / 2 - math.sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread)
-    return math.ceil(math.log(_DOUBT) / math.log(1 - lowest))
+    return max(MIN_PASSES_IF_FLAKY, math.ceil(math.log(_DOUBT) / math.log(1 - lowest)))

@@ -1,7 +1,8 @@
 """Which releases to try. Pure: an ordered list and a callback in, verdicts out.
 
 From a release where the bug was seen it strides outwards in doubling steps, until a release passes or the range ends.
-It then halves every stretch whose two ends differ, stepping round releases that cannot tell.
+It then halves every stretch whose two ends differ, stepping round releases that cannot tell. Last, it tries both
+sides of each major version and backport line.
 """
 
 import math
@@ -13,6 +14,9 @@ from repro.registry.verdict import Outcome, Verdict
 
 UNTESTABLE_SAMPLE = 24
 """Beyond the bug's outermost sighting, a longer untestable stretch is sampled at this many places."""
+
+BREAKS_TRIED = 8
+"""From the bug's oldest sighting on, both sides of this many of the newest breaks are tried."""
 
 ProbeBatch = Callable[[Sequence[str], int], Mapping[str, Verdict]]
 """Given releases that may be tried side by side, and about how many steps are left."""
@@ -28,6 +32,8 @@ class Strategy:
     """Whether to try the first release even after an older pass was found. The last is always tried."""
     expected: Mapping[str, Outcome] | None = None
     """Releases next to boundaries that others found. They are tried first, and if all agree there is no striding."""
+    breaks: Sequence[tuple[str, str]] = ()
+    """Neighbours across which nothing is inferred, oldest first."""
 
 
 def search(
@@ -51,6 +57,7 @@ class _State:
         self._start = position[strategy.start]
         self._known = {position[release]: verdict for release, verdict in verdicts.items()}
         self._expected = {position[release]: outcome for release, outcome in (strategy.expected or {}).items()}
+        self._breaks = [(position[older], position[newer]) for older, newer in strategy.breaks[-BREAKS_TRIED:]]
         self._decisive = sorted(index for index, verdict in self._known.items() if verdict.outcome.decisive)
 
     def next_batch(self) -> list[int]:
@@ -68,10 +75,12 @@ class _State:
         edges = [] if strides else self._edges()
         rewordings = [stretch for stretch in self._stretches(_symptom) if ahead.isdisjoint(stretch)]
         needed = [*urgent, *([] if strides else self._ends()), *edges, *map(_middle, rewordings)]
+        if not needed:
+            return self._beside_breaks()
         if urgent:
             # Spare cores go to the boundary first: it is what the user is waiting for.
             needed = self._widened(strides, boundaries, width) + needed
-        elif 0 < len(needed) < width:
+        elif len(needed) < width:
             needed = self._widened([], rewordings, width) + needed
         return list(dict.fromkeys(needed))[: width if urgent else None]
 
@@ -99,6 +108,14 @@ class _State:
         neighbours = pairwise(self._decisive)
         stretches = (self._unknown(range(a + 1, b)) for a, b in neighbours if differ(self._known[a], self._known[b]))
         return [stretch for stretch in stretches if stretch]
+
+    def _beside_breaks(self) -> list[int]:
+        """A backport may have a fix, or the bug, that its neighbours in version order lack."""
+        sightings = [index for index in self._decisive if self._known[index].outcome is Outcome.BUG]
+        if not sightings:
+            return []
+        inside = [sides for sides in self._breaks if sides[0] >= sightings[0] and sides[1] <= self._decisive[-1]]
+        return self._unknown(dict.fromkeys(side for sides in inside for side in sides))
 
     def _ends(self) -> list[int]:
         return self._unknown([self._size - 1, *([0] if self._strategy.oldest else [])])

@@ -15,7 +15,7 @@ def test_a_window_inside_a_range_whose_ends_both_pass(repro, index):
     assert (fixed["kind"], fixed["before"], fixed["at"], fixed["untestable"]) == ("fixed", "1.9", "1.10", [])
     assert [(change["before"], change["at"]) for change in done.result["symptom_changes"]] == [("1.6", "1.7")]
     runs = {release["version"]: release["runs"] for release in done.result["releases"]}
-    assert [runs[version] for version in ("1.3", "1.4", "1.9", "1.10")] == [2, 5, 5, 2]
+    assert [runs[version] for version in ("1.3", "1.4", "1.9", "1.10")] == [3, 5, 5, 3]
 
 
 def test_a_repeat_runs_nothing_and_needs_no_index(repro, index):
@@ -33,8 +33,8 @@ def test_rewording_reruns_nothing_but_new_code_and_fresh_do(repro, index):
     bisect(repro, repro.case())
     reworded = '\ntitle = "Other"\npackage = "widget"\nsymptoms = [{ match = "b.nt" }]\n'
     assert bisect(repro, repro.case(table=reworded, name="renamed.py")).result["probes"] == 0
-    assert bisect(repro, repro.case(), "--fresh").result["probes"] == 7
-    assert bisect(repro, repro.case(code="import widget\nassert widget.work()\n")).result["probes"] == 7
+    assert bisect(repro, repro.case(), "--fresh").result["probes"] == 8
+    assert bisect(repro, repro.case(code="import widget\nassert widget.work()\n")).result["probes"] == 8
 
 
 def test_untestable_releases_are_a_gap(repro, index):
@@ -225,3 +225,34 @@ def test_the_markdown_report_keeps_users_text_as_text(repro, index):
     assert "\\<img src=x\\> \\| @\u2060someone" in report
     assert "````text\nTraceback" in report
     assert "\x1b" not in report
+
+
+def test_a_script_that_fails_nowhere_is_not_run_on_every_release(repro, index):
+    index.add_history("widget", "p" * 40)
+    done = bisect(repro, repro.script(), status=3)
+    assert done.result["probes"] <= 24
+    assert "none of the 22 releases of widget tried" in done.result["inconclusive"]
+
+
+def test_an_error_from_before_a_feature_existed_is_not_taken_for_the_bug(repro, index):
+    index.add_history("widget", "eppp")
+    assert "did not exist yet" in bisect(repro, repro.script(), status=3).result["inconclusive"]
+    assert bisect(repro, repro.script(), "--bad", "1.0").transitions == [("appeared", "1.0"), ("fixed", "1.1")]
+
+
+def test_releases_that_cannot_be_installed_are_not_counted_as_failing(repro, index):
+    index.add_history("widget", "ubb")
+    reason = bisect(repro, repro.script(), status=3).result["inconclusive"]
+    assert "none of the 2 releases of widget on which it ran (1 more could not be tested)" in reason
+
+
+def test_a_bug_of_one_python_version_suggests_that_option(repro, index):
+    index.add_history("widget", "p")
+    assert "--python" in repro("bisect", repro.script(), "--pkg", "widget", "--bad", "1.0", status=3).stdout
+
+
+def test_a_bad_release_that_cannot_be_installed_is_said_to_be(repro, index):
+    index.add_history("widget", "pu")
+    assert (
+        "widget 1.1 cannot be tested" in bisect(repro, repro.script(), "--bad", "1.1", status=3).result["inconclusive"]
+    )

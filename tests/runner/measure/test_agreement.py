@@ -82,8 +82,8 @@ def test_bisect_like_culprit_pins_towards_the_version_that_passes(repro, index):
     index.add("helper", "2.0", "def work(): raise ValueError('is bent')")
     index.add("widget", "1.0", "from helper import work", date="2021-01-01", requires=["helper"])
     index.add("widget", "1.1", "from helper import work", date="2021-01-02", requires=["helper<2"])
-    assert repro("bisect", repro.case(), "--pkg", "widget", "--json").result["pin"] == "helper<=1.0"
-    assert undoing([Change("helper", "2.0", "1.0"), Change("python", "3.11", "3.12")]) == "helper>=2.0"
+    assert repro("bisect", repro.case(), "--pkg", "widget", "--json").result["pin"] == "helper==1.0"
+    assert undoing([Change("helper", "2.0", "1.0"), Change("python", "3.11", "3.12")]).requirement == "helper>=2.0"
 
 
 def test_every_command_prints_a_json_document_when_it_cannot_tell(repro, index):

@@ -34,12 +34,12 @@ def answer(rates, seed):
     return tuple((transition.kind, transition.at) for transition in transitions)
 
 
-def test_a_bug_that_shows_in_three_runs_of_ten_is_placed_rightly_or_not_at_all():
-    rates = [0] * 4 + [0.3] * 8 + [0] * 4
-    answers = Counter(answer(rates, seed) for seed in range(1000))
+@pytest.mark.parametrize("rate", [0.3, 0.5, 0.8, 0.95])
+def test_a_flaky_bug_is_placed_rightly_or_not_at_all(rate):
+    answers = Counter(answer([0] * 4 + [rate] * 8 + [0] * 4, seed) for seed in range(1000))
     right = answers[("broke", "4"), ("fixed", "12")]
-    assert right + answers["inconclusive"] >= 990
-    assert right >= 700
+    assert right + answers["inconclusive"] >= 998
+    assert right >= 750
 
 
 def test_a_script_that_is_flaky_everywhere_gets_no_boundary():
@@ -47,13 +47,13 @@ def test_a_script_that_is_flaky_everywhere_gets_no_boundary():
     assert answers[(("appeared", "0"),)] + answers["inconclusive"] >= 297
 
 
-def test_a_steady_bug_gets_four_reruns_and_its_neighbour_one():
+def test_a_steady_bug_gets_four_reruns_and_its_neighbour_two():
     simulation = Simulation([0] * 7 + [1] * 9, seed=0)
     locate(RELEASES, simulation, Strategy(start="7"))
     assert not disagreements(simulation.seen)
-    assert {release: len(runs) for release, runs in simulation.seen.items() if len(runs) > 1} == {"6": 2, "7": 5}
+    assert {release: len(runs) for release, runs in simulation.seen.items() if len(runs) > 1} == {"6": 3, "7": 5}
 
 
-@pytest.mark.parametrize(("shown", "needed"), [(20, 4), (10, 19), (6, 44)])
+@pytest.mark.parametrize(("shown", "needed"), [(20, 24), (8, 27), (6, 44)])
 def test_the_rarer_the_bug_the_more_passes_it_takes(shown, needed):
     assert passes_needed(shown, 20) == needed

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from repro.registry.verdict import Outcome, Verdict
-from repro.registry.verdict.transitions import find_symptom_changes, find_transitions, infer
+from repro.registry.verdict.transitions import find_symptom_changes, find_transitions
 from repro.runner.search.line import Strategy, search
 from repro.runner.search.minimise import Cause, find_cause, narrow
 
@@ -113,11 +113,6 @@ def test_expected_boundaries_spare_the_strides_only_if_they_hold():
     expected = {"19": Outcome.PASS, "20": Outcome.BUG, "59": Outcome.BUG, "60": Outcome.PASS}
     assert len(searched("p" * 20 + "b" * 40 + "p" * 20, 20, expected=expected)[2]) == 6
     assert found("p" * 20 + "b" * 45 + "p" * 15, 20, expected=expected)[-1] == ("fixed", 64, 65, 0)
-
-
-def test_nothing_is_inferred_past_the_ends_or_across_a_change():
-    verdicts = {"1": VERDICTS["b"], "3": VERDICTS["c"], "5": VERDICTS["p"]}
-    assert infer(list("0123456"), verdicts) == {"2": Outcome.BUG}
 
 
 @seeded

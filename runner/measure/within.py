@@ -9,7 +9,8 @@ from repro.registry.model import Change, Environment, Recipe
 from repro.registry.verdict import Reading, Transition
 from repro.runner.experiment import Experiment
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure import Mixes, NamedPlans, Sampler
+from repro.runner.measure.mixes import Mixes
+from repro.runner.measure.sampler import NamedPlans, Sampler
 from repro.runner.planning import COMPANIONS, Plan, Planner, Request, Resolved, is_part_of_torch
 
 
@@ -37,7 +38,7 @@ def locate_release(
         elif package != "torch":
             yield failing.with_versions({package: version})
         if version != new:
-            yield _freeing_conflicts(planner, experiment, failing.environment, version, fixed)
+            yield freeing_conflicts(planner, experiment, failing.environment, version, fixed)
 
     sampler = Sampler(ends.prober, NamedPlans(plans, f"{package} "), experiment)
     versions = _between(planner.releases, package, old, new)
@@ -61,7 +62,7 @@ def _between(finder: ReleaseFinder, package: str, old: str, new: str) -> list[st
     return [old, *(inner if Version(old) < Version(new) else reversed(inner)), new]
 
 
-def _freeing_conflicts(
+def freeing_conflicts(
     planner: Planner, experiment: Experiment, around: Environment, version: str, fixed: Collection[str]
 ) -> Plan:
     """For a release that cannot run among these versions: those that the resolver objects to become of its time."""
