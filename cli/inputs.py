@@ -1,12 +1,19 @@
-"""Text that a command takes from a file or from standard input."""
+"""What a command takes from files or from standard input."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
+from repro.cli.terminal import warn
+from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
+from repro.registry.knowledge import with_readable_results
 from repro.registry.util import MIB, decode, read_bytes
+
+_T = TypeVar("_T")
 
 
 def read_input(name: str | None, limit: int, errors: str = "strict") -> tuple[str, str]:
@@ -20,3 +27,17 @@ def read_input(name: str | None, limit: int, errors: str = "strict") -> tuple[st
     else:
         content = read_bytes(Path(name), limit)
     return decode(content, name, errors=errors), name
+
+
+def without_damaged_cases(catalog: Catalog, work: Callable[[Catalog], _T]) -> _T:
+    """For commands that only show cases: a gate must stop at results that it cannot read."""
+    try:
+        return work(catalog)
+    except InputError:
+        # Looking for the damage first would read every file twice, each time.
+        readable = with_readable_results(catalog)
+        if not (damaged := sorted(catalog.cases.keys() - readable.cases.keys())):
+            raise
+    for case_id in damaged:
+        warn(f"left out {case_id}, whose results cannot be read. {readable.malformed[case_id].message}")
+    return work(readable)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from repro.registry.case import Case, Target, load_case, load_target
 from repro.registry.errors import InputError
-from repro.registry.util import did_you_mean, package_name
+from repro.registry.util import did_you_mean, package_name, shorten
 
 BUILTIN = "builtin"
 
@@ -64,7 +64,26 @@ def load_catalog(folders: Sequence[Path | str] = ()) -> Catalog:
             if path.stem in catalog.cases:
                 raise InputError(f"Two cases are named {path.stem}: {catalog.cases[path.stem].path} and {path}.")
             try:
-                catalog.cases[path.stem] = load_case(path)
+                catalog.cases[path.stem] = _load_alone(path)
             except InputError as error:
                 catalog.malformed[path.stem] = error
     return catalog
+
+
+def _load_alone(path: Path) -> Case:
+    """Whatever is wrong with a stranger's file is an error about that file."""
+    try:
+        if not path.is_file():  # Reading a pipe would wait for ever.
+            raise InputError(f"{path} is not a regular file.")
+        if not path.name.isprintable():
+            raise InputError(f"{str(path)!r} has a name that cannot be printed.", "Rename it.")
+        case = load_case(path)
+        for variant in (None, *case.variants):
+            case.question(variant)  # Every look-up asks for these.
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} cannot be read as a case: {type(error).__name__}: {shorten(str(error), 200)}"
+        ) from error
+    return case

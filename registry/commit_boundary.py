@@ -31,10 +31,18 @@ class CommitBoundary(Conclusion):
     untestable: tuple[Hash, ...] = ()
     not_run: tuple[Hash, ...] = ()
     """With `untestable`, the other commits that may be the one."""
+    ordinal: int = 0
+    """Its place, from 1, where one search found several boundaries of this kind."""
 
     @property
     def span(self) -> tuple[str, ...]:
-        return (self.first, self.last, self.kind)
+        return (self.first, self.last, self.kind, *([str(self.ordinal)] if self.ordinal else []))
+
+    def outdates(self, other: Conclusion) -> bool:
+        """The first of several replaces all that earlier searches found, which may have been more."""
+        if self.ordinal != 1 or not isinstance(other, CommitBoundary):
+            return False
+        return other.measured < self.measured and (other.device, *other.span[:3]) == (self.device, *self.span[:3])
 
     @property
     def gap(self) -> int:

@@ -20,7 +20,7 @@ def conclusions_for(
     question = _question(case)
     known = [*_published(case, model), *(store.conclusions(model, question) if store else ())]
     known.sort(key=lambda found: found.measured)
-    latest = {found.key: found for found in known if found.question == question}
+    latest = _standing([found for found in known if found.question == question])
     return sorted(latest.values(), key=lambda found: found.measured, reverse=True)
 
 
@@ -37,10 +37,15 @@ def publish_conclusion(case: Case, conclusion: Conclusion) -> Path:
         )
     path = _file_of(case, conclusion.KIND)
     with folder_lock(path.parent.parent):
-        kept = {found.key: found for found in [*conclusions_for(case, type(conclusion)), conclusion]}
+        kept = _standing([*conclusions_for(case, type(conclusion)), conclusion])
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, "".join(f"{canonical_json(kept[key].plain())}\n" for key in sorted(kept)))
     return path
+
+
+def _standing(known: list[ConclusionType]) -> dict[str, ConclusionType]:
+    """By key. Of two with one key, the later in the list."""
+    return {found.key: found for found in known if not any(other.outdates(found) for other in known)}
 
 
 def _question(case: Case) -> str:

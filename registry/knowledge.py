@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from repro.registry.case import Case
+from repro.registry.catalog import Catalog
 from repro.registry.conclusions import all_conclusions
+from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
 from repro.registry.history import Histories, histories_of
-from repro.registry.published import published_records
+from repro.registry.published import CODE_CHANGED, published_records, stale_published
 from repro.registry.records import Records, StoredResults
 
 
@@ -20,6 +23,37 @@ def records_for(case: Case, store: StoredResults | None) -> Records:
 
 def known_histories(case: Case, store: StoredResults | None) -> Histories:
     return histories_of(case, records_for(case, store))
+
+
+def why_unmeasured(case: Case, store: StoredResults | None) -> list[str]:
+    """Why the results that a case once had no longer count. Empty if it has no such results."""
+    known = {placed.code for placed in published_records(case).placements} | set(store.codes() if store else ())
+    if known & (_respaced_digests(case) - {case.script.digest}):
+        return ["the final newline or trailing spaces of its code have changed since it was measured"]
+    return [
+        f"{reason}, if only in its spacing or comments" if reason == CODE_CHANGED else reason
+        for reason in stale_published(case)
+    ]
+
+
+def _respaced_digests(case: Case) -> set[str]:
+    """Of the code as it may have been before an editor saved it."""
+    source = case.script.source
+    bodies = (source.rstrip("\n"), "\n".join(line.rstrip() for line in source.rstrip().split("\n")))
+    return {replace(case.script, source=body + end).digest for body in bodies for end in ("", "\n", "\n\n")}
+
+
+def with_readable_results(catalog: Catalog) -> Catalog:
+    """With the cases whose published results cannot be read among the malformed."""
+    readable = Catalog({}, dict(catalog.malformed))
+    for case in catalog.cases.values():
+        try:
+            records_for(case, None)
+        except InputError as error:
+            readable.malformed[case.id] = error
+        else:
+            readable.cases[case.id] = case
+    return readable
 
 
 @contextmanager

@@ -22,7 +22,11 @@ def lint(
     problems = {name: [error.message] for name, error in catalog.malformed.items() if not names or name in names}
     cases = [catalog.case_or_file(name) for name in names if name not in problems] if names else catalog.cases.values()
     for case in cases:
-        found = [*_form(case, catalog, rungs), *_script(case), *_results(case, require_results)]
+        found = [*_form(case, catalog, rungs), *_script(case)]
+        try:
+            found += _results(case, require_results)
+        except InputError as error:
+            found.append(error.message)
         if found:
             problems[case.id] = found
     for folder in {case.path.parent for case in catalog.cases.values() if not names}:
@@ -54,6 +58,8 @@ def _script(case: Case) -> list[str]:
         nodes = list(ast.walk(ast.parse(case.script.source)))
     except SyntaxError as error:
         return [f"line {error.lineno}: {error.msg}"]
+    except (RecursionError, MemoryError):
+        return ["it is nested too deeply for Python to parse"]
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
     ours = [name for name in imported if name.split(".")[0] == "repro"]

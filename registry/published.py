@@ -18,6 +18,7 @@ SHARED_FILE = "_shared.jsonl"  # No case's id begins with an underscore.
 AGREEING_ATTEMPTS_KEPT = 2
 FRAMES_KEPT = 6
 CHARACTERS_KEPT = 1400
+CODE_CHANGED = "the code has changed since its results were published"
 
 
 def published_records(case: Case) -> Records:
@@ -103,7 +104,7 @@ def _why_stale(case: Case, questions: dict[tuple[str, ...], Question], placement
     if question and question.has_placement(placement):
         return None
     if placement.code != case.script.digest:
-        return "the code has changed since its results were published"
+        return CODE_CHANGED
     if placement.package != case.package:
         return f"results were published for releases of {placement.package}, but the case is about {case.package}"
     if question is None:

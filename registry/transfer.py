@@ -1,14 +1,17 @@
 """Moving results between stores."""
 
+import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from repro.registry import exchange
 from repro.registry.errors import InputError
-from repro.registry.model import ReleaseList
+from repro.registry.model import Attempt, Evidence, ReleaseList
 from repro.registry.records import Records, StoredResults
 from repro.registry.util import write_atomically
+from repro.registry.util.secrets import Secrecy, hide, secrecy, secrets_among, shown_arguments, spellings
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def export_results(store: StoredResults | None, codes: Iterable[str] | None = No
     attempts = 0
     if store is not None:
         for code in store.codes() if codes is None else set(codes):
-            records = store.records(code)
+            records = _without_secrets(store.records(code))
             attempts += len(records.attempts)
             lists |= {(listed.package, listed.fetched): listed for listed in records.release_lists}
             lines |= exchange.result_lines(records) | exchange.shared_lines(
@@ -63,3 +66,38 @@ def save_export(export: Export, path: Path) -> None:
         if start.strip() and exchange.FORMAT.encode() not in start:
             raise InputError(f"{path} exists, and is not a file of repro results.", "Choose another name.")
     write_atomically(path, export.text)
+
+
+def _without_secrets(records: Records) -> Records:
+    """The store keeps arguments whole, since they key a result. Hiding one gives its run another digest."""
+    attempts = list(map(_attempt_without_secrets, records.attempts))
+    pairs = zip(records.attempts, attempts, strict=True)
+    runs: dict[str | None, str] = {old.run.digest: new.run.digest for old, new in pairs if old.run != new.run}
+    placements = [
+        placed.model_copy(
+            update={"arguments": shown_arguments(placed.arguments), "run": runs.get(placed.run, placed.run)}
+        )
+        for placed in records.placements
+    ]
+    return replace(records, attempts=attempts, placements=placements)
+
+
+def _attempt_without_secrets(attempt: Attempt) -> Attempt:
+    run = attempt.run
+    if not (run.arguments or run.access.variables):
+        return attempt
+    # Earlier versions stored a variable's escaped value, which can be found while the variable is still set.
+    values = {name: os.environ.get(name, "") for name in run.access.variables}
+    secrets = [value for name, value in values.items() if secrecy(name, value) is Secrecy.CREDENTIAL]
+    spelt = spellings([*secrets, *secrets_among(run.arguments, doubtful=True)])
+
+    def hidden(data: Any, key: str = "") -> Any:
+        if isinstance(data, dict):
+            return {name: hidden(value, name) for name, value in data.items()}
+        if isinstance(data, list):
+            return [hidden(value) for value in data]
+        return hide(data, spelt) if isinstance(data, str) and key not in ("ending", "link") else data
+
+    evidence = Evidence.model_validate(hidden(attempt.evidence.plain())) if spelt else attempt.evidence
+    run = run.model_copy(update={"arguments": shown_arguments(run.arguments)})
+    return attempt.model_copy(update={"run": run, "evidence": evidence})

@@ -25,6 +25,7 @@ class ProbeFinished:
     verdict: Verdict | None
     """None if it ended in a fault."""
     seconds: float
+    """How long the script ran or, if it never started, how long it took to find that out."""
     has_symptoms: bool = True
     """False while any failure counts as "another error", for want of a symptom."""
 

@@ -1,6 +1,7 @@
 """What is run, with what beside it, and how it is judged."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from repro.registry.errors import Inconclusive, InputError
 from repro.registry.model import Access, Attempt, Limits, Question, Recipe, Script, Symptom
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import parse_requirement
+from repro.registry.util.secrets import hide_in_arguments
 from repro.registry.verdict import Outcome, Reading
 from repro.runner.backends.interface import Backend
 from repro.runner.planning import Planner
@@ -79,7 +81,9 @@ class Experiment:
 
     @property
     def question(self) -> Question:
-        plain = Question(self.script.digest, self.arguments, self.declared_access, self.recipe.digest, self.package)
+        # The key is stored, and `access` already stands for the variables that these secrets came from.
+        arguments = hide_in_arguments(self.arguments, self.secrets) if self.arguments else ()
+        plain = Question(self.script.digest, arguments, self.declared_access, self.recipe.digest, self.package)
         return plain.varied([archive.source for archive in self.archives], self.access)
 
     @property
@@ -163,9 +167,10 @@ def _with_includes(target: Target, includes: Sequence[str | Path]) -> Script:
 
 def require_releases(target: Target) -> None:
     if isinstance(target, Case) and target.table.repository:
+        case = shlex.quote(target.id)
         raise Inconclusive(
             f"{target.id} is about commits of {target.package}, not releases.",
-            f"Use `repro run {target.id}` or `repro bisect {target.id} --pkg {target.package} --commits`.",
+            f"Use `repro run {case}` or `repro bisect {case} --pkg {target.package} --commits`.",
         )
 
 

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -21,4 +22,4 @@ def command(packages: tuple[str, ...], environments: tuple[str, ...], out: Path)
     listed = [name for source in environments for name in read_environment(source).packages]
     with Progress() as progress, Session(observer=progress) as session:
         saved = save_dates(session, packages, out, listed)
-    say(f"{out} holds the dates of {counted(len(saved), 'package')}. Use it with --dates-from {out}.")
+    say(f"{out} holds the dates of {counted(len(saved), 'package')}. Use it with --dates-from {shlex.quote(str(out))}.")

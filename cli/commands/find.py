@@ -1,6 +1,6 @@
 import click
 
-from repro.cli.inputs import read_input
+from repro.cli.inputs import read_input, without_damaged_cases
 from repro.cli.options import cases_option, reporting
 from repro.cli.report.find import find_report
 from repro.cli.report.model import Report
@@ -31,5 +31,6 @@ def command(file: str | None, text: str | None, catalog: Catalog) -> Report:
     if not text.strip():
         raise InputError("There is no text to look up.", "A traceback goes to standard error: pipe it with 2>&1.")
     with existing_store() as store:
-        found = find_cases(text, catalog.cases.values(), store)
-    return find_report(found, len(catalog.cases))
+        return without_damaged_cases(
+            catalog, lambda known: find_report(find_cases(text, known.cases.values(), store), len(known.cases))
+        )

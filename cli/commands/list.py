@@ -1,10 +1,11 @@
 import click
 
+from repro.cli.inputs import without_damaged_cases
 from repro.cli.options import cases_option, reporting
 from repro.cli.report.model import Report
 from repro.cli.report.show import list_report
 from repro.registry.catalog import Catalog
-from repro.registry.knowledge import existing_store
+from repro.registry.knowledge import existing_store, why_unmeasured
 from repro.registry.lookup import load_profiles
 
 
@@ -13,6 +14,11 @@ from repro.registry.lookup import load_profiles
 @cases_option
 @reporting
 def command(package: str | None, catalog: Catalog) -> Report:
-    with existing_store() as store:
-        profiles = load_profiles(catalog.about(package) if package else catalog.cases.values(), store)
-    return list_report(profiles, catalog.malformed)
+    def report(catalog: Catalog) -> Report:
+        with existing_store() as store:
+            profiles = load_profiles(catalog.about(package) if package else catalog.cases.values(), store)
+            unmeasured = [profile.case for profile in profiles if profile.last_measured is None]
+            stale = {case.id: why_unmeasured(case, store) for case in unmeasured}
+        return list_report(profiles, catalog.malformed, stale)
+
+    return without_damaged_cases(catalog, report)

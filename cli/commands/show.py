@@ -6,7 +6,7 @@ from repro.cli.report.show import show_report
 from repro.cli.status import Status
 from repro.cli.terminal import say
 from repro.registry.catalog import Catalog
-from repro.registry.knowledge import existing_store, known_histories
+from repro.registry.knowledge import existing_store, known_histories, why_unmeasured
 
 
 @click.command("show")
@@ -21,4 +21,5 @@ def command(name: str, script: bool, catalog: Catalog, output_format: str) -> St
         return Status.ANSWERED
     with existing_store() as store:
         histories = list(known_histories(case, store).values())
-    return emit(show_report(case, histories), output_format)
+        stale = [] if any(history.measured for history in histories) else why_unmeasured(case, store)
+    return emit(show_report(case, histories, stale), output_format)

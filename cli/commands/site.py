@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from repro.cli.inputs import without_damaged_cases
 from repro.cli.options import cases_option, output_options
 from repro.cli.report.emit import emit
 from repro.cli.report.upkeep import site_report
@@ -33,7 +34,7 @@ def command(
     if port is not None and not serve:
         raise click.UsageError("--port needs --serve.")
     with nullcontext() if published_only else existing_store() as store:
-        site = build_site(catalog, Path(out).resolve(), store, base_url)
+        site = without_damaged_cases(catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url))
     if not serve:
         return emit(site_report(site, site.index.as_uri()), output_format)
     with site_server(site.index.parent, port) as server, suppress(KeyboardInterrupt):

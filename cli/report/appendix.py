@@ -8,6 +8,7 @@ from repro.cli.terminal import OUTCOME_WORDS
 from repro.registry.case import BareScript, Target
 from repro.registry.catalog import builtin_folder
 from repro.registry.util import redact, shorten, trim
+from repro.registry.util.secrets import shown_arguments
 from repro.registry.verdict import Outcome, Reading
 
 
@@ -48,5 +49,5 @@ def rerun(command: str, target: Target, words: Sequence[str], where: str = "") -
     named = target.id if target.path.parent == builtin_folder() else target.path.name
     if isinstance(target, BareScript) and target.selector is not None:
         named = target.relative_path + target.selector
-    line = redact(shlex.join(["repro", command, named, *words]))
+    line = redact(shlex.join(["repro", command, named, *shown_arguments(words)]))
     return [Paragraph([f"To run it again{where}:"]), Verbatim([line], "sh")]

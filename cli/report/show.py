@@ -14,7 +14,7 @@ from repro.registry.util import counted, one_line
 from repro.registry.verdict import avoiding
 
 
-def show_report(case: Case, histories: Sequence[History]) -> Report:
+def show_report(case: Case, histories: Sequence[History], stale: Sequence[str]) -> Report:
     table = case.table
     facts = {
         "Kind": table.kind.replace("-", " "),
@@ -29,21 +29,35 @@ def show_report(case: Case, histories: Sequence[History]) -> Report:
     lines = [f"{label}: {value}" for label, value in facts.items() if value]
     lines += [f"Symptom: {symptom}" for symptom in table.symptoms]
     lines += [f"Unlike the report: {departure}" for departure in table.departures]
+    lines += map(_stale, stale)
     blocks: list[Block] = [*map(Item, lines), *map(_history, histories)]
     for name in sorted(case.variants.keys() - {history.variant for history in histories}):
         blocks.append(Section([*_variant(case, name), (" Not measured yet.", Style.FAINT)]))
     blocks.append(Paragraph([["Run it: ", command_span("run", case.id)]]))
-    return Report(f"{case.id}: {table.title}", blocks, data=_data(case, histories))
+    return Report(f"{case.id}: {table.title}", blocks, data=_data(case, histories) | {"stale": stale})
 
 
-def list_report(profiles: Sequence[Profile], malformed: Mapping[str, ReproError]) -> Report:
+def list_report(
+    profiles: Sequence[Profile], malformed: Mapping[str, ReproError], stale: Mapping[str, Sequence[str]]
+) -> Report:
+    """`stale` says, by case, why the results that it once had no longer count."""
     rows, items = [], []
     for profile in profiles:
         case, title, verdict = profile.case, profile.case.table.title, str(profile.verdict)
-        rows.append({"id": case.id, "package": case.package, "title": title, "verdict": verdict})
-        items.append(Item([(case.id, Style.CODE), f"  {case.package}: {verdict}"], [[(one_line(title), Style.FAINT)]]))
+        reasons = stale.get(case.id, ())
+        rows.append({"id": case.id, "package": case.package, "title": title, "verdict": verdict, "stale": reasons})
+        items.append(
+            Item(
+                [(case.id, Style.CODE), f"  {case.package}: {verdict}"],
+                [[(one_line(title), Style.FAINT)], *map(_stale, reasons)],
+            )
+        )
     data = {"cases": rows, "malformed": {case_id: str(error) for case_id, error in malformed.items()}}
     return Report(f"repro knows {counted(len(rows), 'case')}.", items, data=data)
+
+
+def _stale(reason: str) -> str:
+    return f"Its earlier results do not count: {reason}."
 
 
 def _history(history: History) -> Section:

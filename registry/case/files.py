@@ -82,7 +82,7 @@ def parse_python(file: Path) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(read_bytes(file, 64 * MIB))
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
@@ -100,7 +100,7 @@ def _imports(file: Path) -> Iterator[tuple[int, str]]:
     tree = parse_python(file)
     if tree is None:
         text = file.read_text(encoding="utf-8", errors="replace")
-        yield from ((0, name) for name in re.findall(r"(?m)^\s*(?:from|import) +(\w[\w.]*)", text))
+        yield from ((0, name) for name in re.findall(r"(?m)^[ \t]*(?:from|import) +(\w[\w.]*)", text))
     for node in ast.walk(tree) if tree else ():
         match node:
             case ast.Import(names):

@@ -67,7 +67,7 @@ class Case:
     def docstring(self) -> str:
         try:
             return ast.get_docstring(ast.parse(self.script.source)) or ""
-        except SyntaxError:  # It may be written for a newer Python than ours.
+        except (SyntaxError, RecursionError, MemoryError):  # It may be written for a newer Python than ours.
             return ""
 
     def recipe(self, variant: str | None = None) -> Recipe:

@@ -22,6 +22,10 @@ class Conclusion(Value):
         """What it is about. A newer conclusion about the same replaces it."""
         raise NotImplementedError
 
+    def outdates(self, other: "Conclusion") -> bool:
+        """Whether it replaces one that answers the same question under another key."""
+        return False
+
     @property
     def key(self) -> str:
         return " ".join([self.question, self.package, self.device, *self.span])

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import shlex
 import tokenize
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -36,7 +37,8 @@ class Script:
 def read_script(path: Path) -> Script:
     if path.suffix == ".ipynb":
         raise InputError(
-            f"{path} is a notebook, and repro runs scripts.", f"Convert it: jupyter nbconvert --to script {path}"
+            f"{path} is a notebook, and repro runs scripts.",
+            f"Convert it: jupyter nbconvert --to script {shlex.quote(str(path))}",
         )
     content = read_bytes(path, MAX_SCRIPT_BYTES)
     return Script(path.name, decode(content, str(path), _declared_encoding(content)))

@@ -1,13 +1,15 @@
 """Results and plans, kept in SQLite."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sqlalchemy import ColumnElement, insert
 from sqlmodel import Session, col, select
 
+from repro.registry.errors import HostFault
 from repro.registry.model import Attempt, Conclusion, ConclusionType, Environment, Placement, ReleaseList, Run
 from repro.registry.records import Records
 from repro.registry.store.database import Database
@@ -52,7 +54,7 @@ class Store:
     def placements(self, code: str) -> list[Placement]:
         with self._database.reading() as session:
             bodies = session.exec(select(PlacementRow.body).where(PlacementRow.code == code))
-            return [Placement.model_validate_json(body) for body in bodies]
+            return [self._parsed(Placement, body) for body in bodies]
 
     def codes(self) -> list[str]:
         """The digest of every script that has results."""
@@ -73,7 +75,7 @@ class Store:
             _merge_placements(session, records.placements)
             for listed in records.release_lists:
                 known = session.get(ReleaseListRow, (listed.package, _IMPORTED))
-                if known is None or ReleaseList.model_validate_json(known.body).fetched < listed.fetched:
+                if known is None or self._parsed(ReleaseList, known.body).fetched < listed.fetched:
                     session.merge(_release_list_row(listed, _IMPORTED))
             return added
 
@@ -87,7 +89,7 @@ class Store:
         if source is not None:
             query = query.where(ReleaseListRow.source == source)
         with self._database.reading() as session:
-            return [ReleaseList.model_validate_json(body) for body in session.exec(query)]
+            return [self._parsed(ReleaseList, body) for body in session.exec(query)]
 
     def listed_packages(self) -> list[str]:
         """Those that some index was seen to have."""
@@ -102,7 +104,7 @@ class Store:
     def note(self, kind: str, key: str, model: type[_V]) -> _V | None:
         with self._database.reading() as session:
             row = session.get(NoteRow, (kind, key))
-            return None if row is None else model.model_validate_json(row.body)
+            return None if row is None else self._parsed(model, row.body)
 
     def save_conclusion(self, conclusion: Conclusion) -> None:
         self.save_note(conclusion.KIND, conclusion.key, conclusion)
@@ -110,13 +112,28 @@ class Store:
     def conclusions(self, model: type[ConclusionType], question: str) -> list[ConclusionType]:
         query = select(NoteRow.body).where(NoteRow.kind == model.KIND, col(NoteRow.key).startswith(question))
         with self._database.reading() as session:
-            return [model.model_validate_json(body) for body in session.exec(query.order_by(NoteRow.key))]
+            return [self._parsed(model, body) for body in session.exec(query.order_by(NoteRow.key))]
 
     def _attempts(self, *conditions: ColumnElement[bool]) -> list[Attempt]:
         joined = col(EnvironmentRow.digest) == AttemptRow.environment
-        with self._database.reading() as session:
+        with self._database.reading() as session, self._parsing(Attempt):
             query = select(AttemptRow.body, EnvironmentRow.body).where(joined, *conditions)
             return _parse_attempts(session.exec(query))
+
+    def _parsed(self, model: type[_V], body: str) -> _V:
+        with self._parsing(model):
+            return model.model_validate_json(body)
+
+    @contextmanager
+    def _parsing(self, model: type[Value]) -> Iterator[None]:
+        """Skipping a row could turn a flaky release into a passing one, so damage is an error."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            raise HostFault(
+                f"The results database {self._database.path} is damaged: a stored {model.__name__.lstrip('_')} cannot be read.",
+                "Restore it from a backup, or move it aside to start an empty one. `repro import` brings an export back.",
+            ) from error
 
 
 def _parse_attempts(rows: Iterable[tuple[str, str]]) -> list[Attempt]:

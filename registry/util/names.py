@@ -1,6 +1,7 @@
 """Package names, versions, and suggestions for misspelt ones."""
 
 import difflib
+import shlex
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -15,13 +16,26 @@ def package_name(spelling: str) -> str:
     try:
         return canonicalize_name(spelling.strip(), validate=True)
     except InvalidName:
-        raise InputError(f"{spelling!r} is not a package name.") from None
+        raise InputError(f"{spelling!r} is not a package name.", _name_alone(spelling)) from None
+
+
+def _name_alone(spelling: str) -> str | None:
+    """The remedy for a requirement that stands where a name is wanted."""
+    try:
+        requirement = parse_requirement(spelling)
+    except InputError:
+        return None
+    remedy = f"Give the name alone: {requirement.name}."
+    if requirement.extras:
+        extras = shlex.quote(f"{requirement.name}[{','.join(sorted(requirement.extras))}]")
+        return f"{remedy} To install its extras too, add --with {extras}."
+    return remedy
 
 
 def parse_version(text: str) -> Version:
     try:
         return Version(text)
-    except InvalidVersion:
+    except ValueError:  # InvalidVersion, or a number too long for int().
         raise InputError(f"{text!r} is not a version.", "Write it like 4.42.3.") from None
 
 
@@ -29,7 +43,7 @@ def parse_requirement(text: str) -> Requirement:
     """The requirement, with its name in canonical spelling."""
     try:
         requirement = Requirement(text)
-    except InvalidRequirement:
+    except (InvalidRequirement, RecursionError):
         raise InputError(f"{text!r} is not a requirement.", "Write it like peft or peft==0.11.1.") from None
     requirement.name = canonicalize_name(requirement.name)
     return requirement

@@ -37,7 +37,7 @@ def split_script(source: str, origin: str) -> SplitScript:
     content = "\n" * (start + 1) + "\n".join(line[2:] for line in lines[start + 1 : end])
     try:
         metadata = tomllib.loads(content)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{origin}: the script block is not valid TOML: {error}.") from error
     return SplitScript(metadata, "\n".join(lines[:start] + lines[end + 1 :]))
 

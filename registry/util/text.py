@@ -1,6 +1,7 @@
 """Reading users' text."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,9 @@ def decode(content: bytes, origin: str, encoding: str = "utf-8", errors: str = "
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{origin}, line {line}: not valid {encoding} text.", "Save it as UTF-8.") from error
-    if "\0" in text:
+    except (LookupError, UnicodeError) as error:  # A script may declare any codec, such as hex.
+        raise InputError(f"{origin} cannot be read as {encoding} text.", "Save it as UTF-8.") from error
+    if "\0" in text or re.search("[\ud800-\udfff]", text):
         raise InputError(f"{origin} is not a text file.", "Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -43,5 +46,5 @@ def read_text(path: Path, limit: int = MIB) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error

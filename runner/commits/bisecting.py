@@ -190,7 +190,7 @@ class _CommitSearch:
             result.flaky |= disagreements(sampler.seen)
             if not found:
                 raise TooFlaky(f"on reruns it showed at both ends of {between}")
-            result.boundaries += [self._boundary(experiment, older, newer, change) for change in found]
+            result.boundaries += _numbered([self._boundary(experiment, older, newer, change) for change in found])
             if not repository.is_ancestor(found[-1].transition.at, newer):
                 result.notes.append(
                     f"{short(found[-1].transition.at)} is on the branch of {short(older)} alone. {short(newer)} lacks"
@@ -214,6 +214,13 @@ class _CommitSearch:
             merged_by=merges[0].hash if merges else None,
             **asdict(found.transition),
         )
+
+
+def _numbered(boundaries: Sequence[CommitBoundary]) -> Iterator[CommitBoundary]:
+    """So that those of one kind do not replace each other."""
+    for boundary in boundaries:
+        alike = [other.at for other in boundaries if other.kind == boundary.kind]
+        yield boundary.model_copy(update={"ordinal": alike.index(boundary.at) + 1}) if len(alike) > 1 else boundary
 
 
 def _no_difference(readings: dict[str, Reading]) -> Inconclusive:

@@ -8,7 +8,7 @@ from pathlib import Path
 from repro.registry.errors import HostFault
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.sources.archive import Archive
-from repro.runner.uv import BUILD_TOOLS_DATE, Refusal, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv import BUILD_TOOLS_DATE, TORCH_BUILDS, Refusal, Uv, cutoff_arguments, torch_arguments
 
 
 def install(
@@ -23,10 +23,15 @@ def install(
     if not packages:
         return None
     from_files = {archive.name: archive.requirement for archive in archives}
-    requirements = "\n".join(from_files.get(name, f"{name}=={version}") for name, version in packages.items())
+    # `==1.1` would take 1.1+cpu over 1.1. That is wanted only of torch's own index, or where there is no plain 1.1.
+    any_build = set(TORCH_BUILDS if uv.settings.torch_backend else ())
     torch = torch_arguments(uv.settings, packages) if "torch" in packages or "torchvision" in packages else []
 
     def attempt(*more: str) -> Refusal | None:
+        requirements = "\n".join(
+            from_files.get(name, f"{name}{'==' if name in any_build else '==='}{version}")
+            for name, version in packages.items()
+        )
         command = ("pip", "install", "--no-deps", f"--python={interpreter_of(folder)}", "-r", "requirements.txt")
         result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements})
         return result if isinstance(result, Refusal) else None
@@ -38,6 +43,9 @@ def install(
     refusal = attempt()
     if refusal and refusal.missing and not uv.settings.offline:
         refusal = attempt(*(f"--refresh-package={name}" for name in refusal.missing))
+    while refusal and (lacking := refusal.missing - any_build):
+        any_build |= lacking
+        refusal = attempt()
     if refusal and refusal.build_failed and cutoff and not uv.settings.dates_from:
         # Today's setuptools has dropped much that old sdists rely on.
         exempt = dict.fromkeys(packages)

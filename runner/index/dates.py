@@ -13,7 +13,7 @@ from packaging.version import InvalidVersion, Version
 from pypi_simple import DistributionPackage, UnparsableFilenameError, parse_filename
 
 from repro.registry.errors import HostFault, InputError
-from repro.registry.util import MIB, package_name, read_text
+from repro.registry.util import MIB, digest_of, package_name, read_text
 from repro.runner.index.client import fetch_page
 from repro.runner.index.settings import Index
 
@@ -26,6 +26,11 @@ class Dates:
         self._sources = [source if isinstance(source, Index) else read_dates(source) for source in sources]
         self._known: dict[str, PackageDates] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    @property
+    def digest(self) -> str:
+        """Of what a file says, and not of its name."""
+        return digest_of([source.url if isinstance(source, Index) else dates_text(source) for source in self._sources])
 
     def of(self, package: str) -> PackageDates:
         """From the first source that has any."""

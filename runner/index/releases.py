@@ -12,7 +12,7 @@ from packaging.version import Version
 from repro.registry.errors import HostFault, InputError
 from repro.registry.model import Release, ReleaseList, end_of_day
 from repro.registry.store import Store
-from repro.registry.util import did_you_mean
+from repro.registry.util import did_you_mean, digest_of, parse_version
 from repro.runner.events import Observer, Remark
 from repro.runner.index.settings import IndexSettings
 
@@ -38,6 +38,8 @@ class ReleaseFinder:
             from repro.runner.index import dates  # Slow to import.
 
             self.dates = dates.Dates(settings.dates_from)
+        self.source = digest_of([settings.digest, self.dates.digest]) if self.dates else settings.digest
+        """Stands for the indexes and their dates, in the key of whatever is derived from them."""
 
     def listed(self, package: str, refresh: bool = False) -> ReleaseList:
         """Empty if no index has the package."""
@@ -59,6 +61,15 @@ class ReleaseFinder:
         """A release that the user named. It may be younger than the stored list."""
         return self.known(package).get(version) or self.listed(package, refresh=True).find(version)
 
+    def pinned(self, package: str, version: str) -> Release:
+        """A build such as 2.3.1+cpu is a release of its own if the index lists it, and otherwise stands for 2.3.1."""
+        return self.known(package).get(version) or self.release(package, parse_version(version).public)
+
+    def has_local_builds(self, package: str, version: str) -> bool:
+        """Whether `==version` admits other releases than that one, as 1.1 admits 1.1+cpu."""
+        builds = (Version(release.version) for release in self.listed(package).releases if "+" in release.version)
+        return any(Version(build.public) == Version(version) for build in builds)
+
     def cutoff(self, package: str, release: Release) -> datetime:
         if release.cutoff is None:
             raise undated_index(package)
@@ -66,7 +77,7 @@ class ReleaseFinder:
 
     def newest_cutoff(self, pins: Mapping[str, str]) -> datetime:
         """The end of the day of the newest of those releases; with none, of today."""
-        cutoffs = [self.cutoff(name, self.release(name, Version(version).public)) for name, version in pins.items()]
+        cutoffs = [self.cutoff(name, self.pinned(name, version)) for name, version in pins.items()]
         return max(cutoffs, default=end_of_day(datetime.now(UTC)))
 
     def _names_seen(self) -> list[str]:
@@ -74,7 +85,9 @@ class ReleaseFinder:
         return [*_WELL_KNOWN.split(), *self._store.listed_packages(), *installed]
 
     def _load(self, package: str, refresh: bool) -> ReleaseList:
-        stored = next(iter(self._store.release_lists(package, self.settings.digest)), None)
+        stored = next(iter(self._store.release_lists(package, self.source)), None)
+        if stored is None and self.index_unreachable:  # Earlier versions left the dates out of the key.
+            stored = next(iter(self._store.release_lists(package, self.settings.digest)), None)
         # Dates may have been asked for because the stored list lacks some.
         stored = None if stored and self.dates and not all(release.uploaded for release in stored.releases) else stored
         if stored and not refresh and datetime.now(UTC) - stored.fetched < LIST_LIFETIME:
@@ -91,8 +104,10 @@ class ReleaseFinder:
         self._fetched_now.add(package)
         # An undated list answers nothing, and must not outlive the remedy.
         dated = all if self.dates else any
-        if not listed.releases or dated(release.uploaded for release in listed.releases):
-            self._store.save_release_list(listed, self.settings.digest)
+        # A package that seems to have vanished is more likely a passing 404.
+        missing_all_along = not listed.releases and not (stored and stored.releases)
+        if missing_all_along or (listed.releases and dated(release.uploaded for release in listed.releases)):
+            self._store.save_release_list(listed, self.source)
         return listed
 
     def _stale(self, stored: ReleaseList, why: str) -> ReleaseList:

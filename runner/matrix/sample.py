@@ -7,7 +7,7 @@ from typing import Literal
 from packaging.version import Version
 
 from repro.registry.history import History
-from repro.registry.model import Limits, Release
+from repro.registry.model import Ending, Limits, Release
 from repro.registry.verdict import Outcome, still_counting
 
 Sample = Literal["all", "minors", "live", "new"]
@@ -30,6 +30,9 @@ def is_settled(history: History, release: Release, limits: Limits) -> bool:
     known = history.measured.get(release.version)
     # A refusal may have been the index's doing, and asking again runs nothing.
     if known is None or known.reported_only or not (attempts := still_counting(known.attempts, limits)):
+        return False
+    # The host on which an install failed may have been repaired.
+    if attempts[-1].evidence.ending is Ending.NOT_RUN:
         return False
     # Until its day was over, a dependency's release could still change its environment.
     return not _day_is_over(release) or any(_day_is_over(release, attempt.finished) for attempt in attempts)

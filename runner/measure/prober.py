@@ -12,7 +12,17 @@ from typing import TypeVar
 from repro.registry.errors import HostFault, HostOutOfMemory, TransientFault
 from repro.registry.model import Attempt, Ending, Evidence
 from repro.registry.store import Store
-from repro.registry.verdict import Outcome, Reading, describe, judge, met_an_outage, ran_out_of_disk, still_counting
+from repro.registry.util.secrets import secrets_among, spellings
+from repro.registry.verdict import (
+    DISK_FULL,
+    Reading,
+    describe,
+    judge,
+    met_an_outage,
+    ran_out_of_disk,
+    still_counting,
+    tells_of_an_outage,
+)
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Experiment
@@ -49,6 +59,7 @@ class Prober:
         self._jobs = jobs
         self._fresh = fresh
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
+        self._tried_now: set[str] = set()
         self._warned: set[str] = set()
         self._gate = Gate()
         self._seats: dict[int, threading.Semaphore] = {}
@@ -66,14 +77,21 @@ class Prober:
     def stored(self, probe: Probe) -> Reading | None:
         if isinstance(probe.plan, Refused):
             return Reading.refused(probe.plan.reason)
-        run = probe.experiment.question.run_in(probe.plan.environment, self.host)
-        known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
-        attempts = still_counting(known, probe.experiment.limits)
-        return probe.experiment.judged(attempts) if attempts else None
+        attempts = self._counted(probe.experiment, probe.plan)
+        return probe.experiment.judged(attempts) if attempts and not self._is_due_again(attempts) else None
 
     def read(self, probe: Probe, label: str) -> Reading:
         """What is stored, or else the result of one run."""
-        return self.stored(probe) or self.run(probe, label)
+        if reading := self.stored(probe):
+            return reading
+        experiment, plan = probe.experiment, probe.plan
+        if isinstance(plan, Resolved) and (failed_install := self._counted(experiment, plan)):
+            try:
+                with self._gate.shared():
+                    self._backend.prepare(_job(experiment, plan))
+            except TransientFault:  # A repeat needs no index, so without one the old failure is the best we know.
+                return experiment.judged(failed_install)
+        return self.run(probe, label)
 
     def run(self, probe: Probe, label: str) -> Reading:
         """Runs it, whatever is stored. The reading is of this run alone."""
@@ -83,22 +101,28 @@ class Prober:
         self._warn_of_repeats(experiment)
         label = f"{experiment.name}: {label}" if label else experiment.name
         label += f" on torch {plan.rung}" if plan.rung else ""
-        number, began, verdict = next(self._numbers), time.monotonic(), None
+        number, began, verdict, seconds = next(self._numbers), time.monotonic(), None, 0.0
         self.observer(ProbeStarted(number, label))
         try:
             evidence = retrying(lambda: self._evidence(experiment, _job(experiment, plan)), self._stop, self.observer)
             run = experiment.question.run_in(plan.environment, self.host)
             attempt = Attempt(run=run, limits=experiment.limits, evidence=evidence, finished=datetime.now(UTC))
-            self._store.add_attempt(attempt)
+            earlier = self._counted(experiment, plan) if evidence.ending is Ending.NOT_RUN else []
+            is_news = [old.evidence.output for old in earlier] != [evidence.output]
+            if is_news:
+                self._store.add_attempt(attempt)
             with self._counting:
-                self.probes_run += 1
+                self.probes_run += 1 if is_news else 0
+                self._tried_now.add(run.digest)
                 if self._fresh:
                     self._made_now[run.digest].append(attempt)
             reading = experiment.judged([attempt])
-            verdict = reading.verdict
+            # The script's own time, which is what --timeout limits. Installing and waiting for a turn are not.
+            verdict, seconds = reading.verdict, evidence.seconds
             return reading
         finally:
-            self.observer(ProbeFinished(number, label, verdict, time.monotonic() - began, bool(experiment.symptoms)))
+            seconds = seconds or time.monotonic() - began
+            self.observer(ProbeFinished(number, label, verdict, seconds, bool(experiment.symptoms)))
 
     def place(self, probe: Probe, step: int | None) -> None:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
@@ -110,6 +134,17 @@ class Prober:
         """Those at which this script has run here. Some may have been asked another question."""
         placements = self._store.placements(experiment.script.digest)
         return {there.release for there in placements if (there.package, there.host) == (experiment.package, self.host)}
+
+    def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
+        run = experiment.question.run_in(plan.environment, self.host)
+        known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
+        # An earlier version, or a symptom that asked for it, may have let a fault into the store.
+        sound = [attempt for attempt in known if _fault_in(experiment, attempt.evidence) is None]
+        return still_counting(sound, experiment.limits)
+
+    def _is_due_again(self, attempts: list[Attempt]) -> bool:
+        """An install may have failed for want of a compiler or a driver, so each command tries it once more."""
+        return attempts[-1].evidence.ending is Ending.NOT_RUN and attempts[-1].run.digest not in self._tried_now
 
     def _warn_of_repeats(self, experiment: Experiment) -> None:
         with self._counting:
@@ -135,7 +170,8 @@ class Prober:
                 evidence = self._backend.run(job)
         if changed := evidence.changed_files:
             self.observer(Remark(f"The script changed installed files ({changed}); they were purged.", warning=True))
-        _raise_if_fault(experiment, evidence)
+        if fault := _fault_in(experiment, evidence):
+            raise fault
         return evidence
 
 
@@ -147,7 +183,7 @@ def _job(experiment: Experiment, plan: Resolved) -> Job:
         experiment.arguments,
         experiment.access,
         experiment.variables,
-        experiment.secrets,
+        spellings([*experiment.secrets, *secrets_among(experiment.arguments, doubtful=False)]),
         [archive for archive in experiment.archives if plan.environment.sources.get(archive.name) == archive.source],
         plan.cutoff,
         plan.download_bytes,
@@ -158,12 +194,17 @@ def _was_killed(evidence: Evidence) -> bool:
     return evidence.ending in (Ending.TIMEOUT, Ending.MEMORY) or evidence.signal == "SIGKILL"
 
 
-def _raise_if_fault(experiment: Experiment, evidence: Evidence) -> None:
-    outcome = judge(evidence, experiment.symptoms).outcome
-    # A loose --match must not turn an outage of the Hub into the bug.
-    if outcome is not Outcome.OTHER_ERROR and not (experiment.access.hub and met_an_outage(evidence)):
-        return
-    if ran_out_of_disk(evidence):
-        raise HostFault(f"A probe ran out of disk: {describe(evidence)}", DISK_REMEDY)
-    if experiment.access.network and met_an_outage(evidence):
-        raise TransientFault(f"A probe could not reach the network: {describe(evidence)}", "Run again when it is back.")
+def _fault_in(experiment: Experiment, evidence: Evidence) -> HostFault | None:
+    """A loose symptom matches a fault too. Only one that quotes the fault's own words makes it the bug."""
+    disk, outage = ran_out_of_disk(evidence), experiment.access.network and met_an_outage(evidence)
+    if not (disk or outage):
+        return None
+    matched = judge(evidence, experiment.symptoms).symptom
+    sought = "" if matched is None else (experiment.symptoms[matched].match or "").replace("\\", "")
+    if disk and not DISK_FULL.search(sought):
+        return HostFault(f"A probe ran out of disk: {describe(evidence)}", DISK_REMEDY)
+    if outage and (experiment.access.hub or not tells_of_an_outage(sought)):
+        return TransientFault(
+            f"A probe could not reach the network: {describe(evidence)}", "Run again when it is back."
+        )
+    return None

@@ -11,7 +11,7 @@ from itertools import chain
 from packaging.version import Version
 from pydantic import AwareDatetime
 
-from repro.registry.errors import HostFault
+from repro.registry.errors import HostFault, TransientFault
 from repro.registry.model import Environment, Release, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
@@ -26,7 +26,7 @@ from repro.runner.planning.python_choice import prefers_another, python_candidat
 from repro.runner.planning.request import Request
 from repro.runner.planning.resolver import Query, Resolution, Resolver
 from repro.runner.planning.stated import on_the_index, remarks_on
-from repro.runner.uv import MINORS, Refusal
+from repro.runner.uv import MINORS, TORCH_BUILDS, Refusal
 
 _EVER = datetime.min.replace(tzinfo=UTC)
 _REFUSAL_LIFETIME = timedelta(days=1)
@@ -68,7 +68,8 @@ class Planner:
         self._stop = resolver.uv.stop
         self._platform = platform
         self._observer = observer
-        self._refusals_since = datetime.now(UTC) if fresh else _EVER
+        self._began = datetime.now(UTC)
+        self._fresh = fresh
         self._torch_fault: HostFault | None = None
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -139,16 +140,28 @@ class Planner:
         sources = {archive.name: archive.source for archive in request.archives}
         asked = (request.recipe.plain(), request.cutoff.isoformat(), request.subject, sources, rung and rung.version)
         overriding = [True] if request.overriding else []
-        key = digest_of([_RULES, self._settings.digest, self._platform, *asked, *overriding])
+        key, undated_key = (
+            digest_of([_RULES, source, self._platform, *asked, *overriding])
+            for source in (self.releases.source, self._settings.digest)
+        )
         with self._locks[key]:
-            stored = self._store.note("plan", key, _StoredPlan)
-            if stored and stored.environment is None and stored.made < self._refusals_since:
+            stored, unreachable = self._store.note("plan", key, _StoredPlan), self.releases.index_unreachable
+            if stored is None and unreachable:  # Earlier versions left the dates out of the key.
+                stored = self._store.note("plan", undated_key, _StoredPlan)
+            old_refusal = stored.refusal if stored and stored.made < self._began else ""
+            if stored and ((old_refusal and self._fresh) or self._took_another_build(request, stored)):
                 stored = None
-            if stored and (stored_only or not stored.expired or self.releases.index_unreachable):
+            doubted = stored if Refusal(old_refusal).may_pass and not unreachable else None
+            if stored and not doubted and (stored_only or not stored.expired or unreachable):
                 return stored.plan
-            if stored_only:
+            if stored_only and not doubted:
                 raise NotStored
-            answer, python = self._resolve(request, rung)
+            try:
+                answer, python = self._resolve(request, rung)
+            except TransientFault:
+                if doubted and not doubted.expired:  # A repeat needs no index.
+                    return doubted.plan
+                raise
             if self._torch_fault and _involves_torch(answer):
                 raise self._torch_fault
             on_rung = rung.version if rung and _involves_torch(answer) else None
@@ -160,6 +173,21 @@ class Planner:
                 stored = note(environment=environment, download_bytes=answer.download_bytes)
             self._store.save_note("plan", key, stored)
             return stored.plan
+
+    def _took_another_build(self, request: Request, stored: _StoredPlan) -> bool:
+        """Earlier versions planned 1.1+cpu for 1.1."""
+        planned = stored.environment.packages if stored.environment else {}
+        return any(
+            "+" in planned.get(name, "") and self._must_be_exact(request, name, version)
+            for name, version in request.recipe.held.items()
+        )
+
+    def _must_be_exact(self, request: Request, name: str, version: str) -> bool:
+        """Whether the index has local builds beside that release. Any build of torch does, unless it is searched."""
+        if name in TORCH_BUILDS and (name != request.subject or self._settings.torch_backend):
+            return False
+        replaced = any(archive.name == name for archive in request.archives)
+        return not replaced and self.releases.has_local_builds(name, version)
 
     def _resolve(self, request: Request, rung: Release | None) -> tuple[Resolution | Refusal, str]:
         pins = self._pins(request)
@@ -184,7 +212,7 @@ class Planner:
             if requirement.name in replaced or requirement.marker or not requirement.specifier:
                 continue
             if version := exact_version(requirement):
-                pins[requirement.name] = self.releases.release(requirement.name, Version(version).public)
+                pins[requirement.name] = self.releases.pinned(requirement.name, version)
             elif requirement.name != "torch":
                 listed = self.releases.listed(requirement.name).releases
                 fitting = [
@@ -210,7 +238,10 @@ class Planner:
             # Torch's own indexes have no reliable dates; a companion's requirement on torch then decides.
             date = None if self._settings.torch_backend else self.releases.cutoff("torch", torch) + COMPANION_DELAY
             exceptions = dict.fromkeys(COMPANIONS, date) | exceptions
-        constraints = [f"{name}=={release.version}" for name, release in exact.items()]
+        constraints = [
+            f"{name}{'===' if self._must_be_exact(request, name, release.version) else '=='}{release.version}"
+            for name, release in exact.items()
+        ]
         requirements = [*map(str, asked), *archives]
         query = Query(requirements, constraints, python, request.cutoff, exceptions, request.overriding)
         answer = resolve_with_holds(self._resolver, query, holds)

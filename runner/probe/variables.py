@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 
 from repro.registry.errors import InputError
-from repro.registry.util import digest_of, without_credentials
+from repro.registry.filesystem import Home
+from repro.registry.util import digest_of, folder_lock, read_text, without_credentials, write_atomically
+from repro.registry.util.secrets import Secrecy, secrecy
 
-_SECRET_NAME = re.compile(r"(?i)TOKEN(?!IZ)|SECRET|PASSW|CREDENTIAL|(^|_)(API)?(KEY|AUTH|PASS|PWD|PAT)($|_)")
 _OPAQUE = re.compile(r"[\w+=-]{16,}")
 _OURS = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PYTHONPYCACHEPREFIX", "REPRO_REPORT", "REPRO_ARTIFACT")
 
@@ -28,14 +29,31 @@ def passed_variables(names: Iterable[str]) -> dict[str, str]:
 
 def secret_values(variables: Mapping[str, str]) -> list[str]:
     """What to keep out of the evidence: known secrets, and whatever looks like one."""
-    return [value for name, value in variables.items() if _is_secret(name, value) or _OPAQUE.fullmatch(value)]
+    return [
+        value
+        for name, value in variables.items()
+        if secrecy(name, value) is not Secrecy.SETTING or _OPAQUE.fullmatch(value)
+    ]
 
 
 def settings_digest(variables: Mapping[str, str]) -> str:
-    """Another setting is another question. Of a secret not even a digest is stored."""
-    settings = {name: value for name, value in variables.items() if not _is_secret(name, value)}
+    """Another setting is another question. Of a credential not even a digest is stored."""
+    settings = {}
+    for name, value in variables.items():
+        kind, public = secrecy(name, value), without_credentials(value)
+        if kind is Secrecy.SETTING:
+            settings[name] = value
+        elif kind is Secrecy.DOUBTFUL:
+            settings[name] = _salted(value)
+        elif public not in (value, "<token>"):  # An address names a server as well as a password.
+            settings[name] = _salted(public)
     return digest_of(settings) if settings else ""
 
 
-def _is_secret(name: str, value: str) -> bool:
-    return _SECRET_NAME.search(name) is not None or without_credentials(value) != value
+def _salted(value: str) -> str:
+    """The salt is never exported, so a weak password cannot be guessed from a key."""
+    path = Home.locate().database.with_name("salt")
+    with folder_lock(path.parent):
+        if not path.exists():
+            write_atomically(path, os.urandom(16).hex())
+        return digest_of([read_text(path), value])

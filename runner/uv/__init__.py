@@ -1,5 +1,12 @@
 """Running uv, and understanding its answers."""
 
-from repro.runner.uv.command import BUILD_TOOLS_DATE, NETWORK_VARIABLES, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv.command import (
+    BUILD_TOOLS_DATE,
+    NETWORK_VARIABLES,
+    TORCH_BUILDS,
+    Uv,
+    cutoff_arguments,
+    torch_arguments,
+)
 from repro.runner.uv.failure import DISK_REMEDY, Refusal
 from repro.runner.uv.pythons import MINORS, Interpreter, Pythons

@@ -13,7 +13,7 @@ from repro.registry.errors import HostFault
 from repro.runner.host.process import Stop, run_program
 from repro.runner.index.releases import LIST_LIFETIME
 from repro.runner.index.settings import IndexSettings
-from repro.runner.uv.failure import Refusal, read_failure
+from repro.runner.uv.failure import Refusal, read_failure, require_real_files
 
 NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"),
@@ -52,7 +52,10 @@ class Uv:
                 Path(folder, name).write_text(content, encoding="utf-8")
             command = [program, "--config-file", "uv.toml", "--cache-dir", self.cache, *arguments]
             finished = run_program(command, self.stop, self._variables(), Path(folder))
-        return finished.stdout if finished.returncode == 0 else read_failure(finished.stderr)
+        if finished.returncode != 0:
+            return read_failure(finished.stderr)
+        require_real_files(finished.stderr)
+        return finished.stdout
 
     def require(self, *arguments: str | Path) -> str:
         """For commands that resolve nothing, so that every failure is a fault."""

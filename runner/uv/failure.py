@@ -15,12 +15,15 @@ _NETWORK = re.compile(
     "Failed to fetch|Failed to download(?! and build)|network was disabled|Network connectivity is disabled"
     "|error sending request|Request failed after|HTTP status (client|server) error|network timeout|Hash mismatch"
 )
+# What uv makes of a login page in place of a wheel, an sdist or a wheel's metadata.
+_NO_PACKAGE = re.compile("Failed to read from zip file|Failed to extract archive|Metadata field Name not found")
 _UNDATED = re.compile(r"([\w.]+)-\d\S* is missing an upload date|`?([\w.-]+)`? (?:has|have) no publish time")
 _BUILD_FAILED = re.compile("Failed to (download and )?build")
 _REFUSED = re.compile(
     "No solution found|The wheel is invalid|Failed to parse metadata|have a source distribution or wheel"
     "|requires Python|incompatible with the current platform"
 )
+_MAY_PASS = re.compile("not found in the package registry|invalid|inconsistent|Failed to parse metadata")
 _URL = re.compile(r"https?://\S+")
 _FOLDERS = re.compile(r"""(?<=File ")[^"\n]*[/\\]|(?<![\w.>)/-])(?:file://|~|[A-Z]:)?(?:[/\\][^\s/\\"'`]+)+[/\\]""")
 
@@ -34,6 +37,11 @@ class Refusal:
     @property
     def build_failed(self) -> bool:
         return _BUILD_FAILED.search(self.reason) is not None
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether it could be the doing of a passing 404, a proxy's page, or a host that lacked a compiler."""
+        return self.build_failed or _MAY_PASS.search(self.reason) is not None
 
     @property
     def too_new(self) -> set[str]:
@@ -71,6 +79,15 @@ class Refusal:
         return trim(re.sub(r"\s*\n\s*(cause: )?", " ", re.sub(r"\n\s*cause:", ":", text)).removeprefix("error: "), 1200)
 
 
+def require_real_files(stderr: str) -> None:
+    """Also for a command that succeeded: uv passes over a dependency that it cannot read, and takes an older one."""
+    if _NO_PACKAGE.search(stderr):
+        raise TransientFault(
+            f"The index did not deliver a package, but something else.\n{trim(redact(printable(stderr)).strip(), 800)}",
+            "A proxy may want you to log in. Check that the file can be downloaded, then run again.",
+        )
+
+
 def read_failure(stderr: str) -> Refusal:
     """Raises unless the failure is known to be a refusal: an unknown one must not be stored as a fact."""
     stderr = redact(printable(stderr))
@@ -80,6 +97,7 @@ def read_failure(stderr: str) -> Refusal:
         raise HostFault(f"The disk is full or over its quota.\n{shown}", DISK_REMEDY)
     if _ACCESS_DENIED.search(error):
         raise HostFault(f"The index refuses access.\n{shown}", "Check its credentials.")
+    require_real_files(error)
     # A build may download things itself.
     if _NETWORK.search(error) or tells_of_an_outage(error):
         raise TransientFault(

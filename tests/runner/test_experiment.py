@@ -1,5 +1,6 @@
 """Scripts, tests and environments as users have them."""
 
+import html
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,10 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from repro.registry.case import load_target
+from repro.registry.case import load_case, load_target
+from repro.registry.errors import Inconclusive
+from repro.runner.experiment import require_releases
+from repro.runner.probe.variables import settings_digest
 
 
 def test_siblings_includes_and_arguments_reach_the_probe_and_key_it(repro, index):
@@ -169,3 +173,49 @@ def test_a_pytest_node_passes_only_if_it_ran_and_passed(repro, monkeypatch, node
 )
 def test_a_file_of_tests_is_never_merely_imported(repro, name, code, by_pytest):
     assert (load_target(Path(repro.script(code, name))).selector is not None) == by_pytest
+
+
+def test_a_setting_named_like_a_token_keys_the_result(repro, index, monkeypatch):
+    index.add("widget", "1.0")
+    code = "import os\nif int(os.environ['MAX_NEW_TOKENS']) > 1000: raise ValueError(os.environ['MAX_NEW_TOKENS'])"
+    command = ("bisect", repro.script(code), "--pkg", "widget", "--pass-env", "MAX_NEW_TOKENS")
+    monkeypatch.setenv("MAX_NEW_TOKENS", "2048")
+    assert "ValueError: 2048" in repro(*command).stderr
+    monkeypatch.setenv("MAX_NEW_TOKENS", "512")
+    repro(*command, status=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "one", "other", "same"),
+    [
+        ("EOS_TOKEN", "</s>", "<|end|>", False),
+        ("SORT_KEY", "name", "created_at_timestamp", False),
+        ("USE_AUTH", "0", "1", False),
+        ("DB", "postgres://u:pw@h/one", "postgres://u:pw@h/two", False),
+        ("DB", "postgres://u:old@h/one", "postgres://u:new@h/one", True),
+        ("HF_TOKEN", "hf_" + "A" * 34, "hf_" + "B" * 34, True),
+        ("DB_PASSWORD", "1234", "5678", True),
+    ],
+)
+def test_only_a_credential_stays_out_of_the_key(repro, name, one, other, same):
+    assert (settings_digest({name: one}) == settings_digest({name: other})) is same
+
+
+def test_a_weak_secret_cannot_be_guessed_from_its_key_elsewhere(repro, monkeypatch):
+    here = settings_digest({"SHOP_TOKEN": "hunter2"})
+    assert settings_digest({"SHOP_TOKEN": "hunter2"}) == here
+    monkeypatch.setenv("REPRO_HOME", str(repro.folder / "stranger"))
+    assert settings_digest({"SHOP_TOKEN": "hunter2"}) != here
+
+
+def test_a_cases_id_is_quoted_in_commands_to_paste(repro):
+    table = '[tool.repro.repository]\nurl = "https://example.org/w"\nreported = "old"\nfirst = "old"'
+    case = repro.case(table, name="cases/a b;c.py")
+    with pytest.raises(Inconclusive) as refusal:
+        require_releases(load_case(repro.folder / case))
+    assert "`repro run 'a b;c'` or `repro bisect 'a b;c' " in refusal.value.remedy
+    assert "repro run 'a b;c'" in repro("show", case).stdout
+    assert "repro show 'a b;c'" in repro("find", "--text", "ValueError: is bent", "--cases", "cases").stdout
+    repro("site", "--cases", "cases")
+    pages = "".join(html.unescape(page.read_text()) for page in repro.folder.glob("repro-site/**/*.html"))
+    assert "repro run 'a b;c'" in pages

@@ -1,5 +1,6 @@
 import pytest
 
+from repro.registry.exchange import from_text
 from repro.registry.filesystem import Home
 from repro.registry.store import Store
 from tests.histories import results, write_case
@@ -59,3 +60,27 @@ def test_export_overwrites_no_other_file(repro):
     repro.script("mine", "notes.txt")
     assert "not a file of repro results" in repro("export", "-o", "notes.txt", status=2).stderr
     assert (repro.folder / "notes.txt").read_text() == "mine"
+
+
+def test_secrets_in_arguments_are_not_exported(repro, index, monkeypatch):
+    index.add_history("widget", "b")
+    monkeypatch.setenv("SHOP_TOKEN", "MadeUp1")
+    arguments = ("MadeUp1", "--token", "hf_MadeUp" + "Q" * 28, "--db", "postgres://u:MadeUp2@h/db", "--auth=MadeUp3")
+    case = repro.case(code="import sys, widget\nprint(sys.argv)\nwidget.work()")
+    repro("bisect", case, "--pkg", "widget", "--pass-env", "SHOP_TOKEN", "--", *arguments, "--steps", "2")
+    monkeypatch.delenv("SHOP_TOKEN")
+    exported = repro("export").stdout
+    assert "MadeUp" not in exported
+    records = from_text(exported, "the export")
+    assert {attempt.run.digest for attempt in records.attempts} == {records.placements[0].run}
+    assert records.placements[0].arguments[-2:] == ("--steps", "2")
+
+
+def test_an_escaped_secret_is_not_exported(repro, index, monkeypatch):
+    index.add_history("widget", "b")
+    monkeypatch.setenv("PEM", "BEGIN\nMadeUp\nEND")
+    code = "import os, widget\nprint({'key': os.environ['PEM']})\nwidget.work()"
+    repro("run", repro.case('needs = { secrets = ["PEM"] }', code=code))
+    exported = repro("export").stdout
+    assert "{'key': '<secret>'}" in exported
+    assert "MadeUp" not in exported

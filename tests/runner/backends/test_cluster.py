@@ -6,6 +6,7 @@ import signal
 import psutil
 import pytest
 
+from repro.runner.backends.cluster.backend import _is_private
 from tests.runner.backends.jobs import job_with_archive, opened
 from tests.workbench import wait_until
 
@@ -81,3 +82,25 @@ def test_a_malformed_address_is_bad_input(repro, address):
 
 def test_tls_without_a_certificate_is_bad_input(repro):
     assert "needs a certificate" in repro("run", repro.script(), "--scheduler", "tls://127.0.0.1:1", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("address", "private"),
+    [("tcp://127.0.0.1:1", True), ("tls://head.example:1", True), ("tcp://head.example:1", False)],
+)
+def test_only_loopback_and_tls_are_private(address, private):
+    assert _is_private(address) is private
+
+
+def test_a_secret_is_not_sent_unencrypted(repro, cluster, monkeypatch, tmp_path):
+    cluster.add_worker("a")
+    cluster.await_workers("a")
+    # The test's cluster is on loopback, which would count as private.
+    monkeypatch.setattr("repro.runner.backends.cluster.backend._is_private", lambda address: False)
+    monkeypatch.setenv("SHOP_TOKEN", "hunter2")
+    mark = tmp_path / "ran"
+    run = ("run", repro.script(f"open({str(mark)!r}, 'w')"), "--scheduler", cluster.address)
+    assert "not encrypted" in repro(*run, "--pass-env", "SHOP_TOKEN", status=2).stderr
+    assert not mark.exists()
+    repro(*run)
+    assert mark.exists()

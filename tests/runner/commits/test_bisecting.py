@@ -124,3 +124,15 @@ def test_ends_that_agree_give_no_answer(repro, repo):
     done = bisect(repro, repro.case(), "--repo", repo.path, "--from", "old", "--json", status=3)
     assert done.result["transitions"] == []
     assert "One end must show the bug and the other pass" in done.result["inconclusive"]
+
+
+def test_every_boundary_of_an_exhaustive_search_is_kept(repro, tmp_path):
+    repo = Repo(tmp_path / "repo").graph("old=p a=b c=p d=p e=b new=b")
+    table = (
+        '[tool.repro.repository]\nurl = "https://example.org/w"\nimport_path = "src"\nreported = "new"\nfirst = "old"'
+    )
+    repro.case(table, name="cases/bent.py", dependencies=())
+    repro("bisect", "--pkg", "widget", "--cases", "cases", "--repo", repo.path, "--exhaustive", "--publish")
+    assert len((repro.folder / "cases/results/commits/bent.jsonl").read_text().splitlines()) == 3
+    (shown,) = repro("show", "bent", "--cases", "cases", "--json").json["results"]
+    assert sorted(found["kind"] for found in shown["commits"]) == ["broke", "broke", "fixed"]

@@ -25,6 +25,7 @@ def no_pauses(monkeypatch):
         ("helper", 503, "cannot be reached"),
         ("helper", "junk", "no index page"),
         ("helper-1.0-py3-none-any.whl", 404, "did not deliver"),
+        ("widget-1.0-py3-none-any.whl", "junk", "did not deliver"),
     ],
 )
 def test_a_fault_is_exit_4_and_leaves_no_trace(repro, index, broken, status, words):
@@ -83,3 +84,26 @@ def test_uvs_settings_win_over_pips_and_pips_extras_are_ignored(repro, monkeypat
     assert urls() == ["https://uv.example/s/"]
     monkeypatch.setenv("UV_INDEX", "first=https://a:b@first.example/s")
     assert urls() == ["https://first.example/s/", "https://uv.example/s/"]
+
+
+@pytest.mark.parametrize("junk", ["helper-1.1-py3-none-any.whl", "helper-1.1-py3-none-any.whl.metadata"])
+def test_a_login_page_for_a_dependency_does_not_bring_an_older_one(repro, index, junk):
+    index.add("helper", "1.0")
+    index.add("helper", "1.1")
+    index.add_history("widget", "p", requires=["helper"])
+    index.junk, index.serve_metadata = {junk}, junk.endswith(".metadata")
+    command = ("run", repro.script(), "--with", "widget==1.0", "--json")
+    assert "did not deliver" in repro(*command, status=4).stderr
+    index.junk = set()
+    assert repro(*command).result["packages"]["helper"] == "1.1"
+
+
+def test_a_passing_404_is_not_remembered(repro, index):
+    index.add("helper", "1.0", date="2017-01-01")
+    index.add_history("widget", "b")
+    index.add("widget", "1.1", "def work(): pass", date="2021-02-01", requires=["helper"])
+    command = ("bisect", repro.case(), "--pkg", "widget", "--json")
+    index.status_for["helper"] = 404
+    assert repro(*command).transitions == [("appeared", "1.0")]
+    index.status_for.clear()
+    assert repro(*command).transitions == [("appeared", "1.0"), ("fixed", "1.1")]

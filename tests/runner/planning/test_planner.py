@@ -1,5 +1,6 @@
 """Environments of their time, as `repro run` and `repro bisect` build them."""
 
+import json
 import sys
 
 import pytest
@@ -175,3 +176,29 @@ def test_bytecode_is_compiled_once_for_all_environments(repro, index):
     )
     assert packages(repro, "widget==1.0", code=compiled_already.format(False))["helper"] == "1.0"
     assert packages(repro, "widget==1.1", code=compiled_already.format(True))["helper"] == "1.0"
+
+
+def test_corrected_dates_are_planned_again(repro, index):
+    index.dated = False
+    index.add("gear", "1.0")
+    index.add("gear", "2.0")
+    index.add("widget", "1.0", requires=["gear"])
+
+    def gear_given(second_upload):
+        dates = {"widget": {"1.0": "2021-06-01"}, "gear": {"1.0": "2020-01-01", "2.0": second_upload}}
+        options = ("--with", "widget==1.0", "--dates-from", repro.script(json.dumps(dates), "dates.json"))
+        return repro("run", repro.script("pass"), *options, "--json").result["packages"]["gear"]
+
+    assert [gear_given("2021-01-01"), gear_given("2024-01-01")] == ["2.0", "1.0"]
+
+
+def test_releases_may_all_be_local_builds(repro, index):
+    index.add("widget", "1.0+acme", "def work(): pass", date="2021-01-01")
+    index.add("widget", "1.1+acme", "def work(): raise ValueError('is bent')", date="2021-01-02")
+    assert repro("bisect", repro.case(), "--pkg", "widget", "--json").transitions == [("broke", "1.1+acme")]
+
+
+def test_a_bug_of_a_local_build_is_not_blamed_on_the_plain_release(repro, index):
+    index.add("widget", "1.1", "def work(): pass", date="2021-01-02")
+    index.add("widget", "1.1+cpu", "def work(): raise ValueError('is bent')", date="2021-01-02")
+    assert repro("bisect", repro.case(), "--pkg", "widget", "--json").transitions == [("broke", "1.1+cpu")]
