@@ -10,6 +10,7 @@ from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.conclusions import conclusions_for
+from repro.registry.errors import InputError
 from repro.registry.history import history_of
 from repro.registry.published import published_records, stale_published
 from repro.registry.verdict import Outcome

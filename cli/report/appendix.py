@@ -49,5 +49,6 @@ def rerun(command: str, target: Target, words: Sequence[str], where: str = "") -
     named = target.id if target.path.parent == builtin_folder() else target.path.name
     if isinstance(target, BareScript) and target.selector is not None:
         named = target.relative_path + target.selector
-    line = redact(shlex.join(["repro", command, named, *shown_arguments(words)]))
+    own = words.index("--") if "--" in words else len(words)  # The script's arguments follow.
+    line = redact(shlex.join(["repro", command, named, *words[:own], *shown_arguments(words[own:])]))
     return [Paragraph([f"To run it again{where}:"]), Verbatim([line], "sh")]

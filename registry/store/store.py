@@ -130,9 +130,10 @@ class Store:
         try:
             yield
         except (ValueError, LookupError, TypeError, RecursionError) as error:
+            kind = model.__name__.lstrip("_")
             raise HostFault(
-                f"The results database {self._database.path} is damaged: a stored {model.__name__.lstrip('_')} cannot be read.",
-                "Restore it from a backup, or move it aside to start an empty one. `repro import` brings an export back.",
+                f"The results database {self._database.path} is damaged: one of its {kind} rows cannot be read.",
+                "Restore it from a backup, or move it aside to start an empty one.",
             ) from error
 
 

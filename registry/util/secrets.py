@@ -16,7 +16,9 @@ _SHORTEST = 4
 """Anything shorter would be found in any text."""
 _SECRET_NAME = re.compile(r"(?i)TOKEN(?!IZ)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(^|_)(API)?(KEY|AUTH|PASS|PWD|PAT)($|_)")
 _CERTAIN_NAME = re.compile(r"(?i)(SECRET|PASSW(OR)?D|PASSPHRASE|(API|ACCESS|SECRET|PRIVATE)_?KEY)$")
-_PLAIN_VALUE = re.compile(r"(?i)|-?\d{1,7}(\.\d+)?|true|false|yes|no|on|off|none|<[\w|/]+>|\[[a-z]+\]")
+_SWITCH = re.compile(r"(?i)|[01]|true|false|yes|no|on|off|none")
+_PLAIN_VALUE = re.compile(r"(?i)-?\d{1,3}|-?\d\.\d+|<[\w|/]+>|\[[a-z]+\]")
+_NAME_OF_A_NUMBER = re.compile(r"(?i)(^|_)(TOKENS|IDS?|MAX|MIN|NUM|LIMIT|SIZE|LEN|LENGTH|COUNT|BUDGET|SEED|DIM)($|_)")
 _ADDRESS_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s]+)@")
 _NAMED_VALUE = re.compile(r"""(?<![\w.-])([\w.-]+)(?:=|["']?: *)["']?(?:Bearer |Basic )?(?=([^\s&;,"']{1,4096}))""")
 _ESCAPES: Sequence[Callable[[str], str]] = (
@@ -47,9 +49,12 @@ class Secrecy(Enum):
 def secrecy(name: str, value: str) -> Secrecy:
     """Of a variable or an option."""
     name = re.sub(r"\W", "_", name)
+    if _SWITCH.fullmatch(value):
+        return Secrecy.SETTING
     if without_credentials(value) != value or _CERTAIN_NAME.search(name):
         return Secrecy.CREDENTIAL
-    if not _SECRET_NAME.search(name) or _PLAIN_VALUE.fullmatch(value):
+    is_count = value.isdigit() and _NAME_OF_A_NUMBER.search(name)  # Any other long number may be a PIN.
+    if not _SECRET_NAME.search(name) or _PLAIN_VALUE.fullmatch(value) or is_count:
         return Secrecy.SETTING
     return Secrecy.CREDENTIAL if any(len(part) >= 16 for part in _random_parts(value)) else Secrecy.DOUBTFUL
 

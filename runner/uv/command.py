@@ -66,7 +66,8 @@ class Uv:
 
     def _variables(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        return inherited | uv_variables(self.settings)
+        # Only its log says that the resolver passed over a file that it could not read.
+        return inherited | uv_variables(self.settings) | {"RUST_LOG": "uv_resolver=warn"}
 
 
 def configuration(settings: IndexSettings, refreshing: bool = False) -> str:

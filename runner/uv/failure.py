@@ -90,14 +90,15 @@ def require_real_files(stderr: str) -> None:
 
 def read_failure(stderr: str) -> Refusal:
     """Raises unless the failure is known to be a refusal: an unknown one must not be stored as a fact."""
-    stderr = redact(printable(stderr))
+    logged = stderr
+    stderr = re.sub(r"(?m)^WARN .*\n", "", redact(printable(stderr)))
     error = stderr[max(0, stderr.find("error:")) :].strip()
     shown = trim(error, 800)
     if DISK_FULL.search(error):
         raise HostFault(f"The disk is full or over its quota.\n{shown}", DISK_REMEDY)
     if _ACCESS_DENIED.search(error):
         raise HostFault(f"The index refuses access.\n{shown}", "Check its credentials.")
-    require_real_files(error)
+    require_real_files(logged)
     # A build may download things itself.
     if _NETWORK.search(error) or tells_of_an_outage(error):
         raise TransientFault(

@@ -176,13 +176,14 @@ def test_a_file_of_tests_is_never_merely_imported(repro, name, code, by_pytest):
 
 
 def test_a_setting_named_like_a_token_keys_the_result(repro, index, monkeypatch):
-    index.add("widget", "1.0")
-    code = "import os\nif int(os.environ['MAX_NEW_TOKENS']) > 1000: raise ValueError(os.environ['MAX_NEW_TOKENS'])"
-    command = ("bisect", repro.script(code), "--pkg", "widget", "--pass-env", "MAX_NEW_TOKENS")
-    monkeypatch.setenv("MAX_NEW_TOKENS", "2048")
-    assert "ValueError: 2048" in repro(*command).stderr
-    monkeypatch.setenv("MAX_NEW_TOKENS", "512")
-    repro(*command, status=3)
+    index.add("widget", "1.0", "LIMIT = 100_000", date="2021-01-01")
+    index.add("widget", "1.1", "LIMIT = 1000", date="2021-01-02")
+    index.add("widget", "1.2", "LIMIT = 100", date="2021-01-03")
+    code = "import os, widget\nif int(os.environ['MAX_NEW_TOKENS']) > widget.LIMIT: raise ValueError('too long')"
+    command = ("bisect", repro.script(code), "--pkg", "widget", "--pass-env", "MAX_NEW_TOKENS", "--json")
+    for value, broke in (("512", "1.2"), ("2048", "1.1")):
+        monkeypatch.setenv("MAX_NEW_TOKENS", value)
+        assert repro(*command).transitions == [("broke", broke)]
 
 
 @pytest.mark.parametrize(
@@ -190,7 +191,8 @@ def test_a_setting_named_like_a_token_keys_the_result(repro, index, monkeypatch)
     [
         ("EOS_TOKEN", "</s>", "<|end|>", False),
         ("SORT_KEY", "name", "created_at_timestamp", False),
-        ("USE_AUTH", "0", "1", False),
+        ("USE_API_KEY", "0", "1", False),
+        ("EOS_TOKEN", "50256", "50257", False),
         ("DB", "postgres://u:pw@h/one", "postgres://u:pw@h/two", False),
         ("DB", "postgres://u:old@h/one", "postgres://u:new@h/one", True),
         ("HF_TOKEN", "hf_" + "A" * 34, "hf_" + "B" * 34, True),

@@ -27,6 +27,7 @@ def test_an_escaped_secret_is_hidden_whole(secret, escape):
     ("given", "shown"),
     [
         ("--password abc", "--password <secret>"),
+        ("--db-pass 123456", "--db-pass <secret>"),
         ("--api-key=madeup", "--api-key=<secret>"),
         ("hub.token=madeup", "hub.token=<secret>"),
         ("https://h/x?page=2&access_token=madeup&b=1", "https://h/x?page=2&access_token=<secret>&b=1"),
