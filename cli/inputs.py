@@ -10,7 +10,7 @@ import click
 from repro.cli.terminal import warn
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
-from repro.registry.knowledge import with_readable_results
+from repro.registry.knowledge import unreadable_results
 from repro.registry.util import MIB, decode, read_bytes
 
 _T = TypeVar("_T")
@@ -35,9 +35,9 @@ def without_damaged_cases(catalog: Catalog, work: Callable[[Catalog], _T]) -> _T
         return work(catalog)
     except InputError:
         # Looking for the damage first would read every file twice, each time.
-        readable = with_readable_results(catalog)
-        if not (damaged := sorted(catalog.cases.keys() - readable.cases.keys())):
+        if not (damaged := unreadable_results(catalog.cases.values())):
             raise
-    for case_id in damaged:
-        warn(f"left out {case_id}, whose results cannot be read. {readable.malformed[case_id].message}")
-    return work(readable)
+    for case_id, error in damaged.items():
+        warn(f"left out {case_id}, whose results cannot be read. {error.message}")
+    readable = {case_id: case for case_id, case in catalog.cases.items() if case_id not in damaged}
+    return work(Catalog(readable, catalog.malformed | damaged))

@@ -1,11 +1,10 @@
 """One view over the user's own results and the published ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from repro.registry.case import Case
-from repro.registry.catalog import Catalog
 from repro.registry.conclusions import all_conclusions
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
@@ -43,17 +42,15 @@ def _respaced_digests(case: Case) -> set[str]:
     return {replace(case.script, source=body + end).digest for body in bodies for end in ("", "\n", "\n\n")}
 
 
-def with_readable_results(catalog: Catalog) -> Catalog:
-    """With the cases whose published results cannot be read among the malformed."""
-    readable = Catalog({}, dict(catalog.malformed))
-    for case in catalog.cases.values():
+def unreadable_results(cases: Iterable[Case]) -> dict[str, InputError]:
+    """By id, the cases whose published results cannot be read."""
+    errors = {}
+    for case in cases:
         try:
             records_for(case, None)
         except InputError as error:
-            readable.malformed[case.id] = error
-        else:
-            readable.cases[case.id] = case
-    return readable
+            errors[case.id] = error
+    return errors
 
 
 @contextmanager
