@@ -1,6 +1,7 @@
 """Results as text: a header, then one JSON record to a line, sorted. Exports and published results both use it."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -164,6 +165,10 @@ def parse_lines(text: str, origin: str) -> Iterator[RecordLine]:
         line = RecordLine(origin, number, str(fields.pop("type", None)), fields)
         if line.kind not in _TYPES:
             raise line.error(f"expected a type among {', '.join(_TYPES)}, got {line.kind[:40]!r}.")
+        # Half a surrogate pair would go into the store, and never come out. In evidence it does no harm.
+        keyed = fields.get("run") if line.kind == "attempt" else fields
+        if "\\ud" in content.lower() and re.search("[\ud800-\udfff]", json.dumps(keyed, ensure_ascii=False)):
+            raise line.error("it holds an escape that is no character.")
         yield line
 
 
@@ -204,6 +209,8 @@ def _release_list(package: str, lines: list[RecordLine]) -> ReleaseList | None:
         if line.kind == "release":
             release = line.value(Release, _without(line.fields, "package"))
             line.require_spelling(line.fields.get("package"), release.version)
+            if release.uploaded and not 1 < release.uploaded.year < 9000:
+                raise line.error(f"release.uploaded: {release.uploaded.year} is no plausible year.")
             releases[parse_version(release.version)] = release
         else:
             dates.append(line.value(_Listing, line.fields).fetched)

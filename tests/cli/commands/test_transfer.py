@@ -1,6 +1,6 @@
 import pytest
 
-from repro.registry.exchange import from_text
+from repro.registry.exchange import from_text, to_text
 from repro.registry.filesystem import Home
 from repro.registry.store import Store
 from tests.histories import results, write_case
@@ -84,3 +84,15 @@ def test_an_escaped_secret_is_not_exported(repro, index, monkeypatch):
     exported = repro("export").stdout
     assert "{'key': '<secret>'}" in exported
     assert "MadeUp" not in exported
+
+
+@pytest.mark.parametrize(
+    ("sound", "odd"),
+    [("no solution", "\\ud800"), ('"code":"', '"code":"\\uD800'), ('"uploaded":"2026', '"uploaded":"9999')],
+)
+def test_an_odd_import_is_refused_and_spoils_nothing(repro, sound, odd):
+    exported = to_text(results(write_case(repro.folder / "cases"), "pBu"))
+    assert (
+        "odd.jsonl, line " in repro("import", repro.script(exported.replace(sound, odd), "odd.jsonl"), status=2).stderr
+    )
+    assert "not measured yet" in repro("list", "--cases", "cases").stdout
