@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from repro.registry import exchange
@@ -9,6 +10,8 @@ from repro.registry.errors import InputError
 from repro.registry.model import ReleaseList
 from repro.registry.records import Records, StoredResults
 from repro.registry.util import write_atomically
+
+_CLOCK_ERROR = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,24 @@ def import_results(store: StoredResults, texts: Sequence[tuple[str, str]]) -> Im
     """Merges exports, each given with the name to call it in errors: all of them, or none if any line is bad."""
     lines = [line for text, origin in texts for line in exchange.parse_lines(text, origin)]
     records = exchange.records_in(lines)
+    _refuse_the_future(records, " and ".join(origin for _, origin in texts))
     codes = {attempt.run.code for attempt in records.attempts} | {placed.code for placed in records.placements}
     return Imported(len(records.attempts), store.merge(records), frozenset(codes))
+
+
+def _refuse_the_future(records: Records, origin: str) -> None:
+    """The later of two lists or runs is believed, so one from the future would outrank every real one."""
+    dated = [(f"a run of {attempt.run.code}", attempt.finished) for attempt in records.attempts]
+    for listed in records.release_lists:
+        dated += [(f"{listed.package} {found.version}", found.uploaded) for found in listed.releases if found.uploaded]
+        dated.append((f"the release list of {listed.package}", listed.fetched))
+    latest = datetime.now(UTC) + _CLOCK_ERROR
+    for what, moment in dated:
+        if moment > latest:
+            raise InputError(
+                f"{origin}: {what} is dated {moment:%Y-%m-%d}, which is in the future.",
+                "Check the clocks of both machines, and export again.",
+            )
 
 
 def save_export(export: Export, path: Path) -> None:

@@ -1,6 +1,7 @@
 """`repro check --verify`: the relevant cases, and the user's own scripts, run before and after an upgrade."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -25,8 +26,8 @@ def verify_upgrade(
 ) -> Check:
     """`check`, with what was measured in place of what was looked up. Script arguments go to `scripts` alone."""
     options = options or ProbeOptions()
-    own = {script.id for script in scripts}
-    cases = [profile.case for profile in check.upgrade.concerned if profile.case.id not in own]
+    own = {script.path.resolve() for script in scripts}
+    cases = [profile.case for profile in check.upgrade.concerned if profile.case.path.resolve() not in own]
     if not cases and not scripts:
         return replace(check, remarks=(*check.remarks, "No case concerns this upgrade, so none was run."))
     remarks = list(check.remarks)
@@ -48,9 +49,19 @@ def verify_upgrade(
     bare = replace(options, arguments=())
     verified = [_of_case(case, *verdicts(case, bare, True), case.id in was_hit) for case in cases]
     # A user's script may read files that key no result, so it always runs.
-    verified += [_of_script(script, *verdicts(script, options, False)) for script in scripts]
+    verified += [_of_script(name, script, *verdicts(script, options, False)) for name, script in _named(scripts, check)]
     failed = any(entry.own_script and not entry.decided for entry in verified)
     return replace(check, verified=tuple(verified), remarks=tuple(dict.fromkeys(remarks)), failed_to_verify=failed)
+
+
+def _named(scripts: Sequence[Target], check: Check) -> Iterator[tuple[str, Target]]:
+    """Answers are kept by name, so a script goes by its path where another script, or a case, has its id."""
+    distinct = {(script.path.resolve(), script.id): script for script in scripts}
+    profiles = (*check.upgrade.concerned, *(impact.profile for impact in check.upgrade.findings))
+    taken = Counter(name for _, name in {*distinct, *((p.case.path.resolve(), p.case.id) for p in profiles)})
+    for script in distinct.values():
+        selector = "" if isinstance(script, Case) else script.selector or ""
+        yield (script.id if taken[script.id] == 1 else f"{script.path}{selector}"), script
 
 
 def _of_case(case: Case, before: Verdict, after: Verdict, was_looked_up_as_hit: bool) -> Verified:
@@ -59,12 +70,12 @@ def _of_case(case: Case, before: Verdict, after: Verdict, was_looked_up_as_hit: 
     return Verified(case.id, case.table.title, False, before, after, after.outcome.decisive, change)
 
 
-def _of_script(script: Target, before: Verdict, after: Verdict) -> Verified:
+def _of_script(name: str, script: Target, before: Verdict, after: Verdict) -> Verified:
     """Any failure counts. One on both sides cannot tell, since the first may hide a second."""
     outcomes = (before.outcome, after.outcome)
     decided = Outcome.PASS in outcomes and Outcome.UNAVAILABLE not in outcomes
     change = _change(*(outcome is not Outcome.PASS for outcome in outcomes)) if decided else "unknown"
-    return Verified(script.id, f"Your script {script.path}", True, before, after, decided, change)
+    return Verified(name, f"Your script {script.path}", True, before, after, decided, change)
 
 
 def _change(was_hit: bool, is_hit: bool) -> Effect | None:

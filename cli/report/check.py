@@ -9,7 +9,7 @@ from repro.cli.report.model import Block, Item, Paragraph, Report, Section
 from repro.cli.status import Status
 from repro.cli.terminal import Style
 from repro.registry.checking import Check, Verified
-from repro.registry.checking.advice import Alternative
+from repro.registry.checking.advice import Alternative, pin_avoiding
 from repro.registry.checking.standing import EFFECTS, Effect, Impact, Standing, packages_of
 from repro.registry.checking.upgrade import Move
 from repro.registry.util import counted, one_line, some_of
@@ -21,6 +21,7 @@ HEADINGS: dict[Effect, str] = {
     "still_hit": "Stays broken",
     "unknown": "Untested",
 }
+_UNKNOWN_BEFORE = "Affected after, unknown before"
 _COUNTS = {"newly_hit": "newly hit", "fixed": "fixed", "still_hit": "still hit", "unknown": "untested"}
 _STATES = {
     State.BUG: "is affected",
@@ -48,13 +49,16 @@ def check_report(check: Check, strict: bool) -> Report:
     conditional = [_set_aside(case, f", if you have {' and '.join(case.only_if)}") for case in upgrade.conditional]
     ignored = [_set_aside(impact, f": {why}") for impact, why in upgrade.ignored]
     cleared = [_entry(ran.name, _ran(ran)) for ran in check.verified if ran.decided and ran.change is None]
+    shown = {name for effect in EFFECTS for name in check.names(effect)}
+    undecided = [_entry(ran.name, _ran(ran)) for ran in check.verified if not ran.decided and ran.name not in shown]
     sections = [
         *(section for effect in EFFECTS for section in _sections(check, effect)),
+        Section("Could not be verified", undecided),
         Section("Depends on packages that are not listed", conditional, folded=True),
         Section("Ignored", ignored, folded=True),
         Section("Passes in your environment", cleared, folded=True),
     ]
-    counts = ", ".join(f"{len(check.names(effect))} {_COUNTS[effect]}" for effect in EFFECTS)
+    counts = ", ".join(_count(check, effect) for effect in EFFECTS)
     blocks: list[Block] = [Item(f"{_title(upgrade.moves)}: {counts}."), *(part for part in sections if part.blocks)]
     blocks += [Paragraph(advice)] if (advice := list(_advice(check))) else []
     blocks.append(Paragraph([[(line, Style.FAINT)] for line in _basis(check)]))
@@ -62,13 +66,26 @@ def check_report(check: Check, strict: bool) -> Report:
     return Report(answer, blocks, data=_data(check), status=status)
 
 
+def _count(check: Check, effect: Effect) -> str:
+    unsure = len(check.unknown_before) if effect == "newly_hit" else 0
+    return f"{len(check.names(effect))} {_COUNTS[effect]}" + (f" ({unsure} unknown before)" if unsure else "")
+
+
 def _set_aside(impact: Impact, why: str) -> Item:
-    return _entry(impact.profile.case.id, HEADINGS[impact.change].lower() + why)
+    heading = _UNKNOWN_BEFORE if impact.unknown_before else HEADINGS[impact.change]
+    return _entry(impact.profile.case.id, heading.lower() + why)
 
 
 def _answer(check: Check, strict: bool) -> tuple[str, Status]:
     if newly_hit := check.names("newly_hit"):
-        return f"This upgrade starts breaking {some_of(newly_hit, 3)}.", Status.UNEXPECTED
+        unsure = check.unknown_before
+        sure = [name for name in newly_hit if name not in unsure]
+        claims = [f"starts breaking {some_of(sure, 3)}"] if sure else []
+        claims += [f"hits {some_of(unsure, 3)} (unknown before)"] if unsure else []
+        return f"This upgrade {', and '.join(claims)}.", Status.UNEXPECTED
+    if check.unread:
+        lines = some_of([f"`{line.text}`" for line in check.unread], 2)
+        return f"This upgrade could not be checked, because {lines} could not be read.", Status.INCONCLUSIVE
     if check.failed_to_verify:
         return "This upgrade could not be verified.", Status.INCONCLUSIVE
     if untested := check.names("unknown"):
@@ -104,13 +121,19 @@ def _sections(check: Check, effect: Effect) -> Iterator[Section]:
     impacts = {impact.profile.case.id: impact for impact in check.upgrade.findings}
     verified = {ran.name: ran for ran in check.verified}
     moved = {move.package for move in check.upgrade.moves}
-    items, failing, unmoved, untested = [], [], [], defaultdict(list)
+    items: list[Item] = []
+    unsure: list[Item] = []
+    failing, unmoved, untested = [], [], defaultdict(list)
+    unknown_before = check.unknown_before
     for name in check.names(effect):
         impact, ran = impacts.get(name), verified.get(name)
         lines = [_ran(ran)] if ran else []
-        if impact is None or (ran and ran.decided):
+        group = unsure if name in unknown_before else items
+        if effect == "unknown" and ran and not ran.own_script and ran.newly_fails_another_way:
+            failing.append(_entry(name, ran.title, *lines))
+        elif impact is None or (ran and ran.decided):
             lines += _workarounds(impact) if impact and effect != "fixed" else ()
-            items.append(_entry(name, verified[name].title, *lines))
+            group.append(_entry(name, verified[name].title, *lines))
         elif effect == "unknown" and (failure := _new_failure(impact)):
             failing.append(_entry(name, _standings(impact), failure, *_companions(check, impact), *lines))
         elif effect == "unknown":
@@ -119,11 +142,12 @@ def _sections(check: Check, effect: Effect) -> Iterator[Section]:
         elif moved and not moved & packages_of(impact.profile):
             unmoved.append(name)
         else:
-            items.append(_entry(name, impact.profile.case.table.title, *_looked_up(check, impact), *lines))
+            group.append(_entry(name, impact.profile.case.table.title, *_looked_up(check, impact), *lines))
     items += [_entry(", ".join(names), *words) for words, names in untested.items()]
     items += [_entry(", ".join(unmoved), "in packages that do not move")] if unmoved else []
     yield Section("Untested, because the case's script fails another way", failing)
     yield Section([(HEADINGS[effect], _STYLES[effect])], items, folded=effect == "unknown")
+    yield Section([(_UNKNOWN_BEFORE, _STYLES[effect])], unsure)
 
 
 def _new_failure(impact: Impact) -> str | None:
@@ -137,7 +161,7 @@ def _looked_up(check: Check, impact: Impact) -> Iterator[str]:
     profile, after = impact.profile, impact.after
     table, is_new = profile.case.table, impact.change == "newly_hit"
     yield _standings(impact)
-    if is_new and not impact.before.clear:
+    if impact.profile.case.id in check.unknown_before:
         yield "it is not known whether it affects you already"
     if impact.device == profile.device:
         yield str(profile.verdict)
@@ -146,7 +170,8 @@ def _looked_up(check: Check, impact: Impact) -> Iterator[str]:
     if after.version in profile.flaky.get(impact.device, ()):
         yield f"runs disagree on {after.version}"
     yield from _companions(check, impact)
-    ways_out = [f"pin {profile.pin}"] if profile.pin and impact.device == profile.device else []
+    pin = pin_avoiding(impact, check.after.python)
+    ways_out = [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
     ways_out += [f"move off {condition}" for condition in table.applies]
     if is_new and ways_out:
         yield f"to avoid this case: {', or '.join(ways_out)}"
@@ -203,8 +228,9 @@ def _ended(verdict: Verdict, own_script: bool) -> str:
 
 
 def _alternative(package: str, alternative: Alternative) -> str:
-    untested = f" ({counted(alternative.untested, 'case')} untested there)" if alternative.untested else ""
-    return f"{package}=={alternative.version}{untested}"
+    notes = ["a downgrade"] if alternative.downgrade else []
+    notes += [f"{counted(alternative.untested, 'case')} untested there"] if alternative.untested else []
+    return f"{package}=={alternative.version}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def _basis(check: Check) -> Iterator[str]:
@@ -234,6 +260,8 @@ def _data(check: Check) -> dict[str, object]:
     dates = upgrade.measured_between
     return {
         **{change: check.names(change) for change in EFFECTS},
+        "unknown_before": check.unknown_before,
+        "unread": [asdict(line) for line in check.unread],
         "conditional": [impact.profile.case.id for impact in upgrade.conditional],
         "ignored": {impact.profile.case.id: reason for impact, reason in upgrade.ignored},
         "findings": [_impact_data(impact) for impact in (*upgrade.findings, *upgrade.conditional)],
@@ -253,6 +281,7 @@ def _impact_data(impact: Impact) -> dict[str, object]:
         "title": profile.case.table.title,
         "package": profile.case.package,
         "change": impact.change,
+        "unknown_before": impact.unknown_before,
         "device": impact.device,
         "before": asdict(impact.before),
         "after": asdict(impact.after),

@@ -20,7 +20,7 @@ def matrix_report(result: Matrix, publishing: bool) -> Report:
         blocks.append(Section("Changed outcomes", [Table(["Case", "Release", "Was", "Now", "Detail"], changes)]))
     for history in result.histories:
         heading = f"{_name(history.case.id, history.variant)} ({history.case.package}): {verdict_sentence(history)}"
-        blocks.append(Section(heading, [strip(history.releases, history.verdicts)], folded=True))
+        blocks.append(Section(heading, [strip(history.releases, history.verdicts, history.states)], folded=True))
     # A boundary in doubt is no reason to fail a run that was only to measure.
     errors = (error for error in result.withheld.values() if publishing or not isinstance(error, Inconclusive))
     answer = f"{counted(len(changes), 'outcome')} changed." if changes else "No outcome changed."

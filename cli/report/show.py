@@ -52,7 +52,7 @@ def _history(history: History) -> Section:
     if history.variant is None and (pin := avoiding(case.package, history.transitions, history.verdicts)):
         blocks.append(pin_item(pin))
     if history.measured:
-        blocks.append(strip(history.releases, history.verdicts))
+        blocks.append(strip(history.releases, history.verdicts, history.states))
     blocks += [Item(f"The symptom changes at {change.at}: {change.new}") for change in history.symptom_changes]
     blocks += [Item(f"{boundary.package}: {boundary.headline}: {boundary.subject}") for boundary in history.commits]
     blocks += [Item(f"Explained: {explanation.headline}.") for explanation in history.explanations]

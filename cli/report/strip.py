@@ -13,9 +13,12 @@ _SYMBOLS = {Outcome.BUG: "X", Outcome.PASS: "O", Outcome.OTHER_ERROR: "!", Outco
 _STRIP_WIDTH = 100
 
 
-def strip(releases: Sequence[Release], verdicts: Mapping[str, Verdict]) -> Verbatim:
+def strip(
+    releases: Sequence[Release], verdicts: Mapping[str, Verdict], states: Mapping[str, State] | None = None
+) -> Verbatim:
+    """`states` are given where less is inferred than `verdicts` alone allow."""
     versions = [release.version for release in releases]
-    states = states_of(versions, verdicts)
+    states = states or states_of(versions, verdicts)
     rows = (versions[start : start + _STRIP_WIDTH] for start in range(0, len(versions), _STRIP_WIDTH))
     lines: list[Line] = [[f"{row[0]} ", *(_symbol(states[version]) for version in row), f" {row[-1]}"] for row in rows]
     skipped, yanked = _skipped(versions, verdicts), {release.version for release in releases if release.yanked}

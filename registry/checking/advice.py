@@ -1,12 +1,15 @@
-"""The nearest release to move to instead."""
+"""The nearest release to move to instead, and the pin that avoids one case."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier
 from packaging.version import Version
 
-from repro.registry.checking.standing import CaseView, Versions
-from repro.registry.model import Release
+from repro.registry.checking.standing import CaseView, Impact, Versions
+from repro.registry.model import Release, python_fits
+from repro.registry.util.names import public_version
 
 
 @dataclass(frozen=True)
@@ -14,10 +17,18 @@ class Alternative:
     version: str
     untested: int
     """Cases that no result covers there."""
+    downgrade: bool = False
+    """It is older than the release in use."""
+
+
+@dataclass(frozen=True)
+class Pin:
+    requirement: str
+    downgrade: bool
 
 
 def first_clear(
-    views: Sequence[CaseView], after: Versions, package: str, candidates: Sequence[str]
+    views: Sequence[CaseView], before: Versions, after: Versions, package: str, candidates: Sequence[str]
 ) -> Alternative | None:
     """A release counts only if something is known of it, and not where a bug merely went unmeasured."""
     for candidate in candidates:
@@ -33,15 +44,42 @@ def first_clear(
                 untested += 1
         else:
             if cleared:
-                return Alternative(candidate, untested)
+                return Alternative(candidate, untested, _is_downgrade(before.get(package), candidate))
     return None
 
 
-def nearest_first(releases: Sequence[Release], target: Version | None) -> list[str]:
+def pin_avoiding(impact: Impact, python: str | None) -> Pin | None:
+    """The case's own pin, unless it leaves nothing to install or admits a release that has the bug."""
+    profile = impact.profile
+    if not profile.pin or impact.device != profile.device:
+        return None
+    specifier = Requirement(profile.pin).specifier
+    admitted = [release for release in profile.releases if specifier.contains(release.version)]
+    states = profile.states[impact.device]
+    usable = [release.version for release in admitted if _installable(release, python)]
+    if not usable or any(states[release.version].affected for release in admitted if release.version in states):
+        return None
+    return Pin(profile.pin, _is_downgrade(impact.before.version, max(usable, key=Version)))
+
+
+def _is_downgrade(in_use: str | None, advised: str) -> bool:
+    version = public_version(in_use)
+    return version is not None and Version(advised) < version
+
+
+def _installable(release: Release, python: str | None) -> bool:
+    try:
+        fits = python is None or python_fits(release.requires_python, python)
+    except InvalidSpecifier:  # Installers ignore such a one.
+        fits = True
+    return fits and release.is_final and not release.yanked
+
+
+def nearest_first(releases: Sequence[Release], target: Version | None, python: str | None = None) -> list[str]:
     """Of two as near, the newer."""
     if target is None:
         return []
-    usable = [release.version for release in releases if not release.yanked and release.is_final]
+    usable = [release.version for release in releases if _installable(release, python)]
     older = [version for version in reversed(usable) if Version(version) < target]
     newer = [version for version in usable if Version(version) > target]
     ranked = [(0, 0, version) for version in usable if Version(version) == target]

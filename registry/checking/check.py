@@ -1,16 +1,18 @@
 """The answer of `repro check`: what was looked up, corrected by whatever was run in the user's own environments."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from repro.registry.checking.advice import Advice
 from repro.registry.checking.standing import Effect, Versions, packages_of
+from repro.registry.checking.unread import unread_lines
 from repro.registry.checking.upgrade import Upgrade, assess_upgrade, upgraded
 from repro.registry.history import Profile
 from repro.registry.model import Device
-from repro.registry.stated import StatedEnvironment
+from repro.registry.stated import LeftOut, StatedEnvironment
 from repro.registry.util import did_you_mean, parse_requirement
-from repro.registry.verdict import Verdict
+from repro.registry.verdict import Outcome, Verdict
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Verified:
     decided: bool
     change: Effect | None
     """None for a decided one that passes on both sides, and for a case that could not be verified."""
+
+    @property
+    def newly_fails_another_way(self) -> bool:
+        return self.before.outcome.decisive and self.after.outcome is Outcome.OTHER_ERROR
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,24 @@ class Check:
     """An environment could not be built, or one of the user's scripts could not tell."""
     kept_still: tuple[str, ...] = ()
     """Packages that have cases, and that `after` leaves alone only because nobody asked to move them."""
+    unread: tuple[LeftOut, ...] = ()
+    """Lines that could not be read, and may hide a move that some case concerns."""
 
     def names(self, change: Effect) -> list[str]:
         changes: dict[str, Effect | None] = {impact.profile.case.id: impact.change for impact in self.upgrade.findings}
         changes |= {ran.name: ran.change for ran in self.verified if ran.decided or ran.own_script}
+        for ran in self.verified:
+            # That says nothing of the bug, so a looked-up hit stands, but a looked-up pass is not borne out.
+            if not ran.decided and ran.newly_fails_another_way and changes.get(ran.name) in (None, "fixed"):
+                changes[ran.name] = "unknown"
         return [name for name, found in changes.items() if found == change]
+
+    @property
+    def unknown_before(self) -> list[str]:
+        """Those of the newly hit that the old environment may have too, since no result covers it."""
+        clear = {impact.profile.case.id for impact in self.upgrade.findings if impact.before.clear}
+        clear |= {ran.name for ran in self.verified if ran.before.outcome is Outcome.PASS}
+        return [name for name in self.names("newly_hit") if name not in clear]
 
     def advice(self) -> Iterator[Advice]:
         hits = [impact for impact in self.upgrade.findings if impact.after.hit]
@@ -63,20 +82,35 @@ def check_upgrade(
     ignore: Mapping[str, str] | None = None,
 ) -> Check:
     """`to` is a whole environment, or requirements to apply to `before`."""
+
+    def assess(after: StatedEnvironment) -> Upgrade:
+        return assess_upgrade(profiles, _versions(before), _versions(after), device, ignore, after.python)
+
+    remarks = []
     if isinstance(to, StatedEnvironment):
-        after, asked = to, None
+        after, asked, upgrade = to, None, assess(to)
     else:
         asked = frozenset(parse_requirement(text).name for text in to)
         left_out = tuple(line for line in before.left_out if line.package not in asked)
         after = replace(before, packages=upgraded(profiles, before.packages, to), left_out=left_out, interpreter=None)
-    upgrade = assess_upgrade(profiles, _versions(before), _versions(after), device, ignore)
+        upgrade = assess(after)
+        # A release that is merely listed, perhaps by an import, must not hide what the newest measured one hits.
+        measured = replace(after, packages=upgraded(profiles, before.packages, to, with_results=True))
+        if measured != after and _newly_hit(earlier := assess(measured)) - _newly_hit(upgrade):
+            remarks += [
+                f"No result covers {name} {after.packages[name]}, so this is the answer for {version}."
+                for name, version in measured.packages.items()
+                if version != after.packages[name]
+            ]
+            after, upgrade = measured, earlier
 
     relevant = {name for profile in profiles for name in packages_of(profile)}
-    remarks = [
+    unread = unread_lines(before, after, relevant, asked or frozenset())
+    remarks += [
         f"Left out of {environment.origin}: {line}."
         for environment in (before, after)
-        for line in environment.uncertain
-        if line.package is None or line.package in relevant
+        for line in environment.left_out
+        if line in unread or (line.doubtful and (line.unread or line.package is None or line.package in relevant))
     ]
     for name in sorted((asked or frozenset()) - _versions(before).keys()):
         remarks.append(f"{before.origin} does not have {name}. {did_you_mean(name, relevant - {name}) or ''}".strip())
@@ -85,10 +119,18 @@ def check_upgrade(
         remarks.append(f"There is no case {name} to ignore. {did_you_mean(name, ids) or ''}".strip())
     with_cases = {profile.case.package for profile in profiles} & after.packages.keys()
     kept_still = tuple(sorted(with_cases - asked)) if asked else ()
-    return Check(upgrade, before, after, asked, remarks=tuple(dict.fromkeys(remarks)), kept_still=kept_still)
+    said = tuple(dict.fromkeys(remarks))
+    return Check(upgrade, before, after, asked, remarks=said, kept_still=kept_still, unread=unread)
+
+
+def _newly_hit(upgrade: Upgrade) -> set[str]:
+    return {impact.profile.case.id for impact in upgrade.findings if impact.change == "newly_hit"}
 
 
 def _versions(environment: StatedEnvironment) -> Versions:
-    """A package without a version keeps its line in place of one, so that a change of that line is still a move."""
-    unsure = {line.package: f"({line.text})" for line in environment.uncertain if line.package}
-    return {**unsure, **environment.packages}
+    """A package without a version keeps its lines in place of one, so that a change of any of them is still a move."""
+    lines = defaultdict(set)
+    for line in environment.uncertain:
+        if line.package:
+            lines[line.package].add(line.text)
+    return {name: f"({', '.join(sorted(texts))})" for name, texts in lines.items()} | dict(environment.packages)

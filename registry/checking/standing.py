@@ -59,6 +59,11 @@ class Impact:
     only_if: tuple[str, ...]
     """Conditions on packages that neither environment lists. With any, the impact may not concern the user at all."""
 
+    @property
+    def unknown_before(self) -> bool:
+        """Newly hit only in that no result covers the old environment."""
+        return self.change == "newly_hit" and not self.before.clear
+
 
 class CaseView:
     """One case, as the two environments of an upgrade see it."""
@@ -98,9 +103,14 @@ class CaseView:
         return Impact(self.profile, self.device, change, before, after, self.only_if)
 
     def is_suspect(self, version: str) -> bool:
-        """Whether the nearest result on either side of an untested release is the bug."""
+        """Whether there is a reason to fear a release on which the case is neither known to pass nor to show."""
+        if any(states.get(version, State.NOT_RUN).affected for states in self.profile.states.values()):
+            return True  # On another device.
         decided = [(Version(known), state) for known, state in self._states.items() if state.affected or state.passes]
         position = bisect_left(decided, Version(version), key=lambda pair: pair[0])
+        # A script that ran on an older release, and now fails in another way, has met some other breakage.
+        if position and self._states.get(version) is State.OTHER_ERROR:
+            return True
         return any(state.affected for _, state in decided[max(position - 1, 0) : position + 1])
 
 

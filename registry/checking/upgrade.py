@@ -51,6 +51,7 @@ def assess_upgrade(
     after: Versions,
     device: Device = "cpu",
     ignore: Mapping[str, str] | None = None,
+    python: str | None = None,
 ) -> Upgrade:
     ignore = ignore or {}
     listed = before.keys() | after.keys()
@@ -68,7 +69,7 @@ def assess_upgrade(
         concerned |= {view.profile.case.id: view.profile for view in applying}
         releases = known_releases(consulted, package)
         target = public_version(after.get(package))
-        candidates = nearest_first(releases, target)
+        candidates = nearest_first(releases, target, python)
         new = [view for view in views if not view.standing(before).hit]
         moves.append(
             Move(
@@ -77,8 +78,8 @@ def assess_upgrade(
                 after.get(package),
                 len(touching),
                 any(release.yanked and Version(release.version) == target for release in releases),
-                first_clear(views, after, package, candidates),
-                first_clear(new, after, package, candidates),
+                first_clear(views, before, after, package, candidates),
+                first_clear(new, before, after, package, candidates),
             )
         )
     dates = sorted(profile.last_measured for profile in consulted if profile.last_measured)
@@ -94,11 +95,16 @@ def assess_upgrade(
     )
 
 
-def upgraded(profiles: Sequence[Profile], before: Versions, requirements: Iterable[str]) -> dict[str, str]:
-    """`before` with each requirement met. One that names no exact version gets the newest release that we know of."""
+def upgraded(
+    profiles: Sequence[Profile], before: Versions, requirements: Iterable[str], *, with_results: bool = False
+) -> dict[str, str]:
+    """`before` with each requirement met. One that names no exact version gets the newest release that we know of.
+
+    `with_results` prefers the newest on which some case is known to pass or to show.
+    """
     chosen: dict[str, str] = {}
     for requirement in map(parse_requirement, requirements):
-        version = _release_for(requirement, profiles)
+        version = _release_for(requirement, profiles, with_results)
         if not same_release(chosen.setdefault(requirement.name, version), version):
             raise InputError(f"{requirement.name} is asked to be both {chosen[requirement.name]} and {version}.")
     return {**before, **chosen}
@@ -109,7 +115,7 @@ def known_releases(profiles: Iterable[Profile], package: str) -> list[Release]:
     return sorted(releases.values(), key=lambda release: Version(release.version))
 
 
-def _release_for(requirement: Requirement, profiles: Sequence[Profile]) -> str:
+def _release_for(requirement: Requirement, profiles: Sequence[Profile], with_results: bool) -> str:
     if requirement.url:
         raise InputError(f"No result can cover {requirement}.", "Name a release, or try it with `repro run --with`.")
     if version := exact_version(requirement):
@@ -120,4 +126,8 @@ def _release_for(requirement: Requirement, profiles: Sequence[Profile]) -> str:
         suggestion = None if releases else did_you_mean(requirement.name, (known.case.package for known in profiles))
         remedy = suggestion or f"Name an exact version: {requirement.name}==VERSION."
         raise InputError(f"No release that repro knows of meets {requirement}.", remedy)
+    if with_results:
+        tables = [states for p in profiles if p.case.package == requirement.name for states in p.states.values()]
+        decided = {version for states in tables for version, state in states.items() if state.affected or state.passes}
+        fitting = [version for version in fitting if version in decided] or fitting
     return fitting[-1]

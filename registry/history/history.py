@@ -15,7 +15,7 @@ from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.explanation import Explanation
 from repro.registry.model import Attempt, Device, Placement, Release
 from repro.registry.records import Records
-from repro.registry.verdict import Outcome, Reading, State, Transition, Verdict, states_of, still_counting
+from repro.registry.verdict import Outcome, Reading, State, Transition, Verdict, states_of, still_counting, stretches
 from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions, infer
 
 
@@ -39,7 +39,8 @@ class History:
 
     @cached_property
     def states(self) -> dict[str, State]:
-        return states_of([release.version for release in self.releases], self.verdicts)
+        states = states_of([release.version for release in self.releases], self.verdicts)
+        return {v: State.NOT_RUN if state.inferred and v not in self.inferred else state for v, state in states.items()}
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -66,6 +67,9 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
     releases = _releases(case, records, measured)
     versions = [release.version for release in releases]
     verdicts = {release: reading.verdict for release, reading in measured.items()}
+    inferred = infer(versions, verdicts)
+    if variant:
+        inferred = _where_the_case_is_alike(inferred, verdicts, history_of(case, records, None, device))
     conclusions = [found for found in records.conclusions if found.device == device and not variant]
     # Of searches that ended at one commit, the newest.
     commits = {found.at: found for found in reversed(conclusions) if isinstance(found, CommitBoundary)}
@@ -75,12 +79,22 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
         device,
         releases,
         measured,
-        infer(versions, verdicts),
+        inferred,
         find_transitions(versions, verdicts),
         find_symptom_changes(versions, verdicts),
         tuple(sorted(commits.values(), key=lambda found: found.committed)),
         tuple(found for found in conclusions if isinstance(found, Explanation)),
     )
+
+
+def _where_the_case_is_alike(
+    inferred: dict[str, Outcome], verdicts: dict[str, Verdict], plain: History
+) -> dict[str, Outcome]:
+    """A variant runs the case's own code, so where the case changes or its control fails, the variant may as well."""
+    if not plain.measured:
+        return inferred
+    alike = [stretch.releases for stretch in stretches(plain.states) if stretch.outcome and stretch.outcome.decisive]
+    return {version: inferred[version] for run in alike for version in infer(run, verdicts) if version in inferred}
 
 
 def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, list[Attempt]]) -> Reading | None:

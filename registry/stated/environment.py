@@ -5,15 +5,21 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName, default_environment
+from packaging.specifiers import InvalidSpecifier
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from repro.registry.model import python_fits
 from repro.registry.util import printable, redact
 
 DEFAULT_PYTHON = "3.11"
 _LONGEST_QUOTE = 160
+
+Unread = Literal["line", "reference"]
+"""What could not be read: the line itself, or the file or variable that it refers to."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class LeftOut:
     """Whether it may stand for something installed. An option, or a package for another platform, does not."""
     requirement: str | None = None
     """Set where the line asks for an index release without saying which."""
+    unread: Unread | None = None
 
     def __str__(self) -> str:
         return f"{f'line {self.line}: ' if self.line else ''}{self.text} ({self.reason})"
@@ -70,9 +77,9 @@ class Statements:
             package = canonicalize_name(name.strip(), validate=True)
             parsed = Version(version)
         except InvalidName:
-            self.leave_out(text, "not a package name", line)
+            self.cannot_read(text, "not a package name", line)
         except InvalidVersion:
-            self.leave_out(text, f"{_quoted(version)} is not a version", line, name)
+            self.cannot_read(text, f"{_quoted(version)} is not a version", line, name)
         else:
             self._pins[package].append((parsed, text, line))
 
@@ -89,12 +96,37 @@ class Statements:
         package = canonicalize_name(name) if name else None
         self._left_out.append(LeftOut(_quoted(text), reason, line, package, doubtful, requirement))
 
+    def cannot_read(
+        self,
+        text: str,
+        reason: str = "not understood",
+        line: int | None = None,
+        name: str | None = None,
+        *,
+        doubtful: bool = True,
+        unread: Unread = "line",
+    ) -> None:
+        package = canonicalize_name(name) if name else None
+        self._left_out.append(LeftOut(_quoted(text), reason, line, package, doubtful, unread=unread))
+
     def has(self, name: str) -> bool:
         return canonicalize_name(name) in self._pins
 
     def state_python(self, version: str) -> None:
         if not self.python and (minor := re.match(r"[23]\.\d+", version)):
             self.python = minor[0]
+
+    def allow_python(self, required: str) -> None:
+        """A range of Pythons states one only where it leaves no choice, or rules out the default."""
+        minors = sorted((f"3.{minor}" for minor in range(6, 16)), key=lambda minor: abs(int(minor[2:]) - 11))
+        try:
+            allowed = [minor for minor in minors if python_fits(required, minor)]
+        except InvalidSpecifier:  # Poetry's ^3.12 and ~3.12.
+            allowed = [minor for minor in minors if f"{minor}." in f"{required}."] + [DEFAULT_PYTHON]
+            only_one = required.startswith("~") or int(allowed[0][2:]) > 11
+            allowed = allowed[:1] if only_one else [DEFAULT_PYTHON, *allowed]
+        if allowed and (len(allowed) == 1 or DEFAULT_PYTHON not in allowed):
+            self.state_python(allowed[0])
 
     @property
     def marker_python(self) -> str:
@@ -118,7 +150,7 @@ class Statements:
             versions = sorted({Version(version.public) for version, _, _ in stated})
             if len(versions) > 1:
                 for _, text, line in stated:
-                    self.leave_out(text, f"{name} is stated as {' and as '.join(map(str, versions))}", line, name)
+                    self.cannot_read(text, f"{name} is stated as {' and as '.join(map(str, versions))}", line, name)
                 continue
             packages[name] = str(versions[0])
         # A range beside a pin, as a constraints file makes it, leaves nothing open.

@@ -1,46 +1,59 @@
 """Text with a package on each line, alone or somewhere in a bug report."""
 
 import re
-from collections.abc import Callable
 
 from repro.registry.stated import requirement_lines
-from repro.registry.stated.conda import take_conda_row
+from repro.registry.stated.conda import take_conda_row, take_conda_spec
 from repro.registry.stated.environment import Statements
-from repro.registry.stated.labels import VERSION, known_as, note_mentions, take_labelled
-from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX, take_option_or_location, take_requirement
+from repro.registry.stated.labels import VERSION, known_as, note_mentions, take_labelled, version_blocks
+from repro.registry.stated.requirement_lines import (
+    NOT_FROM_AN_INDEX,
+    Include,
+    note_not_understood,
+    take_include,
+    take_option_or_location,
+    take_requirement,
+)
 from repro.registry.util import printable
 
 _LONGEST_LINE = 2000
-_DECORATION = re.compile(r"^(?:[>*•|+]\s*|-\s+|\d+[.)]\s+|\[(?:pip3?|conda)\]\s*)+|`|\*\*|\s*\|$", re.IGNORECASE)
+_DECORATION = re.compile(r"^(?:[>*•|+│├└─]\s*|-\s+|\d+[.)]\s+|\[(?:pip3?|conda)\]\s*)+|`|\*\*|\s*\|$", re.IGNORECASE)
 _TABLE_HEAD = re.compile(r"(?i)(package|name|library)[\s|]+version\b.*")
 _TABLE_ROW = re.compile(r"([A-Za-z0-9][\w.-]*)[\s|]+(v?\d[\w.+!-]*)(?:\s+\d\w*)?(?:\s+((?:[/~]|[A-Za-z]:\\).*))?")
 _RULE = re.compile(r"[-=:|\s]*|(~~~|```)\w*")
-_CONDA = re.compile(r"(?im)^\W*(packages in environment at|name\s+version\s+build|\$ conda create|channels:\s*$)")
-_CONDA_KEY = re.compile(r"(?i)(name|channels|dependencies|prefix|pip):.*")
-_INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[\s=]*(\S.*)")
+_CONDA = re.compile(
+    r"(?im)^\W{0,9}(packages in environment at|name version build|\$ conda create|(channels|dependencies):$)"
+)
+_CONDA_KEY = re.compile(r"(?i)(name|channels|prefix):.*|(dependencies|pip):|@explicit")
+_HEADING = re.compile(r"(?i)(?:#+ |\*\*)?([a-z][\w.-]* version):?(?:\*\*)?:?")
+_TREE_ROW = re.compile(r"([\w.-]+) \[required: .*, installed: (\S+)\]")
 _EDITABLE_NAME = re.compile(r"(?i)#+ Editable .*\(([\w.-]+)==")
-_INSTALL = re.compile(r"(?i)(?:[!%$]\s*)?(?:uv |python3? -m )?pip3? install\s(.*)")
-_INSTALLED = re.compile(r"(?i)Successfully installed\s(.*)")
+_INSTALL = re.compile(r"(?i)(?:[!%$]\s*|RUN )?(?:uv |python3? -m )?pip3? install\s(.*)")
+_INSTALLED = re.compile(r"(?i)(?:Successfully installed|related packages:)\s(.*)")
 _PYTHON_IN_PATHS = re.compile(r"(?i)[/\\]python(3)\.?(\d+)[/\\](?:lib[/\\])?(?:site|dist)-packages")
 _PYTHON_STATED = re.compile(
     r"(?im)^\W{0,9}python(?: version)?\W{1,30}(3\.\d+)(?![\d.]*\s*(?:or|and|\+))|pip-compile with python (3\.\d+)"
 )
 
 
-def read_listing(found: Statements, text: str, include: Callable[[str], bool]) -> None:
-    """`include` reads the file that a `-r` line names, and says whether it could."""
+def read_listing(found: Statements, text: str, include: Include) -> None:
     text = printable(text).replace("\ufeff", "").replace("\u200b", "")
-    lines = [" ".join(line[:_LONGEST_LINE].split()) for line in text.split("\n")]
+    lines = [" ".join(line.split()) for line in text.split("\n")]
+    for number, line in enumerate(lines, 1):
+        if len(line) > _LONGEST_LINE:
+            # Without the word that the cut runs through, which could read as another version.
+            lines[number - 1] = line[:_LONGEST_LINE].rpartition(" ")[0]
+            if re.search(r"\w(==|-)\d+\.\d", line[len(lines[number - 1]) :]):
+                found.cannot_read(line[:_LONGEST_LINE], "too long to read to its end", number, unread="reference")
     text = "\n".join(lines)
     # First, since it settles the markers of the lines above it too.
     if stated := _PYTHON_STATED.search(re.sub(r"(?im)^python ?[<>~!].*", "", text)):
         found.state_python(stated[1] or stated[2])
     listing = _Listing(found, lines, _CONDA.search(text) is not None, include)
-    unread = [(number, line) for number, line in enumerate(lines, 1) if not listing.take(line, number)]
+    unread = [(number, line) for number, line in enumerate(lines, 1) if line and not listing.take(line, number)]
     for number, line in unread:
         if listing.is_plain:
-            name = re.match(r"([A-Za-z][\w.-]*)\s*(?:[=<>~@]|v?\d)", line)
-            found.leave_out(line, "not understood", number, name and name[1], doubtful=bool(re.search(r"[\d/]", line)))
+            note_not_understood(found, _bare(line), number)
         else:
             note_mentions(found, line, number)
     if len(in_paths := set(_PYTHON_IN_PATHS.findall(text))) == 1:
@@ -48,7 +61,7 @@ def read_listing(found: Statements, text: str, include: Callable[[str], bool]) -
 
 
 class _Listing:
-    def __init__(self, found: Statements, lines: list[str], is_conda: bool, include: Callable[[str], bool]) -> None:
+    def __init__(self, found: Statements, lines: list[str], is_conda: bool, include: Include) -> None:
         self._found = found
         self._lines = lines
         self._is_conda = is_conda
@@ -56,7 +69,10 @@ class _Listing:
         self._in_table = self._in_channels = False
         self._editable: str | None = None
         self._shown: str | None = None
-        content = [text for line in lines if (text := _bare(line)) and not _RULE.fullmatch(text)]
+        self._heading: str | None = None
+        bare = [line and _bare(line) for line in lines]
+        self._among_versions = version_blocks(bare)
+        content = [text for text in bare if not _RULE.fullmatch(text)]
         listed = sum(1 for text in content if _looks_listed(text))
         self.is_plain = listed >= 0.6 * len(content)
         """A list, in which every line should be a package; else a report, most of whose lines are something else."""
@@ -64,18 +80,27 @@ class _Listing:
     def take(self, line: str, number: int) -> bool:
         if editable := _EDITABLE_NAME.match(line):
             self._editable = editable[1]
+        if heading := _HEADING.fullmatch(line):
+            self._heading = heading[1]
+            return True
         text = _bare(line)
         if _RULE.fullmatch(text) or line.startswith("```"):
             return True
         return (
-            self._take_shown(text, number)
+            self._take_answer(text, number)
+            or self._take_shown(text, number)
             or self._take_conda(line, text, number)
             or self._take_row(text, number)
             or self._take_command(text, number)
             or self._take_requirement(text, number)
-            or take_labelled(self._found, text, number)
+            or take_labelled(self._found, text, number, among_versions=number in self._among_versions)
             or self._take_loose_row(text, number)
         )
+
+    def _take_answer(self, text: str, number: int) -> bool:
+        """An issue form, in which the version stands below a heading."""
+        heading, self._heading = self._heading, None
+        return heading is not None and take_labelled(self._found, f"{heading}: {text}", number)
 
     def _take_shown(self, text: str, number: int) -> bool:
         """`pip show`."""
@@ -92,10 +117,19 @@ class _Listing:
             self._in_channels = text.lower().startswith("channels")
             return True
         is_conda = self._is_conda or line.lower().startswith("[conda]")
-        return self._in_channels or take_conda_row(self._found, text, number, is_conda=is_conda)
+        if self._in_channels or take_conda_row(self._found, text, number, is_conda=is_conda):
+            return True
+        # In a quoted environment.yml. Any other name means the same to conda and to pip.
+        if self._is_conda and re.match(r"- (\S+::|pytorch\b(?!-)|[\w.-]+=\d)", line):
+            take_conda_spec(self._found, text, number)
+            return True
+        return False
 
     def _take_row(self, text: str, number: int) -> bool:
-        """`pip list`, or a Markdown table."""
+        """`pip list`, pipdeptree, or a Markdown table."""
+        if branch := _TREE_ROW.fullmatch(text):
+            self._found.pin(branch[1], branch[2], text, number)
+            return True
         if _TABLE_HEAD.fullmatch(text):
             self._in_table = True
             return True
@@ -132,18 +166,18 @@ class _Listing:
                     self._found.pin(name, version, f"{name}-{version}", number)
         elif install := _INSTALL.fullmatch(text):
             for word in (word.strip("'\"") for word in install[1].split()):
-                if "==" in word and (requirement := requirement_lines.parsed(word)):
-                    take_requirement(self._found, requirement, word, number)
-                elif word.startswith("git+"):
+                if word.startswith("git+"):
                     take_option_or_location(self._found, word, number)
+                elif re.match(r"[\w.\[\],-]+([<>~=!]=|[<>]\d)", word):
+                    requirement_lines.take_line(self._found, word.rstrip(";"), number, self._include)
+            # A report names files that nobody else has, but a Dockerfile's lie beside it.
+            for option in re.findall(r"(?<!\S)-[rc] \S+", text) if text.startswith("RUN ") else ():
+                take_include(self._found, option, number, self._include)
         return bool(installed or install)
 
     def _take_requirement(self, text: str, number: int) -> bool:
-        if self.is_plain and (included := _INCLUDE.fullmatch(text)):
-            if included[1] in ("-c", "--constraint"):
-                self._found.leave_out(text, "constraints do not say what is installed", number, doubtful=False)
-            elif not self._include(included[2].strip("'\"")):
-                self._found.leave_out(text, "that file cannot be read", number)
+        is_option = self.is_plain or re.fullmatch(r"-\S+[ =]\S+\.(txt|in)", text)
+        if is_option and take_include(self._found, text, number, self._include):
             return True
         if (self.is_plain or text.startswith(("-e ", "git+"))) and take_option_or_location(
             self._found, text, number, self._editable

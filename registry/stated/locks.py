@@ -1,31 +1,35 @@
-"""uv.lock, poetry.lock, pylock.toml, and `pip list --format=json`."""
+"""uv.lock, poetry.lock, pdm.lock, pylock.toml, Pipfile.lock, and the JSON that pip and conda print."""
 
 import json
 import re
 import tomllib
+from collections import defaultdict
 from typing import Any
 
 from packaging.markers import Marker
-from packaging.specifiers import InvalidSpecifier
 
 from repro.registry.errors import InputError
-from repro.registry.model import python_fits
-from repro.registry.stated.environment import DEFAULT_PYTHON, Statements
+from repro.registry.stated.conda import take_conda_package
+from repro.registry.stated.environment import Statements
+from repro.registry.stated.projects import take_pipfile
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX
 
 _Package = dict[str, Any]
 
-_LOCK = re.compile(r"(?m)^\s*\[\[packages?\]\]")
+_LOCK = re.compile(r"(?m)^[ \t]*\[\[packages?\]\]")
 _JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
+_JSON_OBJECT = re.compile(r'\s*\{\s*"(_meta|default|develop|version|pip_version|install|installed)"')
 _NOT_INDEXES = frozenset(["git", "vcs", "directory", "path", "url", "file", "archive", "editable", "virtual"])
 
 
 def read_lock(found: Statements, text: str, origin: str) -> bool:
     """False if the text is no such file."""
-    text = re.sub(r"(?m)^\s*```\w*$", "", text)
+    text = re.sub(r"(?m)^[ \t]*```\w*$", "", text)
     try:
         if _JSON_LIST.match(text):
             _take_entries(found, json.loads(text))
+        elif _JSON_OBJECT.match(text):
+            _take_object(found, json.loads(text))
         elif _LOCK.search(text):
             _take_lock(found, tomllib.loads(text))
         else:
@@ -37,21 +41,30 @@ def read_lock(found: Statements, text: str, origin: str) -> bool:
     return True
 
 
+def _take_object(found: Statements, document: _Package) -> None:
+    if "_meta" in document or "default" in document:
+        take_pipfile(found, document)
+        return
+    # `pip inspect`, or `pip install --report`.
+    found.state_python(document.get("environment", {}).get("python_version", ""))
+    for entry in document.get("installed") or document["install"]:
+        metadata = entry["metadata"]
+        if entry.get("is_direct") or ("direct_url" in entry and entry.get("installer") != "conda"):
+            found.leave_out(_quote(metadata), NOT_FROM_AN_INDEX, name=metadata["name"])
+        else:
+            found.pin(metadata["name"], metadata["version"], _quote(metadata))
+
+
 def _take_lock(found: Statements, lock: _Package) -> None:
-    required = lock.get("requires-python") or lock.get("metadata", {}).get("python-versions", "")
-    minors = sorted((f"3.{minor}" for minor in range(6, 16)), key=lambda minor: abs(int(minor[2:]) - 11))
-    try:
-        allowed = [minor for minor in minors if python_fits(required, minor)]
-    except InvalidSpecifier:  # Poetry's ^3.12 and ~3.12.
-        allowed = [minor for minor in minors if f"{minor}." in f"{required}."] + [DEFAULT_PYTHON]
-        allowed = allowed[:1] if required.startswith("~") or int(allowed[0][2:]) > 11 else [DEFAULT_PYTHON, *allowed]
-    if allowed and (len(allowed) == 1 or DEFAULT_PYTHON not in allowed):
-        found.state_python(allowed[0])
+    found.allow_python(lock.get("requires-python") or lock.get("metadata", {}).get("python-versions", ""))
     entries = lock.get("package") or lock["packages"]
-    reached = _reached(found, entries)
+    members = lock.get("manifest", {}).get("members", [])
+    reached = _reached(found, entries, lock.get("manifest", {}))
     for entry in entries:
         if reached is not None and id(entry) not in reached:
             found.leave_out(_quote(entry), found.elsewhere, name=entry["name"], doubtful=False)
+        elif entry["name"] in members:
+            found.leave_out(_quote(entry), "the project itself", name=entry["name"], doubtful=False)
         else:
             _take_entries(found, [entry])
 
@@ -66,17 +79,27 @@ def _take_entries(found: Statements, entries: list[_Package]) -> None:
             found.leave_out(_quote(entry), "the project itself", name=name, doubtful=False)
         elif kinds & _NOT_INDEXES or "editable_project_location" in entry:
             found.leave_out(_quote(entry), NOT_FROM_AN_INDEX, name=name)
+        elif "build_string" in entry:
+            take_conda_package(found, name, entry["version"], entry["build_string"], _quote(entry), None)
         elif name == "python":
             found.state_python(entry["version"])
         else:
             found.pin(name, entry["version"], _quote(entry))
 
 
-def _reached(found: Statements, entries: list[_Package]) -> set[int] | None:
+def _reached(found: Statements, entries: list[_Package], manifest: _Package) -> set[int] | None:
     """uv.lock covers all platforms, and puts the markers on its edges. None for a lock that has no project."""
-    waiting = [(entry, extra) for entry in entries if _is_project(entry) and "source" in entry for extra in (None, "*")]
-    if not waiting:
+    members = manifest.get("members", [])
+    roots = [entry for entry in entries if "source" in entry and (_is_project(entry) or entry["name"] in members)]
+    if not roots:
         return None
+    # A workspace whose root is no package keeps that root's groups in the manifest.
+    groups = (manifest.get("requirements", []), *manifest.get("dependency-groups", {}).values())
+    roots.append({"dependencies": [edge | {"extra": edge.get("extras", [])} for group in groups for edge in group]})
+    waiting: list[tuple[_Package, str | None]] = [(entry, extra) for entry in roots for extra in (None, "*")]
+    named = defaultdict(list)
+    for entry in entries:
+        named[entry["name"]].append(entry)
     seen: set[tuple[int, str | None]] = set()
     while waiting:
         entry, extra = waiting.pop()
@@ -90,7 +113,7 @@ def _reached(found: Statements, entries: list[_Package]) -> set[int] | None:
             edges = optional.get(extra, []) if extra else entry.get("dependencies", [])
         for edge in (edge for edge in edges if _applies(found, edge)):
             targets = [
-                e for e in entries if all(e.get(k) == edge[k] for k in ("name", "version", "source") if k in edge)
+                e for e in named[edge["name"]] if all(e.get(k) == edge[k] for k in ("version", "source") if k in edge)
             ]
             waiting += [(target, wanted) for target in targets for wanted in (None, *edge.get("extra", []))]
     return {identity for identity, _ in seen}

@@ -1,14 +1,19 @@
 """One line of a requirements file or of `pip freeze`."""
 
 import re
+from collections.abc import Callable
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from repro.registry.stated.environment import Statements
+from repro.registry.stated.environment import Statements, Unread
 from repro.registry.util import exact_version
 
 NOT_FROM_AN_INDEX = "installed from a folder, a repository or an address, not from an index"
 
+Include = Callable[[str], bool]
+"""Reads the files that a name or a glob stands for, and says whether it could."""
+
+_INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[\s=]*(\S.*)")
 _LOCATION = re.compile(
     r"(?i)(-e|--editable)[\s=]+\S.*|((git|hg|svn|bzr)\+\S+|\.{1,2}([/\\\[]\S*)?|\S+\.(whl|tar\.gz))$"
 )
@@ -22,9 +27,41 @@ def without_comment(line: str) -> str:
 
 def parsed(text: str) -> Requirement | None:
     try:
-        return Requirement(text)
+        requirement = Requirement(text)
     except InvalidRequirement:
         return None
+    # `2.2.0` and `torch-2.3.1` are valid names, but nobody means them as such.
+    return None if not requirement.specifier and re.search(r"(^|-)v?\d+\.\d", requirement.name) else requirement
+
+
+def take_line(found: Statements, text: str, line: int | None, include: Include) -> None:
+    """For a place where nothing but a line of a requirements file may stand."""
+    text = without_comment(text)
+    if not text or take_include(found, text, line, include) or take_option_or_location(found, text, line):
+        return
+    if requirement := parsed(text):
+        take_requirement(found, requirement, text, line)
+    else:
+        note_not_understood(found, text, line)
+
+
+def note_not_understood(found: Statements, text: str, line: int | None) -> None:
+    named = re.match(r"""["']?([A-Za-z][\w.-]*?)(?:\[.*\])?(?:\s*[=<>~^@:!]|[\s-]+v?\d)""", text)
+    doubtful = bool(re.search(r"[\d/=]", text))
+    unread: Unread = "reference" if named and re.search(r"\$\{?\w|\{\{", text) else "line"
+    found.cannot_read(text, line=line, name=named[1] if named else None, doubtful=doubtful, unread=unread)
+
+
+def take_include(found: Statements, text: str, line: int | None, include: Include) -> bool:
+    """A constraint counts as a requirement: whether another package pulls it in cannot be told without resolving."""
+    if included := _INCLUDE.fullmatch(text):
+        follow(found, included[2].strip("'\"").removeprefix("file:"), text, line, include)
+    return included is not None
+
+
+def follow(found: Statements, name: str, text: str, line: int | None, include: Include) -> None:
+    if not include(name):
+        found.cannot_read(text, "that file cannot be read", line, unread="reference")
 
 
 def take_requirement(found: Statements, requirement: Requirement, text: str, line: int | None) -> None:
@@ -41,7 +78,7 @@ def take_requirement(found: Statements, requirement: Requirement, text: str, lin
         found.leave_out(text, "names no exact version", line, requirement.name, requirement=str(requirement))
 
 
-def take_option_or_location(found: Statements, text: str, line: int, name: str | None = None) -> bool:
+def take_option_or_location(found: Statements, text: str, line: int | None, name: str | None = None) -> bool:
     """`name` is the package that a comment above it named."""
     if _OPTION.match(text):
         found.leave_out(text, "an installer option", line, doubtful=False)

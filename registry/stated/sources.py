@@ -1,15 +1,18 @@
 """Telling which kind of statement a source is."""
 
+import glob
 import os
 import re
 import shutil
 from pathlib import Path
 
 from repro.registry.errors import InputError
+from repro.registry.stated.conda_files import read_conda_file
 from repro.registry.stated.environment import StatedEnvironment, Statements
 from repro.registry.stated.installed import current_interpreter, read_folder, read_interpreter
 from repro.registry.stated.listing import read_listing
 from repro.registry.stated.locks import read_lock
+from repro.registry.stated.projects import read_project
 from repro.registry.util import MIB, decode, read_bytes
 
 MAX_ENVIRONMENT_BYTES = 32 * MIB
@@ -42,29 +45,39 @@ def current_environment() -> StatedEnvironment:
 def parse_environment(
     text: str, origin: str = "the text", python: str | None = None, path: Path | None = None
 ) -> StatedEnvironment:
-    """`-r` lines are followed only if `path` says where the text is from."""
+    """Other files that it names are read only if `path` says where the text is from."""
     found = Statements(python)
-    if not read_lock(found, text, origin):
-        _read_with_includes(found, text, path, set())
+    _read_any(found, text, origin, path, set())
     environment = found.environment(origin)
-    if not environment.packages and not any(line.package for line in environment.left_out):
+    if not environment.packages and not any(
+        line.package for line in environment.left_out if line.doubtful or not line.unread
+    ):
         raise InputError(
             f"{origin} states no package versions.",
-            "Give the output of `pip freeze`, `pip list` or `conda list`, a lock file, or a virtual environment.",
+            "Give the output of `pip freeze` or `conda list`, a lock or project file, or a virtual environment.",
         )
     return environment
 
 
-def _read_with_includes(found: Statements, text: str, path: Path | None, seen: set[Path]) -> None:
+def _read_any(found: Statements, text: str, origin: str, path: Path | None, seen: set[Path]) -> None:
     def include(name: str) -> bool:
-        if path is None or not os.path.isfile(other := path.parent / name):  # noqa: PTH113
+        if path is None:
             return False
-        if other.resolve() not in seen:
-            seen.update([path.resolve(), other.resolve()])
-            _read_with_includes(found, _read(other), other, seen)
-        return True
+        matches = sorted(glob.glob(name, root_dir=path.parent)) if "*" in name else [name]  # noqa: PTH207 (it may be absolute)
+        files = [other for match in matches if os.path.isfile(other := path.parent / match)]  # noqa: PTH113
+        for other in files:
+            if other.resolve() not in seen:
+                seen.update([path.resolve(), other.resolve()])
+                _read_any(found, _read(other), str(other), other, seen)
+        return bool(files)
 
-    read_listing(found, text, include)
+    is_structured = (
+        read_lock(found, text, origin)
+        or read_project(found, text, origin, include)
+        or read_conda_file(found, text, include)
+    )
+    if not is_structured:
+        read_listing(found, text, include)
 
 
 def _read(path: Path) -> str:

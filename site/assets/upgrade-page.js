@@ -10,11 +10,13 @@
   const relevant = new Set(data.cases.flatMap(packagesOf));
   const GROUPS = [
     { change: "newly_hit", heading: "Starts breaking", count: "newly broken", css: "bug" },
+    { change: "unknown_before", heading: "Affected after, unknown before", count: "affected, unknown before", css: "bug", rare: true },
     { change: "fixed", heading: "Gets fixed", count: "fixed", css: "pass" },
     { change: "still_hit", heading: "Stays broken", count: "still broken", css: "other-error" },
     { change: "unknown", heading: "Untested", count: "untested", css: "not-run", note: "No result covers the release that you would move to." },
   ];
 
+  const groupOf = ({ change, unknownBefore }) => (unknownBefore ? "unknown_before" : change);
   const ownVersions = () => new Map([...readFreeze(freeze.value)].filter(([name]) => relevant.has(name)));
   const pinsOf = (versions) => [...versions].map(([name, version]) => (version ? `${name}==${version}` : name));
   const meta = (...text) => element("p", { class: "meta" }, text);
@@ -32,9 +34,9 @@
     return element("a", { ...attributes, href: `${entry.evidence[device]}#${encodeURIComponent(standing.version)}` }, content);
   }
 
-  function remarks({ entry, device, change, before, after }) {
+  function remarks({ entry, device, unknownBefore, after }) {
     return [
-      change === "newly_hit" && !before.clear && "It is not known whether it affects you already.",
+      unknownBefore && "It is not known whether it affects you already.",
       after.undecided.length > 0 && `It applies only with ${after.undecided.join(", ")}, and your version of that is not known.`,
       entry.flaky[device]?.includes(after.version) && `Runs disagree on ${after.version}.`,
     ].filter(Boolean);
@@ -61,7 +63,7 @@
     const shift = element("p", { class: "shift" }, !unmoved && [chip(finding, before), " to "], chip(finding, after));
     const attributes = { "data-case": entry.id };
     if (change === "unknown") return element("li", attributes, element("div", {}, title, remarks(finding).map((each) => meta(each))), shift);
-    const effect = finding.onlyIf.length > 0 && element("p", { class: "eyebrow" }, GROUPS.find((each) => each.change === change).heading);
+    const effect = finding.onlyIf.length > 0 && element("p", { class: "eyebrow" }, GROUPS.find((each) => each.change === groupOf(finding)).heading);
     const details = [effect, element("h3", {}, title), verdict(entry), remarks(finding).map((each) => meta(each))];
     return element("li", { ...attributes, class: "card" }, element("div", {}, details, after.hit && workarounds(finding)), shift);
   }
@@ -74,7 +76,8 @@
 
   function advice(move, to, findings) {
     const { hitsNone, hitsNothingNew } = move;
-    const caveat = ({ untested }) => (untested ? ` ${sentence(counted(untested, "case"))} untested there.` : "");
+    const caveat = ({ untested, downgrade }) =>
+      (downgrade ? " That is a downgrade." : "") + (untested ? ` ${sentence(counted(untested, "case"))} untested there.` : "");
     const lines = [move.yanked && `${to} is yanked from the index.`];
     let best = hitsNone;
     if (hitsNone && same(hitsNone.version, to)) {
@@ -122,7 +125,8 @@
     if (!to) return answer.replaceChildren(element("p", { class: "notice" }, `No release of ${name} has been measured yet.`));
 
     const upgrade = assess(data, new Map([...own, [name, from]]), new Map([...own, [name, to]]), device);
-    const groups = GROUPS.map((group) => ({ ...group, findings: upgrade.findings.filter(({ change }) => change === group.change) }));
+    const groups = GROUPS.map((group) => ({ ...group, findings: upgrade.findings.filter((each) => groupOf(each) === group.change) }))
+      .filter(({ rare, findings }) => !rare || findings.length > 0);
     const tally = groups.map(({ count, css, findings }) =>
       element("li", { class: findings.length ? css : "none" }, element("b", {}, String(findings.length)), ` ${count}`),
     );

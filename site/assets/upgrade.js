@@ -44,22 +44,27 @@ window.reproUpgrade = (() => {
       if (after.hit) change = before.hit ? "still_hit" : "newly_hit";
       else if (after.clear && before.hit) change = "fixed";
       else if (!after.clear && touched) change = "unknown";
-      return change && { entry: this.entry, device: this.device, change, before, after, onlyIf: this.onlyIf };
+      const unknownBefore = change === "newly_hit" && !before.clear;
+      return change && { entry: this.entry, device: this.device, change, unknownBefore, before, after, onlyIf: this.onlyIf };
     }
 
-    // Whether the nearest result on either side of an untested release is the bug.
+    // Whether there is a reason to fear a release on which the case is neither known to pass nor to show.
     isSuspect(version) {
+      if (Object.values(this.entry.states).some((states) => affected(states[version]))) return true; // On another device.
       const decided = [...this.states]
         .filter(([, state]) => affected(state) || passes(state))
         .map(([each, state]) => [parse(each), state])
         .sort(([one], [other]) => compare(one, other));
       const position = decided.filter(([each]) => compare(each, parse(version)) < 0).length;
+      // A script that ran on an older release, and now fails in another way, has met some other breakage.
+      if (position > 0 && this.states.get(version) === "other-error") return true;
       return decided.slice(Math.max(position - 1, 0), position + 1).some(([, state]) => affected(state));
     }
   }
 
   // A release counts only if something is known of it, and not where a bug merely went unmeasured.
-  function alternative(questions, after, name, candidates) {
+  function alternative(questions, before, after, name, candidates) {
+    const inUse = parse(before.get(name));
     for (const version of candidates) {
       const versions = new Map([...after, [name, version]]);
       let [cleared, untested] = [0, 0];
@@ -70,7 +75,7 @@ window.reproUpgrade = (() => {
         else untested += 1;
         return false;
       });
-      if (!blocked && cleared) return { version, untested };
+      if (!blocked && cleared) return { version, untested, downgrade: inUse !== null && compare(parse(version), inUse) < 0 };
     }
     return null;
   }
@@ -97,8 +102,8 @@ window.reproUpgrade = (() => {
       return {
         package: name,
         yanked: releases.some((each) => each.yanked && same(each.version, after.get(name))),
-        hitsNone: alternative(touching, after, name, candidates),
-        hitsNothingNew: alternative(touching.filter((each) => !each.standing(before).hit), after, name, candidates),
+        hitsNone: alternative(touching, before, after, name, candidates),
+        hitsNothingNew: alternative(touching.filter((each) => !each.standing(before).hit), before, after, name, candidates),
       };
     });
     return {
