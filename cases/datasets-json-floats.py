@@ -6,7 +6,7 @@
 # title = "The JSON loader turns a column of whole floats into integers"
 # source = "https://github.com/huggingface/datasets/pull/8209"
 # package = "datasets"
-# range = ">=3.6.0"
+# range = ">=2.18.0"
 # reported = { datasets = "4.8.5" }
 # expect = "bug"
 # kind = "library-bug"
