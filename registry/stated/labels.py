@@ -41,7 +41,7 @@ _LABELLED = re.compile(
 )
 _MENTION = re.compile(
     rf"""(?i)(?<![\w/.-])([a-z][\w-]*)(?:\[[\w,-]*\])?(?:\s+version)?"""
-    rf"""(\s?[<>~=!]=\s?|["']?\s?[:=,;|<>@]\s?["']?[=^~]*|\s\(|\sis\s|[\s-])({VERSION})"""
+    rf"""(\s?[<>~=!]=\s?|\s?=>\s?|["']?\s?[:=,;|<>@]\s?["']?[=^~]*|\s\(|\sis\s|[\s-])({VERSION})"""
 )
 _LABEL = re.compile(r"[A-Za-z][\w .?()-]{0,40}:(\s|$)")
 _RELEASE_VALUE = re.compile(r":\s*v?\d+\.\d+\.\d")

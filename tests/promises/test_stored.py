@@ -1,5 +1,6 @@
 """What a released version stored opens whole, and what it printed is still printed."""
 
+import copy
 import json
 import shutil
 import sqlite3
@@ -44,14 +45,26 @@ def less_new_keys(now, released):
     return now
 
 
+def corrected(released):
+    """The first release inferred that a workaround passes on 1.3 and 1.4, where the case itself could not be tested."""
+    text, data = copy.deepcopy(released["bent"])
+    text = text.replace(".OOooO..", ".OO..O..").replace(
+        "    1.1 to 1.5  O passes  3 measured, 2 inferred (o)\n",
+        "    1.1 to 1.2  O passes\n    1.3 to 1.4  . not run\n    1.5         O passes\n",
+    )
+    [workaround] = [result for result in data["results"] if result["variant"]]
+    workaround |= {"inferred": {}, "verdict": workaround["verdict"].replace("; 2 releases inferred", "")}
+    return released | {"bent": [text, data]}
+
+
 def test_the_database_shows_and_exports_the_same(repro, database):
-    assert less_new_keys(shown(repro), PRINTED["show"]) == PRINTED["show"]
+    assert less_new_keys(shown(repro), PRINTED["show"]) == corrected(PRINTED["show"])
     assert repro("export").stdout == (STORED / "export.jsonl").read_text()
 
 
 def test_the_export_shows_the_same_and_loses_nothing(repro, cases):
     repro("import", STORED / "export.jsonl")
-    assert less_new_keys(shown(repro), PRINTED["show-imported"]) == PRINTED["show-imported"]
+    assert less_new_keys(shown(repro), PRINTED["show-imported"]) == corrected(PRINTED["show-imported"])
     assert repro("export").stdout == (STORED / "export.jsonl").read_text()
 
 

@@ -98,6 +98,12 @@ def test_an_upgrade_from_picker_to_evidence(visit, root, expect):
     expect(page.locator("[id='1.4']")).to_contain_text("cannot import name 'StickyMess'")
 
 
+def test_a_hit_from_an_unmeasured_release_is_unknown_before(visit, site, expect):
+    page = visit(f"{site.as_uri()}/upgrade.html?package=lib&from=1.5&to=1.7")
+    assert (cases_in(page, "#newly_hit"), cases_in(page, "#unknown_before")) == ([], ["lost-sprocket"])
+    expect(page.locator("#nearest")).to_contain_text("is 1.1. That is a downgrade.")
+
+
 def test_an_address_that_names_nothing_known_gets_no_reassurance(visit, site, expect):
     page = visit(f"{site.as_uri()}/upgrade.html?package=<b>nope</b>&from=1&to=2")
     expect(page.locator("#answer")).to_have_text(re.compile("^No case is about <b>nope</b>"))

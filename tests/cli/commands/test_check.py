@@ -1,7 +1,13 @@
+import json
+import subprocess
+import sys
+
 import pytest
 from markdown_it import MarkdownIt
+from uv import find_uv_bin
 
 from repro.registry.case import load_case
+from repro.registry.exchange import to_text
 from repro.registry.published import publish
 from tests.histories import results
 from tests.vectors import GROUPS, VECTORS, name_of, publish_hostile, publish_vectors
@@ -135,6 +141,27 @@ class TestVerify:
         assert answer["newly_hit"] == ["bent", "smoke"]
         assert [each["before"]["outcome"] for each in answer["verified"]] == ["pass", "pass"]
 
+    def test_scripts_and_cases_of_one_name_keep_their_own_answers(self, repro, verify):
+        scripts = [repro.script(name="train/smoke.py"), repro.script("", "serve/smoke.py"), repro.script("", "bent.py")]
+        answer = verify("--to", "widget==1.1", *(f"--script={path}" for path in scripts), "--json", status=1).json
+        assert (answer["newly_hit"], answer["unknown_before"]) == (["bent", "train/smoke.py"], [])
+        assert [ran["name"] for ran in answer["verified"]] == ["bent", *scripts]
+
+    def test_a_case_that_passed_and_now_fails_another_way_is_reported(self, repro, index, check):
+        index.add_history("widget", "pe")
+        case = load_case(repro.folder / repro.case(name="cases/bent.py"))
+        publish(case, results(case, "pp"))
+        arguments, given = ("--verify", "--to", "widget==1.1"), {"freeze": "widget==1.0", "folder": "cases"}
+        assert "before, passes; after, fails another way" in check(*arguments, **given).stdout
+        assert check(*arguments, "--strict", "--json", **given, status=3).json["unknown"] == ["bent"]
+
+    def test_versions_that_conflict_are_installed_as_stated(self, repro, index):
+        index.add_history("widget", "pp", requires=["gear<1.1"])
+        index.add_history("gear", "pp")
+        env = repro.script("widget==1.0\ngear==1.1", "env.txt")
+        said = repro("check", "--env", env, "--to", "widget==1.1", "--script", repro.script()).stdout
+        assert "conflict, so they were installed as stated" in said
+
     def test_a_pin_in_the_way_moves_and_is_named(self, verify):
         said = verify("--to", "widget==1.2", freeze="widget==1.0\nglue==1.0\nour-own==0.1").stdout
         assert "0 newly hit" in said
@@ -170,3 +197,87 @@ def test_a_newly_hit_case_says_how_to_avoid_it_and_whether_it_may_be_old(check):
     text = check("--to", "lib==1.3", freeze="lib==0.9\nglue==2.0\n", status=1).stdout
     assert "to avoid this case: pin lib>=1.5, or move off glue<2.5" in text
     assert "it is not known whether it affects you already" in text
+
+
+def test_a_hit_is_not_called_new_where_no_result_covers_the_old_version(check):
+    text = check("--to", "lib==1.2", freeze="lib==0.9", status=1).stdout
+    assert text.startswith("This upgrade hits bent-widget (unknown before).")
+    assert "starts breaking" not in text.lower()
+    for old, unknown in (("0.9", ["bent-widget"]), ("1.0", [])):
+        answer = check("--to", "lib==1.2", "--json", freeze=f"lib=={old}", status=1).json
+        assert (answer["newly_hit"], answer["unknown_before"]) == (["bent-widget"], unknown)
+        assert answer["findings"][0]["unknown_before"] is bool(unknown)
+
+
+def test_a_downgrade_is_called_one(check):
+    assert "known cases: lib==1.1 (a downgrade)" in check("--to", "lib==1.7", freeze="lib==1.4", status=1).stdout
+    assert "downgrade" not in check("--to", "lib==1.2", status=1).stdout
+
+
+def test_a_release_that_is_only_listed_hides_no_hit(repro, check):
+    case = load_case(repro.folder / repro.case(name="cases/bent.py"))
+    publish(case, results(case, "pB"))
+    (repro.folder / "theirs.jsonl").write_text(to_text(results(case, "p..", versions=["1.0", "1.1", "99.0"])))
+    repro("import", "theirs.jsonl")
+    said = check("--to", "widget", freeze="widget==1.0", folder="cases", status=1).stdout
+    assert "No result covers widget 99.0, so this is the answer for 1.1." in said
+    check("--to", "widget", "--strict", freeze="widget==1.1", folder="cases", status=3)
+
+
+class TestGate:
+    """On the cases that ship with repro."""
+
+    def sides(self, repro, files, versions=("4.41.2", "4.42.3")):
+        paths = [[repro.script(text.replace("@V", v), f"{v}/{name}") for name, text in files.items()] for v in versions]
+        return "--env", paths[0][0], "--to-env", paths[1][0]
+
+    @pytest.mark.parametrize(
+        "files",
+        [
+            {"r.txt": "-c c.txt\npeft==0.11.1\n", "c.txt": "transformers==@V\n"},
+            {"pyproject.toml": '[project]\nname = "app"\ndependencies = [\n    "transformers==@V",\n]\n'},
+            {"Pipfile.lock": json.dumps({"_meta": {}, "default": {"transformers": {"version": "==@V"}}}, indent=4)},
+        ],
+    )
+    def test_it_reads_ordinary_files(self, repro, files):
+        repro("check", *self.sides(repro, files), status=1)
+
+    def test_it_knows_condas_name_for_torch(self, repro):
+        files = {"e.yml": "name: ml\ndependencies:\n  - python=3.11\n  - pytorch==@V\n"}
+        repro("check", *self.sides(repro, files, ("2.5.1", "2.6.0")), status=1)
+
+    def test_it_reads_a_uv_workspace(self, repro, index):
+        project = '[project]\nname = "{}"\nversion = "0.1"\nrequires-python = ">=3.11"\n'
+        files = {
+            "pyproject.toml": project.format("root") + '[tool.uv.workspace]\nmembers = ["packages/*"]\n',
+            "packages/trainer/pyproject.toml": project.format("trainer") + 'dependencies = ["transformers==@V"]\n',
+        }
+        self.sides(repro, files)
+        for version in ("4.41.2", "4.42.3"):
+            index.add("transformers", version)
+            subprocess.run([find_uv_bin(), "lock", "-q", "--python", sys.executable], cwd=version, check=True)
+        repro("check", "--env", "4.41.2/uv.lock", "--to-env", "4.42.3/uv.lock", status=1)
+
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "six==1.16.0\n-r gone.txt\n",
+            "six==1.16.0\n-c https://example.org/c.txt\n",
+            "six==1.16.0\nidna==3.7\ntransformers=>@V\n",
+            "six==1.16.0\nidna==3.7\ntransformers==${VERSION}\n",
+            "six==1.16.0\ntransformers==4.40.0\ntransformers==@V\n",
+            'from setuptools import setup\nsetup(install_requires=["transformers==@V"])\n',
+            '[project]\ndynamic = ["dependencies"]\n[dependency-groups]\ndev = ["six==1.16.0"]\n',
+            "dependencies:\n- six=1.16.0\n- transformers[version='@V']\n",
+        ],
+    )
+    def test_it_does_not_pass_on_what_it_could_not_read(self, repro, text):
+        assert "could not be read" in repro("check", *self.sides(repro, {"env": text}), status=3).stdout
+
+    def test_an_unread_line_that_no_case_concerns_is_named_and_stops_nothing(self, repro):
+        said = repro("check", *self.sides(repro, {"env": "six==1.16.0\nidna==3.7\nours=>@V\n"})).stdout
+        assert "ours=>4.42.3 (not understood)" in said
+
+    def test_a_bug_that_the_old_release_has_too_is_not_new(self, repro):
+        answer = repro("check", *self.sides(repro, {"env": "datasets==@V"}, ("3.1.0", "3.6.0")), "--json", status=None)
+        assert "datasets-json-floats" in answer.json["still_hit"]

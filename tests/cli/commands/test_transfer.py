@@ -1,5 +1,6 @@
 import pytest
 
+from repro.registry.exchange import to_text
 from repro.registry.filesystem import Home
 from repro.registry.store import Store
 from tests.histories import results, write_case
@@ -59,3 +60,11 @@ def test_export_overwrites_no_other_file(repro):
     repro.script("mine", "notes.txt")
     assert "not a file of repro results" in repro("export", "-o", "notes.txt", status=2).stderr
     assert (repro.folder / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("key", ["uploaded", "fetched", "finished"])
+def test_an_export_from_the_future_is_refused(repro, key):
+    text = to_text(results(write_case(repro.folder), "pB"))
+    (repro.folder / "theirs.jsonl").write_text(text.replace(f'"{key}":"2026', f'"{key}":"2999'))
+    assert "which is in the future" in repro("import", "theirs.jsonl", status=2).stderr
+    assert "Exported 0 results" in repro("export").stderr
