@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName, default_environment
+from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -153,7 +154,13 @@ class Statements:
                     self.cannot_read(text, f"{name} is stated as {' and as '.join(map(str, versions))}", line, name)
                 continue
             packages[name] = str(versions[0])
-        # A range beside a pin, as a constraints file makes it, leaves nothing open.
+        # A range beside a pin, as a constraints file makes it, leaves nothing open, unless the two disagree.
+        for asked in [left for left in self._left_out if left.requirement]:
+            pinned = packages.get(asked.package or "")
+            if pinned and not Requirement(str(asked.requirement)).specifier.contains(pinned, prereleases=True):
+                self.cannot_read(
+                    asked.text, f"it rules out {pinned}, which is stated too", asked.line, asked.package, doubtful=False
+                )
         left_out = [line for line in self._left_out if not (line.requirement and line.package in packages)]
         left_out.sort(key=lambda line: line.line or 0)
         return StatedEnvironment(origin, packages, self.python, tuple(left_out), builds, interpreter)

@@ -43,6 +43,7 @@ _MENTION = re.compile(
     rf"""(?i)(?<![\w/.-])([a-z][\w-]*)(?:\[[\w,-]*\])?(?:\s+version)?"""
     rf"""(\s?[<>~=!]=\s?|\s?=>\s?|["']?\s?[:=,;|<>@]\s?["']?[=^~]*|\s\(|\sis\s|[\s-])({VERSION})"""
 )
+_KEY_WITH_VERSION = re.compile(r"""["']?([\w.-]+)["']?\s*[=:]\s*[\[{].*\d\.\d""")
 _LABEL = re.compile(r"[A-Za-z][\w .?()-]{0,40}:(\s|$)")
 _RELEASE_VALUE = re.compile(r":\s*v?\d+\.\d+\.\d")
 
@@ -84,13 +85,16 @@ def version_blocks(lines: Sequence[str]) -> set[int]:
 
 def note_mentions(found: Statements, text: str, line: int) -> None:
     """A sentence may as well speak of a version that works, so what it names is never taken."""
-    for label, joint, version in dict.fromkeys(_MENTION.findall(text)):
+    is_package = {}
+    for label, joint, version in _MENTION.findall(text):
         name = known_as(label)
-        if found.has(name) or name in _NO_PACKAGES or name in _PROSE:
-            continue
-        is_package = name in WELL_KNOWN or joint == "=="
-        if is_package or version.count(".") > 1:
+        if name in WELL_KNOWN or joint == "==" or version.count(".") > 1:
+            is_package[name] = name in WELL_KNOWN or joint == "=="
+    if (key := _KEY_WITH_VERSION.match(text)) and known_as(key[1]) in WELL_KNOWN:
+        is_package[known_as(key[1])] = True
+    for name, doubtful in is_package.items():
+        if not (found.has(name) or name in _NO_PACKAGES or name in _PROSE):
             reason = f"mentions {name} in passing; state it as {name}==VERSION"
-            found.cannot_read(text, reason, line, name, doubtful=is_package)
+            found.cannot_read(text, reason, line, name, doubtful=doubtful)
     if re.fullmatch(r"(?i)(version\W+)?v?\d+\.\d+\.\d\S*", text):
         found.cannot_read(text, "a version of no named package", line, doubtful=False)

@@ -24,7 +24,6 @@ _NOT_INDEXES = frozenset(["git", "vcs", "directory", "path", "url", "file", "arc
 
 def read_lock(found: Statements, text: str, origin: str) -> bool:
     """False if the text is no such file."""
-    text = re.sub(r"(?m)^[ \t]*```\w*$", "", text)
     try:
         if _JSON_LIST.match(text):
             _take_entries(found, json.loads(text))

@@ -38,7 +38,8 @@ def read_project(found: Statements, text: str, origin: str, include: Include) ->
         else:
             return False
     except (tomllib.TOMLDecodeError, configparser.Error, RecursionError) as error:
-        if "```" in text:  # A report that quotes such a file.
+        first = next(line for line in map(str.strip, text.split("\n")) if line and not line.startswith("#"))
+        if not re.match(r"\[|[\w.-]+\s*=\s", first):  # A report that quotes such a file.
             return False
         raise InputError(f"{origin} looks like a project's file, but is damaged: {error}.") from error
     except (KeyError, TypeError, AttributeError, ValueError) as error:

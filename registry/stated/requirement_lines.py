@@ -13,6 +13,7 @@ NOT_FROM_AN_INDEX = "installed from a folder, a repository or an address, not fr
 Include = Callable[[str], bool]
 """Reads the files that a name or a glob stands for, and says whether it could."""
 
+_PIP_SAYS = ("[notice]", "WARNING:", "DEPRECATION:")
 _INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[\s=]*(\S.*)")
 _LOCATION = re.compile(
     r"(?i)(-e|--editable)[\s=]+\S.*|((git|hg|svn|bzr)\+\S+|\.{1,2}([/\\\[]\S*)?|\S+\.(whl|tar\.gz))$"
@@ -46,8 +47,8 @@ def take_line(found: Statements, text: str, line: int | None, include: Include) 
 
 
 def note_not_understood(found: Statements, text: str, line: int | None) -> None:
-    named = re.match(r"""["']?([A-Za-z][\w.-]*?)(?:\[.*\])?(?:\s*[=<>~^@:!]|[\s-]+v?\d)""", text)
-    doubtful = bool(re.search(r"[\d/=]", text))
+    named = re.match(r"""["']?([A-Za-z][\w.-]*?)(?:\[.*\])?(?:\s*[=<>~^@!]|\s*:(?!/)|[\s-]+v?\d)""", text)
+    doubtful = bool(re.search(r"[\d/=]", text)) and not text.startswith(_PIP_SAYS)
     unread: Unread = "reference" if named and re.search(r"\$\{?\w|\{\{", text) else "line"
     found.cannot_read(text, line=line, name=named[1] if named else None, doubtful=doubtful, unread=unread)
 

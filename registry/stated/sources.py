@@ -71,10 +71,11 @@ def _read_any(found: Statements, text: str, origin: str, path: Path | None, seen
                 _read_any(found, _read(other), str(other), other, seen)
         return bool(files)
 
+    unfenced = re.sub(r"(?m)^[ \t]*```\w*$", "", text)
     is_structured = (
-        read_lock(found, text, origin)
-        or read_project(found, text, origin, include)
-        or read_conda_file(found, text, include)
+        read_lock(found, unfenced, origin)
+        or read_project(found, unfenced, origin, include)
+        or read_conda_file(found, unfenced, include)
     )
     if not is_structured:
         read_listing(found, text, include)

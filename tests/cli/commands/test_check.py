@@ -266,6 +266,8 @@ class TestGate:
             "six==1.16.0\nidna==3.7\ntransformers=>@V\n",
             "six==1.16.0\nidna==3.7\ntransformers==${VERSION}\n",
             "six==1.16.0\ntransformers==4.40.0\ntransformers==@V\n",
+            "transformers==4.40.0\ntransformers>=@V\n",
+            "six==1.16.0\ngit+https://example.org/transformers.git@v@V\n",
             'from setuptools import setup\nsetup(install_requires=["transformers==@V"])\n',
             '[project]\ndynamic = ["dependencies"]\n[dependency-groups]\ndev = ["six==1.16.0"]\n',
             "dependencies:\n- six=1.16.0\n- transformers[version='@V']\n",

@@ -131,6 +131,18 @@ def test_a_range_stays_a_range(text, requirement):
     assert (stated.packages, stated.requirements) == ({}, [requirement])
 
 
+def test_a_quoted_project_file_loses_no_package_in_silence():
+    fenced = f"```toml\n{FILES['poetry']['pyproject.toml']}```\n"
+    assert parse_environment(fenced).packages == BOTH
+    in_a_report = parse_environment(f"It broke.\nThis is mine:\n{fenced}Please have a look.\n")
+    assert {*in_a_report.packages, *(line.package for line in in_a_report.uncertain)} >= BOTH.keys()
+
+
+def test_pips_own_notices_put_nothing_in_doubt():
+    stated = parse_environment("six==1.16.0\nidna==3.7\n[notice] A new release of pip is available: 23.0.1 -> 24.0\n")
+    assert (len(stated.left_out), stated.uncertain) == (1, [])
+
+
 def test_a_package_from_a_repository_is_no_release():
     text = PROJECT + 'dependencies = ["peft==0.11.1"]\n[tool.uv.sources]\npeft = { git = "https://example.org/p" }\n'
     stated = parse_environment(text)
