@@ -25,6 +25,7 @@ from repro.registry.verdict import (
     avoiding,
     states_of,
     still_counting,
+    stretches,
 )
 from repro.registry.verdict.inference import infer
 from repro.registry.verdict.transitions import SymptomChange, find_symptom_changes, find_transitions
@@ -52,7 +53,8 @@ class History:
 
     @cached_property
     def states(self) -> dict[str, State]:
-        return states_of(self.releases, self.verdicts)
+        states = states_of(self.releases, self.verdicts)
+        return {v: State.NOT_RUN if state.inferred and v not in self.inferred else state for v, state in states.items()}
 
     @property
     def pin(self) -> Pin | None:
@@ -84,6 +86,9 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
     releases = _releases(case, records, measured)
     versions = [release.version for release in releases]
     verdicts = {release: reading.verdict for release, reading in measured.items()}
+    inferred = infer(releases, verdicts)
+    if variant:
+        inferred = _where_the_case_is_alike(inferred, verdicts, history_of(case, records, None, device))
     conclusions = [found for found in records.conclusions if found.device == device and not variant]
     # Of searches that ended at one commit, the newest.
     commits = {found.at: found for found in reversed(conclusions) if isinstance(found, CommitBoundary)}
@@ -93,13 +98,24 @@ def history_of(case: Case, records: Records, variant: str | None = None, device:
         device,
         releases,
         measured,
-        infer(releases, verdicts),
+        inferred,
         find_transitions(versions, verdicts),
         find_symptom_changes(versions, verdicts),
         tuple(sorted(commits.values(), key=lambda found: found.committed)),
         tuple(found for found in conclusions if isinstance(found, Explanation)),
         listed.releases if (listed := records.release_list(case.package)) else (),
     )
+
+
+def _where_the_case_is_alike(
+    inferred: dict[str, Outcome], verdicts: dict[str, Verdict], plain: History
+) -> dict[str, Outcome]:
+    """A variant runs the case's own code, so where the case changes or its control fails, the variant may as well."""
+    if not plain.measured:
+        return inferred
+    decided = (stretch for stretch in stretches(plain.states) if stretch.outcome and stretch.outcome.decisive)
+    alike = [[release for release in plain.releases if release.version in stretch.states] for stretch in decided]
+    return {version: inferred[version] for run in alike for version in infer(run, verdicts) if version in inferred}
 
 
 def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, list[Attempt]]) -> Reading | None:

@@ -96,3 +96,11 @@ def test_an_odd_import_is_refused_and_spoils_nothing(repro, sound, odd):
         "odd.jsonl, line " in repro("import", repro.script(exported.replace(sound, odd), "odd.jsonl"), status=2).stderr
     )
     assert "not measured yet" in repro("list", "--cases", "cases").stdout
+
+
+@pytest.mark.parametrize("key", ["uploaded", "fetched", "finished"])
+def test_an_export_from_the_future_is_refused(repro, key):
+    text = to_text(results(write_case(repro.folder), "pB"))
+    (repro.folder / "theirs.jsonl").write_text(text.replace(f'"{key}":"2026', f'"{key}":"2999'))
+    assert "which is in the future" in repro("import", "theirs.jsonl", status=2).stderr
+    assert "Exported 0 results" in repro("export").stderr
