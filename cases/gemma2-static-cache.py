@@ -21,6 +21,7 @@
 # symptoms = [
 #   { raises = "RuntimeError", match = "Index put requires .* got BFloat16 for the destination and Float for" },
 #   { raises = "RuntimeError", match = "expected m(at)?1 and m(at)?2 to have the same dtype.*float != c10::BFloat16" },
+#   { raises = "RuntimeError", match = "expected scalar type Float but found BFloat16" },  # the same matmul on CUDA
 # ]
 #
 # [tool.repro.workarounds]

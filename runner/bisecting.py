@@ -18,7 +18,14 @@ from repro.runner.events import BoundarySeen, Remark
 from repro.runner.experiment import Experiment, ProbeOptions
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure import Mixes, ReleaseAxis, Sampler, SearchResult, first_failing_release
+from repro.runner.measure import (
+    Mixes,
+    ReleaseAxis,
+    Sampler,
+    SearchResult,
+    advice_on_other_errors,
+    first_failing_release,
+)
 from repro.runner.measure.estimate import disk_estimate, search_estimate
 from repro.runner.planning import Resolved
 from repro.runner.search.confirm import CONFIDENCE, disagreements, locate
@@ -109,6 +116,8 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
             start=start, width=sampler.width, exhaustive=scope.exhaustive, oldest=oldest, expected=expected
         )
         _find_boundaries(result, sampler, axis.versions, strategy)
+        if advice := advice_on_other_errors(sampler, target):
+            session.observer(Remark(advice, warning=True))
     return result
 
 

@@ -14,7 +14,7 @@ from repro.runner.backends.existing import ExistingBackend
 from repro.runner.events import Observer, Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure import NamedPlans, Probe, Prober, Sampler
+from repro.runner.measure import NamedPlans, Probe, Prober, Sampler, rewording_advice
 from repro.runner.planning import Request, Resolved
 from repro.runner.session import Session
 
@@ -31,6 +31,8 @@ class RunResult:
     """None where this host lacks something that the case needs."""
     commit: str | None = None
     """For a case that lives in a repository."""
+    advice: str | None = None
+    """What to do about a case that fails another way."""
 
 
 def run(session: Session, target: Target, options: ProbeOptions | None = None) -> RunResult:
@@ -44,13 +46,17 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     except Inconclusive as need:
         return result(verdict=Verdict(Outcome.UNAVAILABLE, f"{need.message} {need.remedy}"))
     expected = None if experiment.symptoms else Outcome.PASS
+
+    def advice(reading: Reading) -> str | None:
+        return rewording_advice(session.prober, target, experiment, {"This": reading})
+
     if existing:
         assert existing.interpreter and existing.python
         backend = ExistingBackend(existing.interpreter, session.backend, session.stop)
         prober = Prober(backend, session.store, session.stop, session.observer, jobs=1, fresh=False)
         probe = Probe(experiment, Resolved.existing(existing.python, existing.packages))
         reading = prober.run(probe, f"in {existing.origin}")
-        return result(verdict=reading.verdict, expected=expected, reading=reading)
+        return result(verdict=reading.verdict, expected=expected, reading=reading, advice=advice(reading))
 
     request = _request(session.releases, target, experiment, options)
     sampler = Sampler(session.prober, NamedPlans(lambda _: session.planner.plans(request)), experiment, reuse=False)
@@ -65,7 +71,7 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
             as_written = replace(experiment, recipe=target.recipe(options.variant))
             release = reading.environment.packages[target.package]
             session.prober.place(Probe(as_written, sampler.plan(""), release), step=None)
-    return result(verdict=reading.verdict, expected=expected, reading=reading)
+    return result(verdict=reading.verdict, expected=expected, reading=reading, advice=advice(reading))
 
 
 def _existing(options: ProbeOptions, where: Where, observer: Observer) -> StatedEnvironment | None:

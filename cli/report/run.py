@@ -35,6 +35,7 @@ def _data(result: RunResult) -> dict[str, Any]:
         "outcome": result.verdict.outcome,
         "expected": result.expected,
         "detail": result.verdict.detail,
+        "advice": result.advice,
         "packages": environment.packages if environment else {},
         "commit": result.commit,
         "python": environment.python if environment else None,
@@ -58,6 +59,8 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
         blocks.append(Item([(where, Style.FAINT)]))
         if (output := result.reading.evidence.output.strip()) and status is not Status.ANSWERED:
             blocks.append(Verbatim([[(line, Style.FAINT)] for line in output.split("\n")[-_OUTPUT_LINES:]]))
+    if result.advice:
+        blocks.append(Item(result.advice))
     if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms):
         package = target.package if isinstance(target, Case) else "PACKAGE"
         blocks.append(Item(["Next: ", command_span("bisect", name, "--pkg", package)]))

@@ -89,7 +89,8 @@ def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, l
     for step in sorted({placement.step for placement in placements}):
         here = [placement for placement in placements if placement.step == step]
         runs = sorted({placement.run for placement in here if placement.run})
-        if counting := still_counting([attempt for run in runs for attempt in attempts.get(run, ())]):
+        known = [attempt for run in runs for attempt in attempts.get(run, ())]
+        if counting := still_counting(known, symptoms=case.table.symptoms):
             reading = Reading.judged(counting, case.table.symptoms, case.package)
             reading = replace(reading, reported_only=here[0].is_reported and best is None)
             if reading.outcome.decisive:

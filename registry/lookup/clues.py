@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from repro.registry.history import Histories
 from repro.registry.lookup.patterns import Pattern, portable
 from repro.registry.lookup.terms import terms_of
+from repro.registry.model import errors_of
 from repro.registry.verdict import Outcome
 
 _MESSAGES_KEPT = 12
@@ -46,7 +47,7 @@ def clues_of(histories: Histories) -> Clues:
     shown = [
         seen for history in histories.values() for seen in history.measured.values() if seen.outcome is Outcome.BUG
     ]
-    raised = [exception for reading in shown for exception in reading.attempts[0].evidence.exceptions]
+    raised = [exception for reading in shown for exception in errors_of(reading.attempts[0].evidence)]
     messages = sorted({" ".join(reading.verdict.detail.split()) for reading in shown})[:_MESSAGES_KEPT]
 
     module = case.package.replace("-", "_")

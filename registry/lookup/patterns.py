@@ -3,6 +3,10 @@
 import re
 from dataclasses import dataclass
 
+import regex
+
+from repro.registry.util import PatternTooSlow, search_within_limit
+
 _LEADING_FLAGS = re.compile(r"\(\?([aimsu]+)\)")
 _PIECE = re.compile(
     r"""
@@ -26,8 +30,10 @@ class Pattern:
     ignore_case: bool
 
     def search(self, text: str) -> str | None:
-        found = re.search(self.source, text, re.ASCII | (re.IGNORECASE if self.ignore_case else 0))
-        return found[0] if found else None
+        try:
+            return search_within_limit(self.source, text, regex.ASCII | (regex.IGNORECASE if self.ignore_case else 0))
+        except (PatternTooSlow, ValueError):  # One case's pattern is not to hide the other cases.
+            return None
 
 
 def portable(pattern: str) -> Pattern | None:

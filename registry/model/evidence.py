@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal, Self
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, field_validator
 
 from repro.registry.model.key import Run
 from repro.registry.util import Value
@@ -36,9 +36,15 @@ class Raised(Value):
     """The script's own statements that led here, outermost first."""
     link: Literal["cause", "context"] | None = None
     """How the exception before this one in the chain refers to it."""
+    child_output: str = ""
+    """The end of what a failed child process said, where the script captured it."""
 
     def __str__(self) -> str:
         return f"{self.types[0]}: {self.message}" if self.message else self.types[0]
+
+
+Chain = tuple[Raised, ...]
+"""An exception, then what led to it."""
 
 
 class Ending(StrEnum):
@@ -57,6 +63,10 @@ class Evidence(Value):
     signal: str | None = None
     exceptions: tuple[Raised, ...] = ()
     """The one that ended the script first, then what led to it."""
+    grouped_exceptions: tuple[Chain, ...] = ()
+    """The members of an exception group after the first, which is in `exceptions`."""
+    thread_exceptions: tuple[Chain, ...] = ()
+    """Those that threads died of."""
     output: str = ""
     """Standard output and error as they interleaved, trimmed and redacted."""
     seconds: float = 0
@@ -67,6 +77,13 @@ class Evidence(Value):
     """Details that do not key a result, such as Python's patch level or the GPU driver."""
     artifact: str | None = None
     """What the script wrote to the file named by REPRO_ARTIFACT."""
+
+    @field_validator("grouped_exceptions", "thread_exceptions")
+    @classmethod
+    def _named(cls, chains: tuple[Chain, ...]) -> tuple[Chain, ...]:
+        if not all(chain and all(raised.types for raised in chain) for chain in chains):
+            raise ValueError("expected each exception to name its class")
+        return chains
 
     @property
     def changed_files(self) -> str | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import tokenize
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ from repro.registry.errors import InputError
 from repro.registry.util import MIB, decode, digest_of, read_bytes, split_script
 
 MAX_SCRIPT_BYTES = MIB
+_SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".fish", ".bat", ".cmd", ".ps1", ".slurm", ".sbatch")
+_SHELL_LINE = re.compile(rb"#!.*\b(ba|da|z|k|fi)?sh\b")
+_DOCUMENT_SUFFIXES = (".md", ".markdown", ".rst", ".html", ".json", ".toml", ".yml", ".yaml", ".lock", ".log")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,16 @@ def read_script(path: Path) -> Script:
             f"{path} is a notebook, and repro runs scripts.", f"Convert it: jupyter nbconvert --to script {path}"
         )
     content = read_bytes(path, MAX_SCRIPT_BYTES)
+    suffix = path.suffix.lower()
+    # Python would fail on these in every release, and that failure would be taken for the bug.
+    if suffix in _SHELL_SUFFIXES or (suffix != ".py" and _SHELL_LINE.match(content)):
+        raise InputError(
+            f"{path} is a shell script, and repro runs Python.",
+            "Name the Python script that it starts, with its arguments after `--`. Or write one that runs it with"
+            " subprocess.run(..., check=True), and give the shell script with --include.",
+        )
+    if suffix in _DOCUMENT_SUFFIXES:
+        raise InputError(f"{path} is not a Python script.", "Put the code that shows the bug in a .py file.")
     return Script(path.name, decode(content, str(path), _declared_encoding(content)))
 
 

@@ -1,15 +1,15 @@
 """How a bug shows, and whether a piece of evidence shows it."""
 
-import re
 import signal as signals
 from typing import Self
 
+import regex
 from pydantic import field_validator, model_validator
 
 from repro.registry.model.evidence import Ending, Evidence, Raised
-from repro.registry.util import Value
-
-_QUOTED_SOURCE = re.compile(r'(?m)(^ *File ".*", line \d+.*\n)(?:    .*\n)+')
+from repro.registry.model.failures import errors_of
+from repro.registry.model.tracebacks import without_quoted_source
+from repro.registry.util import Value, compiled_pattern, search_within_limit
 
 
 class Symptom(Value):
@@ -28,10 +28,7 @@ class Symptom(Value):
     @field_validator("match")
     @classmethod
     def _compiles(cls, pattern: str | None) -> str | None:
-        try:
-            re.compile(pattern or "")
-        except re.error as error:
-            raise ValueError(f"expected a regular expression: {error}") from error
+        compiled_pattern(pattern or "")
         return pattern
 
     @field_validator("signal", mode="before")
@@ -54,8 +51,9 @@ class Symptom(Value):
         return self
 
     def shown_by(self, evidence: Evidence) -> bool:
+        """Raises PatternTooSlow if that cannot be found out in time."""
         if self.raises:
-            return any(self._is(raised) for raised in evidence.exceptions)
+            return any(self._is(raised) for raised in errors_of(evidence))
         if self.timeout:
             ended_so = evidence.ending is Ending.TIMEOUT
         elif self.signal:
@@ -64,13 +62,16 @@ class Symptom(Value):
             ended_so = evidence.exit_code == self.exit and not evidence.exceptions
         else:
             ended_so = evidence.ending in (Ending.EXITED, Ending.SIGNALLED)
-        return ended_so and (not self.match or any(re.search(self.match, text, re.M) for text in _said(evidence)))
+        return ended_so and (not self.match or any(self._found_in(text, regex.M) for text in _said(evidence)))
+
+    def _found_in(self, text: str, flags: int = 0) -> bool:
+        return search_within_limit(self.match or "", without_quoted_source(text), flags) is not None
 
     def _is(self, raised: Raised) -> bool:
         module = raised.frames[-1].module if raised.frames else ""
         return (
             (self.raises or "").rpartition(".")[2] in raised.types
-            and (not self.match or re.search(self.match, raised.message) is not None)
+            and (not self.match or self._found_in(raised.message))
             and (not self.raised_in or f"{module}.".startswith(f"{self.raised_in.replace('-', '_')}."))
             and (not self.statements or self.statements == raised.statements)
         )
@@ -93,10 +94,5 @@ class Symptom(Value):
 
 
 def _said(evidence: Evidence) -> list[str]:
-    messages = [text for raised in evidence.exceptions for text in (str(raised), raised.message)]
-    return [*messages, evidence.signal or "", without_quoted_source(evidence.output)]
-
-
-def without_quoted_source(output: str) -> str:
-    """A traceback quotes source lines, and a pattern found there was never printed or raised."""
-    return _QUOTED_SOURCE.sub(r"\1", output)
+    messages = [text for raised in errors_of(evidence) for text in (str(raised), raised.message)]
+    return [*messages, evidence.signal or "", evidence.output]

@@ -2,6 +2,7 @@
 
 from repro.registry.util.files import absolute, folder_lock, packaged_files, remove_tree, write_atomically
 from repro.registry.util.names import did_you_mean, exact_version, package_name, parse_requirement, parse_version
+from repro.registry.util.patterns import PatternTooSlow, compiled_pattern, search_within_limit
 from repro.registry.util.pep723 import as_block, split_script
 from repro.registry.util.redaction import printable, redact, without_credentials
 from repro.registry.util.sizes import format_size, parse_size

@@ -3,7 +3,9 @@
 from repro.registry.verdict.faults import (
     DISK_FULL,
     containment_cause,
+    does_not_compile,
     met_an_outage,
+    outside_kill,
     ran_out_of_disk,
     tells_of_an_outage,
 )
@@ -11,6 +13,7 @@ from repro.registry.verdict.learn import learn_symptom, learned_in_words
 from repro.registry.verdict.outcome import Outcome, Verdict, describe, judge, prevailing, tally
 from repro.registry.verdict.pins import avoiding, undoing
 from repro.registry.verdict.reading import Reading, still_counting
+from repro.registry.verdict.rewording import reworded_pattern
 from repro.registry.verdict.states import State, Stretch, states_of, stretches
 from repro.registry.verdict.transitions import Transition
 

@@ -1,8 +1,11 @@
 """Failures that are the doing of the host or of our own containment, and not of any release."""
 
 import re
+import shlex
+from collections.abc import Container, Iterator, Sequence
+from pathlib import PurePosixPath
 
-from repro.registry.model import Ending, Evidence
+from repro.registry.model import Ending, Evidence, Raised, Symptom, errors_of
 
 _NETWORK_TYPES = {
     *("gaierror", "NameResolutionError", "ProxyError", "OfflineModeIsEnabled", "LocalEntryNotFoundError"),
@@ -19,6 +22,32 @@ _OUTAGE_WORDS = re.compile(
 )
 DISK_FULL = re.compile("No space left on device|Disk quota exceeded|not enough space on the disk")
 _NO_GPU_WORDS = re.compile("No CUDA GPUs are available|Found no NVIDIA driver|No GPU found|CUDA is required but not")
+_MISSING_WORDS = re.compile(r"(?i)no such file|not found|not exist|(unable to|cannot|can't|could ?n.t) (find|open)")
+# The signals that people, schedulers and the kernel stop a process with, and the statuses that a shell gives for them.
+_STOPPING = {"SIGHUP": 129, "SIGINT": 130, "SIGKILL": 137, "SIGTERM": 143}
+_CHILD_STOPPED = re.compile(r"(?:died with <Signals\.|terminated with signal )(SIG[A-Z]+)")
+
+
+def outside_kill(evidence: Evidence, symptoms: Sequence[Symptom] = ()) -> str | None:
+    """The signal that stopped the script or its child, unless a symptom expects just that. A crash is no such kill."""
+    names = [evidence.signal, *(name for name, status in _STOPPING.items() if status == evidence.exit_code)]
+    for raised in evidence.exceptions[:1]:
+        names += ["SIGINT"] if "KeyboardInterrupt" in raised.types else _CHILD_STOPPED.findall(raised.message)
+    name = next((name for name in names if name in _STOPPING), None)
+    if name is None:
+        return None
+    expected = (
+        name == symptom.signal or name in (symptom.match or "") or _STOPPING[name] == symptom.exit
+        for symptom in symptoms
+    )
+    return None if any(expected) else name
+
+
+def does_not_compile(evidence: Evidence) -> bool:
+    """Whether Python refused the script itself. A SyntaxError in anything that the script ran has frames."""
+    return any(
+        {"SyntaxError", "Exception"} <= set(raised.types) and not raised.frames for raised in evidence.exceptions[:1]
+    )
 
 
 def ran_out_of_disk(evidence: Evidence) -> bool:
@@ -26,7 +55,7 @@ def ran_out_of_disk(evidence: Evidence) -> bool:
 
 
 def lacked_network(evidence: Evidence) -> bool:
-    types = {name for raised in evidence.exceptions for name in raised.types}
+    types = {name for raised in errors_of(evidence) for name in raised.types}
     return _says(evidence, _NETWORK_WORDS) or bool(types & _NETWORK_TYPES)
 
 
@@ -39,28 +68,25 @@ def tells_of_an_outage(text: str) -> bool:
     return bool(_NETWORK_WORDS.search(text) or _OUTAGE_WORDS.search(text))
 
 
-def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld_files: set[str]) -> str | None:
+def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld_files: Container[str]) -> str | None:
     """Why this failure is of our making, with the remedy; None if nothing suggests that it is.
 
-    `withheld_variables` are set for the user but not for the probe; `withheld_files` are the names of files that lie
+    `withheld_variables` are set for the user but not for the probe; `withheld_files` are the paths of files that lie
     beside the script, or in the user's working folder, but not beside the probe.
     """
-    if evidence.ending in (Ending.MEMORY, Ending.PROCESSES) or evidence.signal == "SIGKILL":
+    if evidence.ending in (Ending.MEMORY, Ending.PROCESSES):
         return "it was killed for what it used. Raise the limit with --memory"
     if lacked_network(evidence):
         return "it tried to reach the network or the Hugging Face Hub, which a probe may not. Allow that with --hub"
     if _says(evidence, _NO_GPU_WORDS):
         return "it wants a GPU, and a CPU probe sees none. Use --device cuda"
-    for raised in evidence.exceptions:
+    for raised in errors_of(evidence):
         named = set(re.findall(r"[\w.-]+", raised.message))
         # Short names such as `_` or `CI` would be found in any message.
         if variables := sorted(name for name in named & withheld_variables if len(name) > 4 and name.isupper()):
             return f"it reads {variables[0]}, which a probe is not given. Pass it with --pass-env {variables[0]}"
-        if {"OSError", "ImportError"}.intersection(raised.types):
-            paths = re.findall(r"'(?:<probe>/(?:work|home)/|\./)?([^'/]+)", raised.message)
-            wanted = {*paths, *(f"{path}.py" for path in paths if "ImportError" in raised.types)}
-            if files := sorted(wanted & withheld_files):
-                return f"it reads {files[0]}, and a probe runs in a folder of its own. Add --include {files[0]}"
+        if file := next((path for path in _missing_paths(raised) if path in withheld_files), None):
+            return f"it reads {file}, and a probe runs in a folder of its own. Add --include {shlex.quote(file)}"
         if "EOFError" in raised.types and "reading a line" in raised.message:
             return "it waits for keyboard input, and a probe has none. Remove the prompt"
         if "Read-only file system" in raised.message:
@@ -68,9 +94,25 @@ def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld
     return None
 
 
+def _missing_paths(raised: Raised) -> Iterator[str]:
+    """The relative paths that it may be about, each after the folders that hold it."""
+    is_import = "ImportError" in raised.types
+    if not (is_import or "OSError" in raised.types or _MISSING_WORDS.search(raised.message)):
+        return
+    quoted = [text for _, text in re.findall(r"""(['"`])(.+?)\1""", raised.message)]
+    # Libraries that are not written in Python often give the path bare. Any word might be a file's name, though.
+    words = [word.strip("""'"`.,:;()[]""") if word[:2] != "./" else word for word in raised.message.split()]
+    bare = [word for word in words if len(words) == 1 or re.search(r"\w[./]\w", word)]
+    for text in (*quoted, *bare, raised.message):
+        path = PurePosixPath(re.sub(r"^(file://)?<probe>/(work|home)/", "", text))
+        if not path.is_absolute() and ".." not in path.parts:
+            yield from ("/".join(path.parts[: depth + 1]) for depth in range(len(path.parts)))
+            yield from [f"{path}.py"] if is_import else []
+
+
 def _says(evidence: Evidence, words: re.Pattern[str]) -> bool:
-    if evidence.exit_code == 0:
-        return False
-    # Earlier output may be a warning about something that the script survived.
-    texts = [raised.message for raised in evidence.exceptions] or [evidence.output[-1000:]]
+    texts = [raised.message for raised in errors_of(evidence)]
+    if evidence.exit_code != 0 and not evidence.exceptions:
+        # Earlier output may be a warning about something that the script survived.
+        texts.append(evidence.output[-1000:])
     return any(words.search(text) for text in texts)

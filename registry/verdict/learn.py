@@ -3,7 +3,16 @@
 import ast
 import re
 
-from repro.registry.model import Ending, Evidence, Raised, Symptom, without_quoted_source
+from repro.registry.model import (
+    Chain,
+    Ending,
+    Evidence,
+    Raised,
+    Symptom,
+    failures_of,
+    tracebacks_in,
+    without_quoted_source,
+)
 
 _MAX_PATTERN_SOURCE = 240
 _CHANGEABLE = re.compile(
@@ -13,18 +22,22 @@ _CHANGEABLE = re.compile(
       | (?P<identifier>\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}
                             |(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}|tmp\w{8})\b)
       | (?P<numbers>(?<=[\[(])\s*-?\d[\d.e+\s,-]*(?=[\])]))
-      | (?P<version>(?<![\w.])v?\d+(?:\.\d+)+(?:\.?(?:a|b|rc|dev|post)\d+)*(?:\+[\w.]*\w)?(?![\w]))
+      | (?P<version>(?<![\w.])v?\d+(?:(?:\.\d+)+|(?=\.?(?:a|b|rc|dev|post)\d))
+                    (?:[._-]?(?:alpha|beta|a|b|rc|dev|post)(?:\.?\d+)?)*(?:\+[\w.]*\w)?(?![\w]))
+      | (?P<stage>(?<=['"])(?:rc|dev|post)\d+(?=['"]))
       | (?P<number>(?<![\w.])-?\d+(?:\.\d*)?(?:e[-+]?\d+)?(?:x\d+)*(?:(?=[a-zA-Z]{1,3}\b)|(?!\w)))
       | (?P<space>\s+)""",
     re.VERBOSE,
 )
 _NUMBER = r"-?(?:v?\d[\w.+-]*|nan|inf)"
+_ANYTHING = r"[\s\S]*"
 _STAND_INS = {
     "address": r"0x\w+",
     "link": r"\S+",
     "path": r".+?",
     "identifier": r"[\w-]+",
     "numbers": r"[\d.e+\s,-]*",
+    "stage": r"(?:rc|dev|post)\d+",
     "version": _NUMBER,
     "number": _NUMBER,
 }
@@ -32,14 +45,10 @@ _STAND_INS = {
 
 def learn_symptom(evidence: Evidence, source: str) -> Symptom:
     """`evidence` is of a failed run of the script whose text is `source`."""
-    if evidence.ending is Ending.TIMEOUT:
-        return Symptom(timeout=True)
-    if evidence.ending is Ending.SIGNALLED:
-        return Symptom(signal=evidence.signal)
-    if not evidence.exceptions:
-        last_line = without_quoted_source(evidence.output).strip().rpartition("\n")[2]
-        return Symptom(exit=evidence.exit_code, match=generalise(last_line))
-    raised = _most_telling(evidence.exceptions)
+    failures = failures_of(evidence)
+    if not failures:
+        return _without_exception(evidence)
+    raised = most_telling(failures[0].chain)
     pattern = generalise(raised.message)
     is_check = "AssertionError" in raised.types
     if is_check and raised.statements and raised.statements[-1].startswith("assert") and not _in_loop(raised, source):
@@ -50,11 +59,26 @@ def learn_symptom(evidence: Evidence, source: str) -> Symptom:
     return Symptom(raises=raised.types[0], match=pattern, statements=raised.statements if by_place else ())
 
 
+def _without_exception(evidence: Evidence) -> Symptom:
+    if evidence.ending is Ending.TIMEOUT:
+        return Symptom(timeout=True)
+    if evidence.ending is Ending.SIGNALLED:
+        return Symptom(signal=evidence.signal)
+    last_line = without_quoted_source(evidence.output).strip().rpartition("\n")[2]
+    said = [last_line]
+    # Either may be the real error: the script may have survived the traceback, or only be saying that it failed.
+    if printed := tracebacks_in(evidence.output):
+        raised = most_telling(printed[-1].chain)
+        error = str(raised).partition("\n")[0]
+        said = [error] if error in last_line else [error, last_line]
+    return Symptom(exit=evidence.exit_code, match=_ANYTHING.join(filter(None, map(generalise, said))) or None)
+
+
 def learned_in_words(symptom: Symptom) -> str:
     """Such as `TypeError: missing <number> required`."""
     if symptom.match is None:
         return str(symptom)
-    names = {pattern: f"<{name}>" for name, pattern in _STAND_INS.items()} | {r"\s+": " ", r"\b": ""}
+    names = {pattern: f"<{name}>" for name, pattern in _STAND_INS.items()} | {r"\s+": " ", r"\b": "", _ANYTHING: " … "}
     pieces = "|".join([*map(re.escape, names), r"\\."])
     message = re.sub(pieces, lambda piece: names.get(piece[0], piece[0][1:]), symptom.match)
     place = f" at `{symptom.statements[-1]}`" if symptom.statements else ""
@@ -89,7 +113,7 @@ def _escape(text: str) -> str:
     return re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", text)
 
 
-def _most_telling(chain: tuple[Raised, ...]) -> Raised:
+def most_telling(chain: Chain) -> Raised:
     """The root cause. Wrappers such as "Could not import module X" cover many faults, and change between releases."""
     telling = chain[0]
     for raised in chain[1:]:

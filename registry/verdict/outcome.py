@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from repro.registry.model import Ending, Evidence, Symptom
-from repro.registry.util import shorten
+from repro.registry.model import Ending, Evidence, Symptom, errors_of, failures_of
+from repro.registry.util import PatternTooSlow, shorten
+from repro.registry.verdict.faults import does_not_compile
 
 CANNOT_TELL_EXIT = 125
 
@@ -48,15 +49,21 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
     if package in evidence.shadowed:
         elsewhere = evidence.shadowed[package]
         return Verdict(Outcome.UNAVAILABLE, f"imported {package} from {elsewhere}, not from the installed release")
-    if evidence.exit_code == 0:
+    if does_not_compile(evidence):
+        return Verdict(Outcome.UNAVAILABLE, f"the script is not valid Python here: {describe(evidence)}")
+    if evidence.exit_code == 0 and not failures_of(evidence):
         return Verdict(Outcome.PASS)
-    for raised in evidence.exceptions:
+    for raised in errors_of(evidence):
         if _UNSUITED_HOST.search(raised.message):
             return Verdict(Outcome.UNAVAILABLE, _first_line(str(raised)))
+    slow = None
     for position, symptom in enumerate(symptoms):
-        if symptom.shown_by(evidence):
-            return Verdict(Outcome.BUG, describe(evidence), position)
-    return Verdict(Outcome.OTHER_ERROR, describe(evidence))
+        try:
+            if symptom.shown_by(evidence):
+                return Verdict(Outcome.BUG, describe(evidence), position)
+        except PatternTooSlow:
+            slow = f"the pattern /{shorten(symptom.match or '', 80)}/ takes too long to match, so simplify it"
+    return Verdict(Outcome.UNAVAILABLE, slow) if slow else Verdict(Outcome.OTHER_ERROR, describe(evidence))
 
 
 def prevailing(verdicts: Sequence[Verdict]) -> Verdict:
@@ -81,8 +88,8 @@ def describe(evidence: Evidence) -> str:
             return f"killed by {evidence.signal}"
         case Ending.NOT_RUN:
             return _first_line(evidence.output)
-    if evidence.exceptions:
-        return _first_line(str(evidence.exceptions[0]))
+    if evidence.exit_code != CANNOT_TELL_EXIT and (failures := failures_of(evidence)):
+        return _first_line(str(failures[0].chain[0])) + ("" if evidence.exit_code else " (in a thread or a worker)")
     last_line = _first_line(evidence.output.strip().rpartition("\n")[2])
     if evidence.exit_code == CANNOT_TELL_EXIT:
         return last_line or "the script cannot tell here (exit 125)"

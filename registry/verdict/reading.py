@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from repro.registry.model import Attempt, Ending, Environment, Evidence, Limits, Symptom
+from repro.registry.verdict.faults import outside_kill
 from repro.registry.verdict.outcome import Outcome, Verdict, judge, prevailing, tally
 
 
@@ -53,8 +54,12 @@ class Reading:
         return len(tally(self.verdicts)) > 1
 
 
-def still_counting(attempts: Sequence[Attempt], limits: Limits | None = None) -> list[Attempt]:
+def still_counting(
+    attempts: Sequence[Attempt], limits: Limits | None = None, symptoms: Sequence[Symptom] = ()
+) -> list[Attempt]:
     """Those that would end the same way under `limits`, or else under the most room that any of them was given."""
+    # Earlier versions stored these.
+    attempts = [attempt for attempt in attempts if not outside_kill(attempt.evidence, symptoms)]
 
     def holds(attempt: Attempt) -> bool:
         asked = [limits] if limits else [other.limits for other in attempts if other.limits.covers(attempt.limits)]

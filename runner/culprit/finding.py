@@ -16,7 +16,15 @@ from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.culprit.within import BreakingRelease, locate_release
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measure import TRIES_AT_BAD, Mixes, Sampler, SearchResult, first_failure, how_it_ended
+from repro.runner.measure import (
+    TRIES_AT_BAD,
+    Mixes,
+    Sampler,
+    SearchResult,
+    advice_on_other_errors,
+    first_failure,
+    how_it_ended,
+)
 from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements, passes_to_trust
 from repro.runner.search.minimise import essential
 from repro.runner.session import Session
@@ -98,7 +106,10 @@ def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> No
             "It may not be the packages: a GPU (--device cuda), a variable (--pass-env), Python (--python).",
         )
     if failure is None:
-        raise omissions.explaining(f"The failing environment, as rebuilt here, {how_it_ended(reading.verdict)}")
+        raise omissions.explaining(
+            f"The failing environment, as rebuilt here, {how_it_ended(reading.verdict)}",
+            advice_on_other_errors(ends, target),
+        )
     if ends.learned:
         omissions.refuse_missing_module(reading)
 

@@ -29,7 +29,9 @@ def is_settled(history: History, release: Release, limits: Limits) -> bool:
     """Whether measuring it again, under those limits, could tell nothing new."""
     known = history.measured.get(release.version)
     # A refusal may have been the index's doing, and asking again runs nothing.
-    if known is None or known.reported_only or not (attempts := still_counting(known.attempts, limits)):
+    if known is None or known.reported_only:
+        return False
+    if not (attempts := still_counting(known.attempts, limits, history.case.table.symptoms)):
         return False
     # Until its day was over, a dependency's release could still change its environment.
     return not _day_is_over(release) or any(_day_is_over(release, attempt.finished) for attempt in attempts)

@@ -1,16 +1,28 @@
 """The step with which every search begins: see the script fail, and learn the symptom if none was declared."""
 
 import os
+import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
-from repro.registry.verdict import Outcome, Verdict, containment_cause, learn_symptom, learned_in_words
+from repro.registry.model import SCRIPT_FOLDER, Evidence, Script
+from repro.registry.verdict import (
+    Outcome,
+    Reading,
+    Verdict,
+    containment_cause,
+    does_not_compile,
+    judge,
+    learn_symptom,
+    learned_in_words,
+)
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
+from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import Sampler
 
 TRIES_AT_BAD = 3
@@ -25,6 +37,7 @@ def first_failure(sampler: Sampler[str], order: Sequence[str], target: Target, t
             batch = order[position : position + (sampler.width if position else 1)]
             sampler.sample(dict.fromkeys(batch, 1), len(order) - position)
         sampler.read_until_failure(point, runs)
+        _refuse_invalid_python(sampler.experiment.script, sampler.readings[point])
         if sampler.fails(point):
             if not sampler.experiment.symptoms:
                 _learn_at(point, sampler, target)
@@ -38,24 +51,67 @@ def how_it_ended(verdict: Verdict) -> str:
     return f"{how.get(verdict.outcome, 'cannot be tested')}: {verdict.detail}"
 
 
+def advice_on_other_errors(sampler: Sampler[str], target: Target) -> str | None:
+    """What to do about the points that fail another way, if their errors suggest anything."""
+    odd = {point: seen for point, seen in sampler.readings.items() if seen.outcome is Outcome.OTHER_ERROR}
+    for point, reading in odd.items():
+        if reading.evidence and (cause := _our_doing(reading.evidence, sampler.experiment, target)):
+            return f"At {sampler.axis.label(point)}, the script fails because of how repro runs it: {cause}."
+    named = {f"The error at {sampler.axis.label(point)}": reading for point, reading in odd.items()}
+    return rewording_advice(sampler.prober, target, sampler.experiment, named)
+
+
+def _refuse_invalid_python(script: Script, reading: Reading) -> None:
+    """Where the script or a module beside it does not compile, no release can be to blame."""
+    evidence = reading.evidence
+    if not (evidence and evidence.exceptions and "SyntaxError" in evidence.exceptions[0].types):
+        return
+    blamed = re.findall(rf'(?m)^  File "{SCRIPT_FOLDER}(.*)", line \d+$', evidence.output)
+    source = script.encoded() if does_not_compile(evidence) else script.files.get(blamed[-1]) if blamed else None
+    if source is None:
+        return
+    try:
+        compile(source, "script", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError):
+        if re.search(rb"(?m)^\s*(>>>|In \[\d+\]:) ", source):
+            remedy = "It looks like a pasted session. Remove the prompts, such as `>>> `, and the lines of output."
+        elif re.search(rb"(?m)^(```|[!%]\w)", source):
+            remedy = "Keep only the Python: remove Markdown, and a notebook's `!` and `%` lines."
+        else:
+            remedy = "Correct it. If it is written for a newer Python, choose that with --python."
+        raise Inconclusive(f"The script is not valid Python: {evidence.exceptions[0]}", remedy) from None
+    # Otherwise only this release's Python is too old for it, and another release may have a newer one.
+
+
 def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
     experiment = sampler.experiment
     attempt, verdict = next(run for run in sampler.readings[point].runs if run[1].outcome is Outcome.OTHER_ERROR)
     # Every release would seem to have a bug that our own containment caused.
-    withheld = os.environ.keys() - experiment.variables.keys()
-    if cause := containment_cause(attempt.evidence, withheld, _withheld_files(experiment, target)):
+    if cause := _our_doing(attempt.evidence, experiment, target):
         raise Inconclusive(f"The script fails because of how repro runs it: {cause}. It said: {verdict.detail}")
     symptom = learn_symptom(attempt.evidence, experiment.script.source)
-    if not symptom.shown_by(attempt.evidence):
+    if judge(attempt.evidence, [symptom]).outcome is not Outcome.BUG:
         raise Inconclusive(f"No symptom could be learned from this failure: {verdict.detail}", "Give one with --match.")
     sampler.prober.observer(Remark(f"Learned at {sampler.axis.label(point)}: the bug is {learned_in_words(symptom)}"))
     sampler.look_for(symptom)
     sampler.read(point)
 
 
-def _withheld_files(experiment: Experiment, target: Target) -> set[str]:
-    nearby: set[str] = set()
-    for folder in (target.path.parent, Path.cwd(), Path.home()):
-        with suppress(OSError):
-            nearby.update(entry.name for entry in folder.iterdir())
-    return nearby - {target.path.name, *(path.partition("/")[0] for path in experiment.script.files)}
+def _our_doing(evidence: Evidence, experiment: Experiment, target: Target) -> str | None:
+    folders, script = (target.path.parent, Path.cwd(), Path.home()), experiment.script
+    files = _WithheldFiles(folders, (target.path.name, *script.files))
+    return containment_cause(evidence, os.environ.keys() - experiment.variables.keys(), files)
+
+
+@dataclass(frozen=True)
+class _WithheldFiles:
+    """The relative paths that exist for the user, but not for the probe."""
+
+    folders: Sequence[Path]
+    given: Sequence[str]
+
+    def __contains__(self, path: object) -> bool:
+        if any(f"{file}/".startswith(f"{path}/") for file in self.given):
+            return False
+        # Not Path.exists, which raises on an overlong name.
+        return any(os.path.exists(folder / str(path)) for folder in self.folders)  # noqa: PTH110

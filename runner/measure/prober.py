@@ -12,7 +12,16 @@ from typing import TypeVar
 from repro.registry.errors import HostFault, HostOutOfMemory, TransientFault
 from repro.registry.model import Attempt, Ending, Evidence
 from repro.registry.store import Store
-from repro.registry.verdict import Outcome, Reading, describe, judge, met_an_outage, ran_out_of_disk, still_counting
+from repro.registry.verdict import (
+    Outcome,
+    Reading,
+    describe,
+    judge,
+    met_an_outage,
+    outside_kill,
+    ran_out_of_disk,
+    still_counting,
+)
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Experiment
@@ -68,7 +77,7 @@ class Prober:
             return Reading.refused(probe.plan.reason)
         run = probe.experiment.question.run_in(probe.plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
-        attempts = still_counting(known, probe.experiment.limits)
+        attempts = still_counting(known, probe.experiment.limits, probe.experiment.symptoms)
         return probe.experiment.judged(attempts) if attempts else None
 
     def read(self, probe: Probe, label: str) -> Reading:
@@ -111,6 +120,10 @@ class Prober:
         placements = self._store.placements(experiment.script.digest)
         return {there.release for there in placements if (there.package, there.host) == (experiment.package, self.host)}
 
+    def stored_attempts(self, experiment: Experiment) -> list[Attempt]:
+        """Of this script, in any environment and on any host."""
+        return self._store.records(experiment.script.digest).attempts
+
     def _warn_of_repeats(self, experiment: Experiment) -> None:
         with self._counting:
             if experiment.repeated and not experiment.side_by_side and experiment.script.digest not in self._warned:
@@ -135,6 +148,12 @@ class Prober:
                 evidence = self._backend.run(job)
         if changed := evidence.changed_files:
             self.observer(Remark(f"The script changed installed files ({changed}); they were purged.", warning=True))
+        if signal := outside_kill(evidence, experiment.symptoms):
+            raise TransientFault(
+                f"A probe was stopped by {signal}, which repro did not send.",
+                "Run again once nothing else stops it: a scheduler, or the kernel when memory is short. If the script"
+                f" sends that signal itself and this is the bug, give --match {signal}.",
+            )
         _raise_if_fault(experiment, evidence)
         return evidence
 

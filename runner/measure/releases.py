@@ -8,7 +8,7 @@ from repro.registry.model import Release
 from repro.registry.util import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
-from repro.runner.measure.failure import TRIES_AT_BAD, first_failure, how_it_ended
+from repro.runner.measure.failure import TRIES_AT_BAD, advice_on_other_errors, first_failure, how_it_ended
 from repro.runner.measure.prober import Probe
 from repro.runner.measure.sampler import Sampler
 from repro.runner.planning import Planner, Request
@@ -47,8 +47,10 @@ def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: T
     if named and not odd:
         runs = counted(len(sampler.seen[order[0]]), "run")
         raise Inconclusive(f"The script does not fail at {package} {order[0]}: it passed {runs}.", remedy)
+    advice = advice_on_other_errors(sampler, target)
     if named:
-        raise Inconclusive(f"{package} {odd[0]} {how_it_ended(verdicts[odd[0]])}")
+        raise Inconclusive(f"{package} {odd[0]} {how_it_ended(verdicts[odd[0]])}", advice)
+    remedy = advice or remedy
     example = f" For example, {odd[0]} {how_it_ended(verdicts[odd[0]])}" if odd else ""
     counts = f"{len(order) - len(odd)} pass and {len(odd)} cannot tell"
     raise Inconclusive(f"The bug shows in none of the {len(order)} releases of {package}: {counts}.{example}", remedy)

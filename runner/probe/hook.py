@@ -4,14 +4,22 @@ The script itself runs as plain `python script.py`. This file runs on every Pyth
 the interpreter has loaded already until the script has ended, and replaces none of the script's hooks.
 """
 
+import _thread
 import atexit
 import faulthandler
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import threading
+
 MAX_CHAIN = 8
 MAX_FRAMES = 6
 MAX_MESSAGE = 4000
+MAX_CHAINS = 8
+
+thread_errors: "list[BaseException]" = []
 
 
 def install() -> None:
@@ -23,11 +31,28 @@ def install() -> None:
     sys.path[:] = [path for path in sys.path if path != folder]
     atexit.register(write_report, os.environ.pop("REPRO_REPORT"), os.getcwd(), os.getpid())
     faulthandler.enable()
+    watch_threads()
     this = sys.modules.pop("sitecustomize")
     try:
         __import__("sitecustomize")
     except ImportError:
         sys.modules["sitecustomize"] = this
+
+
+def watch_threads() -> None:
+    """Wraps the default hook for threads. Before Python 3.8 there is none, and only the output tells of their end."""
+    # `threading` takes its default from `_thread` when it is first imported.
+    owner, name = (sys.modules["threading"], "excepthook") if "threading" in sys.modules else (_thread, "_excepthook")
+    default = getattr(owner, name, None)
+    if default is None:
+        return
+
+    def record(death: "threading.ExceptHookArgs") -> None:
+        if isinstance(death.exc_value, Exception) and len(thread_errors) < MAX_CHAINS:
+            thread_errors.append(death.exc_value)
+        default(death)
+
+    setattr(owner, name, record)
 
 
 def write_report(path: str, script_folder: str, pid: int) -> None:
@@ -43,10 +68,13 @@ def write_report(path: str, script_folder: str, pid: int) -> None:
     sys.pycache_prefix = None
     import json
 
+    error = getattr(sys, "last_value", None)
     report = {
         "python": sys.version.split()[0],
         "imports": {name: file for name, file in imports.items() if file},
-        "exceptions": chain(getattr(sys, "last_value", None), script_folder),
+        "exceptions": chain(error, script_folder),
+        "grouped_exceptions": [chain(member, script_folder) for member in members(error)[1 : MAX_CHAINS + 1]],
+        "thread_exceptions": [chain(death, script_folder) for death in thread_errors],
     }
     with open(path, "w") as out:
         json.dump(report, out)
@@ -74,6 +102,15 @@ def chain(error: "BaseException | None", script_folder: str) -> "list[dict[str, 
     return links
 
 
+def members(error: "BaseException | None") -> "list[BaseException]":
+    """The exceptions in a group, with groups inside it opened too."""
+    if error is None:
+        return []
+    if "BaseExceptionGroup" not in class_names(error):
+        return [error]
+    return [member for inner in error.exceptions for member in members(inner)]  # type: ignore[attr-defined]
+
+
 def class_names(error: BaseException) -> "list[str]":
     return [base.__name__ for base in type(error).__mro__[:-1]]
 
@@ -81,6 +118,7 @@ def class_names(error: BaseException) -> "list[str]":
 def describe(error: BaseException, script_folder: str) -> "dict[str, object]":
     frames = []
     statements = []
+    variables: dict[str, object] = {}
     trace = error.__traceback__
     while trace is not None:
         code, line = trace.tb_frame.f_code, trace.tb_lineno or 0
@@ -89,17 +127,38 @@ def describe(error: BaseException, script_folder: str) -> "dict[str, object]":
         # Comprehensions have frames of their own only before Python 3.12.
         if code.co_filename.startswith(script_folder) and not code.co_name.endswith("comp>"):
             statements.append((code.co_filename, line))
-        trace = trace.tb_next
+        variables, trace = trace.tb_frame.f_locals, trace.tb_next
     try:
         message = str(error)
     except Exception:
         message = "<unprintable>"
     return {
         "types": class_names(error),
-        "message": message[:MAX_MESSAGE],
+        "message": both_ends(message),
+        "child_output": child_output([error, *variables.values()]),
         "frames": frames[-MAX_FRAMES:],
         "statements": [statement_at(file, line) for file, line in statements[-MAX_FRAMES:]],
     }
+
+
+def both_ends(text: str) -> str:
+    """A traceback in a message names its error last. The end begins with a whole line, so as to split no secret."""
+    if len(text) <= 2 * MAX_MESSAGE:
+        return text
+    return text[:MAX_MESSAGE] + "\n[\u2026 trimmed \u2026]\n" + text[-MAX_MESSAGE:].partition("\n")[2]
+
+
+def child_output(candidates: "list[object]") -> str:
+    """What was captured from a failed child: by the exception itself, or by a result beside the line that raised."""
+    subprocess = sys.modules.get("subprocess")
+    kinds = tuple(getattr(subprocess, name, ()) for name in ("CalledProcessError", "CompletedProcess"))
+    for candidate in candidates:
+        # Not isinstance: a lazy object would load on being asked for its class.
+        if issubclass(type(candidate), kinds) and getattr(candidate, "returncode", 0):
+            streams = [getattr(candidate, name, None) or "" for name in ("stdout", "stderr")]
+            texts = [text.decode(errors="replace") if isinstance(text, bytes) else str(text) for text in streams]
+            return both_ends("\n".join(texts).strip())
+    return ""
 
 
 def statement_at(file: str, line: int) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from repro.registry.errors import HostOutOfMemory
-from repro.registry.model import Ending, Evidence, Raised
+from repro.registry.model import Chain, Ending, Evidence, Raised
 from repro.registry.util import MIB, printable, redact, trim
 
 MAX_REPORT_BYTES = 8 * MIB
@@ -63,7 +63,9 @@ def evidence_from(
         ending=ending,
         exit_code=ended.status if ending is Ending.EXITED else None,
         signal=_signal_name(-ended.status) if ending is Ending.SIGNALLED else None,
-        exceptions=(_exceptions(reported, clean) or _printed_exception(output)) if raised else (),
+        exceptions=(_chain(reported.get("exceptions", []), clean) or _printed_exception(output)) if raised else (),
+        grouped_exceptions=_chains(reported.get("grouped_exceptions"), clean) if raised else (),
+        thread_exceptions=_chains(reported.get("thread_exceptions"), clean),
         output=output,
         seconds=round(ended.seconds, 2),
         peak_memory_bytes=ended.peak_memory_bytes,
@@ -98,7 +100,11 @@ def _parsed(report: bytes | None) -> dict[str, Any]:
     return parsed if isinstance(parsed, dict) else {}
 
 
-def _exceptions(reported: dict[str, Any], clean: Callable[[str], str]) -> tuple[Raised, ...]:
+def _chains(reported: Any, clean: Callable[[str], str]) -> tuple[Chain, ...]:
+    return tuple(chain for links in reported if (chain := _chain(links, clean))) if isinstance(reported, list) else ()
+
+
+def _chain(links: Any, clean: Callable[[str], str]) -> Chain:
     def cleaned(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: cleaned(item) for key, item in value.items()}
@@ -107,7 +113,7 @@ def _exceptions(reported: dict[str, Any], clean: Callable[[str], str]) -> tuple[
         return clean(value) if isinstance(value, str) else value
 
     try:
-        return tuple(Raised.model_validate(link) for link in cleaned(reported.get("exceptions", [])))
+        return tuple(Raised.model_validate(link) for link in cleaned(links))
     except (ValidationError, TypeError):
         return ()
 

@@ -24,6 +24,13 @@ def test_founding_cases_are_found_among_all_that_ship(repro, case):
     assert repro("find", "--text", FOUNDING[case], "--json").json["matches"][0]["case"] == case
 
 
+def test_gemma_is_found_by_what_it_says_on_cuda(repro):
+    text = 'File "transformers/models/gemma2/modeling_gemma2.py", line 148, in eager_attention_forward\n'
+    text += "RuntimeError: expected scalar type Float but found BFloat16"
+    (match,) = repro("find", "--text", text, "--json").json["matches"]
+    assert (match["case"], match["basis"]) == ("gemma2-static-cache", "error-and-place")
+
+
 def test_no_match_is_an_answer_and_creates_no_store(repro):
     assert repro("find", "--text", "ZeroDivisionError: division by zero", "--json").json["matches"] == []
     assert not (repro.folder.parent / "home").exists()

@@ -37,6 +37,11 @@ def raised(kind, message, line=1, module="__main__", **more):
             "job 3f2a9c1e-0000-4abc-8def-0123456789ab in tmpk3j2h1_x",
             "job 00000000-1111-4abc-8def-aaaaaaaaaaaa in tmpzzzzzzzz",
         ),
+        ("widget 2.0b1 is bent", "widget 2.0b2 is bent"),
+        ("widget '2.0rc1' is bent", "widget '2.1' is bent"),
+        ("widget 2.0.0-beta.1 is bent", "widget 2.0.0.dev0 is bent"),
+        ("invalid literal for int() with base 10: '0b1'", "invalid literal for int() with base 10: '0rc2'"),
+        ("invalid literal for int() with base 10: 'dev0'", "invalid literal for int() with base 10: 'dev1'"),
         ("bad syntax (m.py, line 12)\nmore detail", "bad syntax (m.py, line 340)"),
     ],
 )

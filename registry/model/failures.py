@@ -1,0 +1,114 @@
+"""The real errors of a run, taken out of the wrappers that pools, child processes and test runners put around them.
+
+This is done on every reading, so it also holds for evidence that is stored already.
+"""
+
+import re
+from dataclasses import dataclass
+
+from repro.registry.model.evidence import Chain, Ending, Evidence, Raised
+from repro.registry.model.tracebacks import HEADING, ends_with_failed_tests, failed_tests, tracebacks_in
+
+_MAX_WRAPPERS = 16
+# An exception that says this, or is raised by a statement that does, reports only that something else failed.
+_ABOUT_A_CHILD = re.compile(
+    r"(?i)return[ _]?code|exit[ _]?(code|status)|\bexited\b|os\.system|subprocess\.|pytest\.main|wasSuccessful"
+    r"|\b(child|worker|(sub)?process|command|tests?)\b.{0,80}\b(failed|died|crashed|terminated)"
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    chain: Chain
+    """The real error, then what led to it."""
+    wrappers: Chain = ()
+    """The other exceptions of the chain that carried it to the script."""
+
+
+def failures_of(evidence: Evidence) -> list[Failure]:
+    """The most telling first. A script that fails or hangs after a thread died has usually missed that thread."""
+    if evidence.ending is Ending.NOT_RUN:
+        return []
+    return [*_deaths(evidence), *(_endings(evidence) if evidence.exit_code else ())]
+
+
+def errors_of(evidence: Evidence) -> list[Raised]:
+    """Every exception that had a part in a failure."""
+    found = [raised for failure in failures_of(evidence) for raised in (*failure.wrappers, *failure.chain)]
+    return [*evidence.exceptions, *(raised for raised in found if raised not in evidence.exceptions)]
+
+
+def _deaths(evidence: Evidence) -> list[Failure]:
+    chains, output = list(evidence.thread_exceptions), evidence.output
+    # The hook sees no other process, and reports nothing from one that was killed.
+    if "Exception in thread " in output or "Process " in output:
+        chains += [printed.chain for printed in tracebacks_in(output) if printed.died]
+    return [failure for chain in chains if "KeyboardInterrupt" not in chain[0].types for failure in _opened(chain, "")]
+
+
+def _endings(evidence: Evidence) -> list[Failure]:
+    # pytest leaves the exception of its last test behind, as if that had ended the script.
+    if ends_with_failed_tests(evidence.output) and (tests := _told(evidence.output)):
+        return tests
+    chains = [chain for chain in (evidence.exceptions, *evidence.grouped_exceptions) if chain]
+    if chains and len(chains[0][0].types) == 1 and not chains[0][0].frames:
+        # It was read from the last line of the output, where the rest of its chain is too.
+        return _told(evidence.output) or [Failure(chains[0])]
+    return [failure for chain in chains for failure in _opened(chain, evidence.output)]
+
+
+def _opened(chain: Chain, output: str, wrappers: Chain = ()) -> list[Failure]:
+    """`output` may hold what a child process printed, followed by the traceback of `chain`."""
+    for position, raised in enumerate(chain if len(wrappers) < _MAX_WRAPPERS else ()):
+        # An error in an `except` block is a new one, unless the block raises it to report the first.
+        if raised.link == "context" and not (position and _is_deliberate(chain[position - 1])):
+            break
+        if "BaseExceptionGroup" in raised.types and chain[position + 1 :]:
+            return _opened(chain[position + 1 :], output, (*wrappers, *chain[: position + 1]))
+        if inner := _inside(raised, chain, output, (*wrappers, *chain)):
+            return inner
+    return [Failure(chain, wrappers)]
+
+
+def _inside(raised: Raised, chain: Chain, output: str, wrappers: Chain) -> list[Failure]:
+    if inner := _told(_unescaped(raised.message), wrappers):
+        return inner
+    is_process = "CalledProcessError" in raised.types
+    about_a_child = is_process or _ABOUT_A_CHILD.search(" ".join([raised.message[:500], *raised.statements[-1:]]))
+    if not (about_a_child or (raised.child_output and _is_deliberate(raised))):
+        return []
+    said = raised.child_output or _before(chain, output)
+    if inner := _told(said, wrappers):
+        return inner
+    last_line = said.strip().rpartition("\n")[2]
+    if last_line and (is_process or raised.child_output) and "died with" not in raised.message:
+        # The child gave no traceback, so its last words are all that tells this failure from another.
+        return [Failure((Raised(types=raised.types, message=last_line),), wrappers)]
+    return []
+
+
+def _told(text: str, wrappers: Chain = ()) -> list[Failure]:
+    """The failed tests that a text reports, or else its last traceback."""
+    if tests := failed_tests(text):
+        return [failure for chain in tests for failure in _opened(chain, "", wrappers)]
+    printed = tracebacks_in(text)
+    return _opened(printed[-1].chain, text, wrappers) if printed else []
+
+
+def _before(chain: Chain, output: str) -> str:
+    """The output without the traceback of `chain` itself."""
+    printed = tracebacks_in(output)
+    if printed and printed[-1].chain[0].types[0] == chain[0].types[0]:
+        return "\n".join(output.split("\n")[: printed[-1].line])
+    return output
+
+
+def _is_deliberate(raised: Raised) -> bool:
+    return bool(raised.statements) and re.search(r"(^|: )(raise|assert)\b", raised.statements[-1]) is not None
+
+
+def _unescaped(message: str) -> str:
+    """A child's output is often put into a message as its repr."""
+    if HEADING + r"\n" not in message:
+        return message
+    return re.sub(r"""\\([n\\'"])""", lambda escape: "\n" if escape[1] == "n" else escape[1], message)
