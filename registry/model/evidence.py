@@ -67,6 +67,8 @@ class Evidence(Value):
     """The members of an exception group after the first, which is in `exceptions`."""
     thread_exceptions: tuple[Chain, ...] = ()
     """Those that threads died of."""
+    unchecked_tests: bool = False
+    """The script runs tests and drops their result, so its exit status says nothing of them."""
     output: str = ""
     """Standard output and error as they interleaved, trimmed and redacted."""
     seconds: float = 0

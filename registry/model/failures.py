@@ -13,7 +13,7 @@ _MAX_WRAPPERS = 16
 # An exception that says this, or is raised by a statement that does, reports only that something else failed.
 _ABOUT_A_CHILD = re.compile(
     r"(?i)return[ _]?code|exit[ _]?(code|status)|\bexited\b|os\.system|subprocess\.|pytest\.main|wasSuccessful"
-    r"|\b(child|worker|(sub)?process|command|tests?)\b.{0,80}\b(failed|died|crashed|terminated)"
+    r"|\b(child|worker|(sub)?process|command)\b.{0,80}\b(failed|died|crashed|terminated)|\btests failed"
 )
 
 
@@ -29,7 +29,10 @@ def failures_of(evidence: Evidence) -> list[Failure]:
     """The most telling first. A script that fails or hangs after a thread died has usually missed that thread."""
     if evidence.ending is Ending.NOT_RUN:
         return []
-    return [*_deaths(evidence), *(_endings(evidence) if evidence.exit_code else ())]
+    if evidence.exit_code:
+        return [*_deaths(evidence), *_endings(evidence)]
+    tests = failed_tests(evidence.output) if evidence.unchecked_tests else []
+    return [*_deaths(evidence), *(failure for chain in tests for failure in _opened(chain, ""))]
 
 
 def errors_of(evidence: Evidence) -> list[Raised]:

@@ -85,7 +85,10 @@ def failed_tests(text: str) -> list[Chain]:
     if not _PYTEST_SUMMARY.search(text):
         return []
     chains = [chain for part in _PYTEST_SECTION.split(text)[1:] if (chain := _pytest_chain(part))]
-    return chains or [(raised,) for line in _PYTEST_BRIEF.findall(text) if (raised := _pytest_raised([line], ()))]
+    if chains or HEADING in text:
+        return chains
+    # With --tb=no, only these lines are left, cut to the width of the terminal.
+    return [(raised,) for line in _PYTEST_BRIEF.findall(text) if (raised := _pytest_raised([line], ()))]
 
 
 def _pytest_chain(section: str) -> Chain:
@@ -94,8 +97,9 @@ def _pytest_chain(section: str) -> Chain:
     position = 0
     for error in _PYTEST_ERROR.finditer(section):
         above, position = section[position : error.start()], error.end()
-        # The long style marks the test's own statement, and the short one quotes it below its place.
-        statements = re.findall(r"(?m)^(?:>|\S+\.py:\d+: in .*\n) +(\S.*)", above)[:1]
+        # The long style marks the statement of each frame, and the short one quotes it below its place.
+        quoted = re.findall(r"(?m)^(?:>|\S+\.py:\d+: in .*\n) +(\S.*)", above)
+        statements = [*quoted[:1], *quoted[1:][-1:]]
         if raised := _pytest_raised([line[1:].strip() for line in error[0].splitlines()], statements):
             link = next((link for words, link in _LINKS.items() if words in above), "context")
             chain = [raised, *(earlier.model_copy(update={"link": earlier.link or link}) for earlier in chain)]

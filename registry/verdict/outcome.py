@@ -89,7 +89,9 @@ def describe(evidence: Evidence) -> str:
         case Ending.NOT_RUN:
             return _first_line(evidence.output)
     if evidence.exit_code != CANNOT_TELL_EXIT and (failures := failures_of(evidence)):
-        return _first_line(str(failures[0].chain[0])) + ("" if evidence.exit_code else " (in a thread or a worker)")
+        return _first_line(str(failures[0].chain[0])) + (
+            "" if evidence.exit_code else " (which did not end the script)"
+        )
     last_line = _first_line(evidence.output.strip().rpartition("\n")[2])
     if evidence.exit_code == CANNOT_TELL_EXIT:
         return last_line or "the script cannot tell here (exit 125)"

@@ -154,7 +154,7 @@ def child_output(candidates: "list[object]") -> str:
     kinds = tuple(getattr(subprocess, name, ()) for name in ("CalledProcessError", "CompletedProcess"))
     for candidate in candidates:
         # Not isinstance: a lazy object would load on being asked for its class.
-        if issubclass(type(candidate), kinds) and getattr(candidate, "returncode", 0):
+        if issubclass(type(candidate), kinds) and getattr(candidate, "returncode", None):
             streams = [getattr(candidate, name, None) or "" for name in ("stdout", "stderr")]
             texts = [text.decode(errors="replace") if isinstance(text, bytes) else str(text) for text in streams]
             return both_ends("\n".join(texts).strip())

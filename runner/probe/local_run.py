@@ -40,7 +40,7 @@ def run_here(job: Job, python: Path, layout: Layout, variables: Mapping[str, str
     )
     everything = {**inherited(job), "PATH": search_path, **scratch.variables(job), **variables}
     ended = run_supervised(scratch.command(python, job), Path(scratch.work), everything, job.limits, stop)
-    return evidence_from(ended, _read(Path(scratch.report)), _read(Path(scratch.artifact)), layout, job.secrets)
+    return evidence_from(ended, _read(Path(scratch.report)), _read(Path(scratch.artifact)), layout, job)
 
 
 def _without_pip(scratch: Path) -> Path:

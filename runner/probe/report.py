@@ -1,5 +1,6 @@
 """From how a probe ended and what its hook wrote, to evidence that is fit to store."""
 
+import ast
 import json
 import re
 import signal
@@ -12,11 +13,13 @@ from pydantic import ValidationError
 from repro.registry.errors import HostOutOfMemory
 from repro.registry.model import Chain, Ending, Evidence, Raised
 from repro.registry.util import MIB, printable, redact, trim
+from repro.runner.probe.job import Job
 
 MAX_REPORT_BYTES = 8 * MIB
 """For the hook's report and for an artifact."""
 MAX_OUTPUT_CHARACTERS = 16_000
 
+_TEST_RUN = re.compile(r"(pytest|unittest)\.main|.*[Rr]unner.*\.run")
 _LAST_TRACEBACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n(?:  .*\n)+([A-Za-z_][\w.]*)(?:: (.*))?\n*\Z")
 
 
@@ -50,10 +53,8 @@ class Layout:
     """Each installed package's top-level modules."""
 
 
-def evidence_from(
-    ended: Exit, report: bytes | None, artifact: bytes | None, layout: Layout, secrets: Sequence[str] = ()
-) -> Evidence:
-    clean = _cleaner(layout, secrets)
+def evidence_from(ended: Exit, report: bytes | None, artifact: bytes | None, layout: Layout, job: Job) -> Evidence:
+    clean = _cleaner(layout, job.secrets)
     reported = _parsed(report)
     output = trim(clean(ended.output), MAX_OUTPUT_CHARACTERS)
     ending = ended.killed_for or (Ending.SIGNALLED if ended.status < 0 else Ending.EXITED)
@@ -66,6 +67,7 @@ def evidence_from(
         exceptions=(_chain(reported.get("exceptions", []), clean) or _printed_exception(output)) if raised else (),
         grouped_exceptions=_chains(reported.get("grouped_exceptions"), clean) if raised else (),
         thread_exceptions=_chains(reported.get("thread_exceptions"), clean),
+        unchecked_tests=ended.status == 0 and _drops_test_result(job.script.source),
         output=output,
         seconds=round(ended.seconds, 2),
         peak_memory_bytes=ended.peak_memory_bytes,
@@ -122,6 +124,17 @@ def _printed_exception(output: str) -> tuple[Raised, ...]:
     """For a script that printed a traceback, its own or a child's, and then exited by itself."""
     found = _LAST_TRACEBACK.search(output)
     return (Raised(types=(found[1].rpartition(".")[2],), message=found[2] or ""),) if found else ()
+
+
+def _drops_test_result(source: str) -> bool:
+    """As a bare `pytest.main([...])` does. A script that looks at the result may well expect a test to fail."""
+    if "pytest" not in source and "unittest" not in source:
+        return False
+    try:
+        dropped = [node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Expr)]
+    except SyntaxError:  # It may be written for a newer Python than ours.
+        return False
+    return any(isinstance(call, ast.Call) and _TEST_RUN.fullmatch(ast.unparse(call.func)) for call in dropped)
 
 
 def _shadowed(imports: Mapping[str, str], layout: Layout) -> dict[str, str]:

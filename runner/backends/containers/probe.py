@@ -79,7 +79,7 @@ def run_in_container(
         raise TransientFault(f"A probe's container ended early (status {state['ExitCode']}). {conversation.complaints}")
     report, artifact = (None if result[name] is None else base64.b64decode(result[name]) for name in orders["wanted"])
     layout = replace(leased.layout, scratch=str(_SCRATCH.root))
-    return evidence_from(_exit(result, state["OOMKilled"]), report, artifact, layout, job.secrets), result["compiled"]
+    return evidence_from(_exit(result, state["OOMKilled"]), report, artifact, layout, job), result["compiled"]
 
 
 def _users_models(client: docker.DockerClient) -> list[Mount]:

@@ -21,7 +21,7 @@ UNITTEST = "unittest.TextTestRunner().run(unittest.FunctionTestCase(widget.work)
 SHAPES = {
     "pool": "with multiprocessing.Pool(1) as pool: pool.apply(widget.work)",
     "executor": "with concurrent.futures.ProcessPoolExecutor(1) as pool: pool.submit(widget.work).result()",
-    "initializer": "with concurrent.futures.ProcessPoolExecutor(1, initializer=widget.work) as p: p.submit(int).result()",
+    "initializer": "concurrent.futures.ProcessPoolExecutor(1, initializer=widget.work).submit(int).result()",
     "process": "child = multiprocessing.Process(target=widget.work); child.start(); child.join()",
     "process-checked": "p = multiprocessing.Process(target=widget.work); p.start(); p.join(); assert p.exitcode == 0",
     "data-loader": """
@@ -36,7 +36,7 @@ SHAPES = {
     """,
     "thread": "threading.Thread(target=widget.work).start()",
     "thread-unheard": "sys.stderr = open('log', 'w'); threading.Thread(target=widget.work).start()",
-    "thread-missed": "got = []; t = threading.Thread(target=lambda: got.append(widget.work())); t.start(); t.join(); got[0]",
+    "thread-missed": "results = []; t = threading.Thread(target=widget.work); t.start(); t.join(); results[0]",
     "group": """
         try: widget.work()
         except Exception as error: raise ExceptionGroup('some tasks', [ExceptionGroup('inner tasks', [error])])
@@ -64,6 +64,8 @@ SHAPES = {
     "unittest": f"sys.exit(not {UNITTEST}.wasSuccessful())",
     "unittest-asserted": f"result = {UNITTEST}\nassert result.wasSuccessful()",
     "pytest": "import pytest; sys.exit(pytest.main(['test_it.py']))",
+    "unittest-unchecked": UNITTEST,
+    "pytest-unchecked": "import pytest; pytest.main(['test_it.py'])",
     "pytest-short": "import pytest; assert pytest.main(['-q', '--tb=short', 'test_it.py']) == 0",
     "pytest-child": "subprocess.run([sys.executable, '-m', 'pytest', '-q', 'test_it.py'], check=True)",
 }
@@ -130,6 +132,7 @@ def test_a_hang_after_a_thread_died_is_that_threads_error():
         "threading.excepthook = lambda death: None; threading.Thread(target=widget.work).start()",
         "try: widget.work()\nexcept ValueError: traceback.print_exc()",
         f"assert subprocess.call({CHILD}) == 1",
+        f"assert not {UNITTEST}.wasSuccessful()",
     ],
 )
 def test_an_error_that_the_script_deals_with_is_a_pass(code):

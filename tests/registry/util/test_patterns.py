@@ -21,7 +21,7 @@ def test_a_pattern_that_backtracks_for_ever_hangs_nothing(repro, pattern):
     assert "bent-widget" in repro("list", "--cases", "cases").stdout
     assert "no published result shows the bug" in repro("lint", "--cases", "cases", status=1).stdout
     found = repro("find", "--text", LONG.output + "ValueError: widget is bent", "--cases", "cases", "--json")
-    assert "odd" not in [match["case"] for match in found.json["matches"]]
+    assert "bent-widget" in [match["case"] for match in found.json["matches"]]
     assert time.monotonic() - began < 30
 
 
