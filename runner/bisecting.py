@@ -17,7 +17,14 @@ from repro.runner.events import BoundarySeen, Remark
 from repro.runner.experiment import Experiment, ProbeOptions
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure import Mixes, ReleaseAxis, Sampler, SearchResult, first_failing_release
+from repro.runner.measure import (
+    Mixes,
+    ReleaseAxis,
+    Sampler,
+    SearchResult,
+    advice_on_other_errors,
+    first_failing_release,
+)
 from repro.runner.measure.estimate import disk_estimate, search_estimate
 from repro.runner.measure.remedies import adding, upgrading
 from repro.runner.measure.starting import published_outcomes, scan_order
@@ -131,6 +138,8 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
         result.plans = {side: sampler.plan(side) for found in transitions for side in found.sides}
         result.boundaries = [_with_cause(transition, sampler, axis, result) for transition in transitions]
         _advise(result, sampler, session.planner, further=not (scope.ends_only or result.flaky))
+        if advice := advice_on_other_errors(sampler, target):
+            session.observer(Remark(advice, warning=True))
     return result
 
 

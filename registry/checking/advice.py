@@ -22,7 +22,7 @@ class Alternative:
 
 
 @dataclass(frozen=True)
-class Pin:
+class WayOut:
     requirement: str
     downgrade: bool
 
@@ -48,7 +48,7 @@ def first_clear(
     return None
 
 
-def pin_avoiding(impact: Impact, python: str | None) -> Pin | None:
+def pin_avoiding(impact: Impact, python: str | None) -> WayOut | None:
     """The case's own pin, unless it leaves nothing to install or admits a release that has the bug."""
     profile = impact.profile
     if not profile.pin or impact.device != profile.device:
@@ -59,7 +59,7 @@ def pin_avoiding(impact: Impact, python: str | None) -> Pin | None:
     usable = [release.version for release in admitted if _installable(release, python)]
     if not usable or any(states[release.version].affected for release in admitted if release.version in states):
         return None
-    return Pin(profile.pin, _is_downgrade(impact.before.version, max(usable, key=Version)))
+    return WayOut(profile.pin, _is_downgrade(impact.before.version, max(usable, key=Version)))
 
 
 def _is_downgrade(in_use: str | None, advised: str) -> bool:

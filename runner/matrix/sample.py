@@ -29,7 +29,9 @@ def is_settled(history: History, release: Release, limits: Limits) -> bool:
     """Whether measuring it again, under those limits, could tell nothing new."""
     known = history.measured.get(release.version)
     # A refusal may have been the index's doing, and asking again runs nothing.
-    if known is None or known.reported_only or not (attempts := still_counting(known.attempts, limits)):
+    if known is None or known.reported_only:
+        return False
+    if not (attempts := still_counting(known.attempts, limits, history.case.table.symptoms)):
         return False
     # The host on which an install failed may have been repaired.
     if attempts[-1].evidence.ending is Ending.NOT_RUN:

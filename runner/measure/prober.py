@@ -19,6 +19,7 @@ from repro.registry.verdict import (
     describe,
     judge,
     met_an_outage,
+    outside_kill,
     ran_out_of_disk,
     still_counting,
     tells_of_an_outage,
@@ -135,12 +136,16 @@ class Prober:
         placements = self._store.placements(experiment.script.digest)
         return {there.release for there in placements if (there.package, there.host) == (experiment.package, self.host)}
 
+    def stored_attempts(self, experiment: Experiment) -> list[Attempt]:
+        """Of this script, in any environment and on any host."""
+        return self._store.records(experiment.script.digest).attempts
+
     def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
         run = experiment.question.run_in(plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
         # An earlier version, or a symptom that asked for it, may have let a fault into the store.
         sound = [attempt for attempt in known if _fault_in(experiment, attempt.evidence) is None]
-        return still_counting(sound, experiment.limits)
+        return still_counting(sound, experiment.limits, experiment.symptoms)
 
     def _is_due_again(self, attempts: list[Attempt]) -> bool:
         """An install may have failed for want of a compiler or a driver, so each command tries it once more."""
@@ -196,6 +201,12 @@ def _was_killed(evidence: Evidence) -> bool:
 
 def _fault_in(experiment: Experiment, evidence: Evidence) -> HostFault | None:
     """A loose symptom matches a fault too. Only one that quotes the fault's own words makes it the bug."""
+    if signal := outside_kill(evidence, experiment.symptoms):
+        return TransientFault(
+            f"A probe was stopped by {signal}, which repro did not send.",
+            "Run again once nothing else stops it: a scheduler, or the kernel when memory is short. If the script"
+            f" sends that signal itself and this is the bug, give --match {signal}.",
+        )
     disk, outage = ran_out_of_disk(evidence), experiment.access.network and met_an_outage(evidence)
     if not (disk or outage):
         return None

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from repro.registry.checking.advice import Pin, pin_avoiding
+from repro.registry.checking.advice import WayOut, pin_avoiding
 from repro.registry.checking.upgrade import assess_upgrade
 from repro.registry.history import histories_of, profile_of
 from tests.histories import results, write_case
@@ -53,7 +53,12 @@ def test_a_release_for_another_python_is_not_advised(case):
 
 @pytest.mark.parametrize(
     ("pin", "given_as"),
-    [("lib<1.1", Pin("lib<1.1", True)), ("lib>=1.4", Pin("lib>=1.4", False)), ("lib==1.3", None), ("lib<1.3", None)],
+    [
+        ("lib<1.1", WayOut("lib<1.1", True)),
+        ("lib>=1.4", WayOut("lib>=1.4", False)),
+        ("lib==1.3", None),
+        ("lib<1.3", None),
+    ],
 )
 def test_a_pin_is_passed_on_only_if_it_installs_and_admits_no_bad_release(case, pin, given_as):
     [impact] = upgrade(case, results(case, "puBpp", yanked=["1.3"]), "1.1", "1.2").findings
