@@ -157,6 +157,9 @@ class Probing:
             ("--memory", self.memory),
             ("--device", None if self.device == "cpu" else self.device),
             ("--hub", self.hub),
+            ("--backend", None if self.backend == "local" else self.backend),
+            ("--torch-backend", self.torch_backend),
+            *(("--dates-from", source) for source in self.dates_from),
         )
         return [*words, "--", *self.arguments] if self.arguments else words
 

@@ -1,6 +1,7 @@
 """Moving results between stores."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -12,7 +13,7 @@ from repro.registry.errors import InputError
 from repro.registry.model import Attempt, Evidence, ReleaseList
 from repro.registry.records import Records, StoredResults
 from repro.registry.util import write_atomically
-from repro.registry.util.secrets import Secrecy, hide, secrecy, secrets_among, shown_arguments, spellings
+from repro.registry.util.secrets import HIDDEN, Secrecy, hide, secrecy, secrets_among, shown_arguments, spellings
 
 _CLOCK_ERROR = timedelta(days=1)
 
@@ -89,19 +90,30 @@ def save_export(export: Export, path: Path) -> None:
 
 def _without_secrets(records: Records) -> Records:
     """The store keeps arguments whole, since they key a result. Hiding one gives its run another digest."""
-    attempts = list(map(_attempt_without_secrets, records.attempts))
+    asked = {*(attempt.run.arguments for attempt in records.attempts), *(p.arguments for p in records.placements)}
+    shown = _told_apart(asked)
+    attempts = [_attempt_without_secrets(attempt, shown[attempt.run.arguments]) for attempt in records.attempts]
     pairs = zip(records.attempts, attempts, strict=True)
     runs: dict[str | None, str] = {old.run.digest: new.run.digest for old, new in pairs if old.run != new.run}
     placements = [
-        placed.model_copy(
-            update={"arguments": shown_arguments(placed.arguments), "run": runs.get(placed.run, placed.run)}
-        )
+        placed.model_copy(update={"arguments": shown[placed.arguments], "run": runs.get(placed.run, placed.run)})
         for placed in records.placements
     ]
     return replace(records, attempts=attempts, placements=placements)
 
 
-def _attempt_without_secrets(attempt: Attempt) -> Attempt:
+def _told_apart(asked: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, ...]]:
+    """Arguments that differ only in what is hidden are numbered, since they are different questions."""
+    seen: Counter[tuple[str, ...]] = Counter()
+    shown = {}
+    for arguments in sorted(asked):
+        seen[words := shown_arguments(arguments)] += 1
+        placeholder = HIDDEN if seen[words] == 1 else f"{HIDDEN}{seen[words]}"
+        shown[arguments] = tuple(word.replace(HIDDEN, placeholder) for word in words)
+    return shown
+
+
+def _attempt_without_secrets(attempt: Attempt, shown: tuple[str, ...]) -> Attempt:
     run = attempt.run
     if not (run.arguments or run.access.variables):
         return attempt
@@ -118,5 +130,5 @@ def _attempt_without_secrets(attempt: Attempt) -> Attempt:
         return hide(data, spelt) if isinstance(data, str) and key not in ("ending", "link") else data
 
     evidence = Evidence.model_validate(hidden(attempt.evidence.plain())) if spelt else attempt.evidence
-    run = run.model_copy(update={"arguments": shown_arguments(run.arguments)})
+    run = run.model_copy(update={"arguments": shown})
     return attempt.model_copy(update={"run": run, "evidence": evidence})

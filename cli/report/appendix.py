@@ -1,14 +1,11 @@
 """Blocks for the appendix of a report: the evidence that a reader elsewhere needs."""
 
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from repro.cli.report.model import Block, Paragraph, Section, Table, Verbatim
+from repro.cli.report.model import Block, Section, Table, Verbatim
 from repro.cli.terminal import OUTCOME_WORDS
 from repro.registry.case import BareScript, Target
-from repro.registry.catalog import builtin_folder
 from repro.registry.util import redact, shorten, trim
-from repro.registry.util.secrets import shown_arguments
 from repro.registry.verdict import Outcome, Reading
 
 
@@ -42,13 +39,3 @@ def failure_and_script(readings: Iterable[Reading], target: Target) -> list[Bloc
         # What the user wrote, and not the driver that runs their tests.
         source = target.script.files[target.relative_path].decode(errors="replace")
     return [*blocks, Section("The script", [Verbatim([redact(source)], "python")], folded=True)]
-
-
-def rerun(command: str, target: Target, words: Sequence[str], where: str = "") -> list[Block]:
-    """For someone else's machine, so it names the script by its file name alone."""
-    named = target.id if target.path.parent == builtin_folder() else target.path.name
-    if isinstance(target, BareScript) and target.selector is not None:
-        named = target.relative_path + target.selector
-    own = words.index("--") if "--" in words else len(words)  # The script's arguments follow.
-    line = redact(shlex.join(["repro", command, named, *words[:own], *shown_arguments(words[own:])]))
-    return [Paragraph([f"To run it again{where}:"]), Verbatim([line], "sh")]

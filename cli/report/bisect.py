@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from packaging.version import Version
 
-from repro.cli.report.appendix import failure_and_script, readings_table, rerun
+from repro.cli.report.appendix import failure_and_script, readings_table
 from repro.cli.report.model import Block, Item, Paragraph, Report, command_span
-from repro.cli.report.repeat import repeat_item
+from repro.cli.report.repeat import repeat_item, rerun
 from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report, tied
 from repro.cli.report.strip import strip
 from repro.registry.case import Case, Target

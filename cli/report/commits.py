@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from repro.cli.report.appendix import failure_and_script, readings_table, rerun
+from repro.cli.report.appendix import failure_and_script, readings_table
 from repro.cli.report.bisect import bisect_data, boundaries_in_words
 from repro.cli.report.model import Report
-from repro.cli.report.repeat import repeat_item, stored_probe
+from repro.cli.report.repeat import repeat_item, rerun, stored_probe
 from repro.cli.report.search import gap, how_often, search_data, search_report
 from repro.registry.case import Target
 from repro.registry.commit_boundary import short

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file, rerun
+from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file
 from repro.cli.report.model import Block, Report, Section, Table
-from repro.cli.report.repeat import repeat_item, stored_probe
+from repro.cli.report.repeat import repeat_item, rerun, stored_probe
 from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report, tied
 from repro.registry.case import Target
 from repro.registry.model import PYTHON_UNIT

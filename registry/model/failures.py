@@ -10,11 +10,18 @@ from repro.registry.model.evidence import Chain, Ending, Evidence, Raised
 from repro.registry.model.tracebacks import HEADING, ends_with_failed_tests, failed_tests, tracebacks_in
 
 _MAX_WRAPPERS = 16
+_LAST_LINES = 5
 # An exception that says this, or is raised by a statement that does, reports only that something else failed.
 _ABOUT_A_CHILD = re.compile(
     r"(?i)return[ _]?code|exit[ _]?(code|status)|\bexited\b|os\.system|subprocess\.|pytest\.main|wasSuccessful"
     r"|\b(child|worker|(sub)?process|command)\b.{0,80}\b(failed|died|crashed|terminated)|\btests failed"
 )
+
+_NO_RESULT = frozenset(
+    ["AssertionError", "BrokenExecutor", "EOFError", "Empty", "LookupError", "NameError", "TimeoutError"]
+)
+# These quote a name from the code, such as `return_code`, and say nothing of a child.
+_ABOUT_A_NAME = frozenset(["AttributeError", "ImportError", "LookupError", "NameError", "TypeError"])
 
 
 @dataclass(frozen=True)
@@ -26,11 +33,12 @@ class Failure:
 
 
 def failures_of(evidence: Evidence) -> list[Failure]:
-    """The most telling first. A script that fails or hangs after a thread died has usually missed that thread."""
+    """The most telling first."""
     if evidence.ending is Ending.NOT_RUN:
         return []
     if evidence.exit_code:
-        return [*_deaths(evidence), *_endings(evidence)]
+        deaths, endings = _deaths(evidence), _endings(evidence)
+        return [*deaths, *endings] if all(map(_may_have_missed_a_thread, endings)) else [*endings, *deaths]
     tests = failed_tests(evidence.output) if evidence.unchecked_tests else []
     return [*_deaths(evidence), *(failure for chain in tests for failure in _opened(chain, ""))]
 
@@ -39,6 +47,12 @@ def errors_of(evidence: Evidence) -> list[Raised]:
     """Every exception that had a part in a failure."""
     found = [raised for failure in failures_of(evidence) for raised in (*failure.wrappers, *failure.chain)]
     return [*evidence.exceptions, *(raised for raised in found if raised not in evidence.exceptions)]
+
+
+def _may_have_missed_a_thread(failure: Failure) -> bool:
+    """A script that waits for a result, or checks it, fails in these ways when the thread that was to make it died."""
+    raised = failure.chain[0]
+    return _is_deliberate(raised) or "NoneType" in raised.message or not _NO_RESULT.isdisjoint(raised.types)
 
 
 def _deaths(evidence: Evidence) -> list[Failure]:
@@ -77,13 +91,15 @@ def _inside(raised: Raised, chain: Chain, output: str, wrappers: Chain) -> list[
     if inner := _told(_unescaped(raised.message), wrappers):
         return inner
     is_process = "CalledProcessError" in raised.types
-    about_a_child = is_process or _ABOUT_A_CHILD.search(" ".join([raised.message[:500], *raised.statements[-1:]]))
+    words = " ".join([raised.message[:500], *raised.statements[-1:]]) if _ABOUT_A_NAME.isdisjoint(raised.types) else ""
+    about_a_child = is_process or _ABOUT_A_CHILD.search(words)
     if not (about_a_child or (raised.child_output and _is_deliberate(raised))):
         return []
     said = raised.child_output or _before(chain, output)
     if inner := _told(said, wrappers):
         return inner
-    last_line = said.strip().rpartition("\n")[2]
+    lines = said.strip().split("\n")[-_LAST_LINES:]
+    last_line = next((line for line in reversed(lines) if re.search(r"(?i)error|fatal", line)), lines[-1]).strip()
     if last_line and (is_process or raised.child_output) and "died with" not in raised.message:
         # The child gave no traceback, so its last words are all that tells this failure from another.
         return [Failure((Raised(types=raised.types, message=last_line),), wrappers)]

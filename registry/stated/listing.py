@@ -28,7 +28,8 @@ _CONDA_KEY = re.compile(r"(?i)(name|channels|prefix):.*|(dependencies|pip):|@exp
 _HEADING = re.compile(r"(?i)(?:#+ |\*\*)?([a-z][\w.-]* version):?(?:\*\*)?:?")
 _TREE_ROW = re.compile(r"([\w.-]+) \[required: .*, installed: (\S+)\]")
 _EDITABLE_NAME = re.compile(r"(?i)#+ Editable .*\(([\w.-]+)==")
-_INSTALL = re.compile(r"(?i)(?:[!%$]\s*|RUN )?(?:uv |python3? -m )?pip3? install\s(.*)")
+_INSTALL = re.compile(r"(?i)(?:[!%$]\s*)?(?:uv |python3? -m )?pip3? install\s(.*)")
+_INCLUDING_OPTION = re.compile(r"(?<!\S)(?:-[rc] ?|--(?:requirement|constraint)[ =])\S+")
 _INSTALLED = re.compile(r"(?i)(?:Successfully installed|related packages:)\s(.*)")
 _PYTHON_IN_PATHS = re.compile(r"(?i)[/\\]python(3)\.?(\d+)[/\\](?:lib[/\\])?(?:site|dist)-packages")
 _PYTHON_STATED = re.compile(
@@ -45,6 +46,7 @@ def read_listing(found: Statements, text: str, include: Include) -> None:
             lines[number - 1] = line[:_LONGEST_LINE].rpartition(" ")[0]
             if re.search(r"\w(==|-)\d+\.\d", line[len(lines[number - 1]) :]):
                 found.cannot_read(line[:_LONGEST_LINE], "too long to read to its end", number, unread="reference")
+    _join_docker_commands(lines)
     text = "\n".join(lines)
     # First, since it settles the markers of the lines above it too.
     if stated := _PYTHON_STATED.search(re.sub(r"(?im)^python ?[<>~!].*", "", text)):
@@ -58,6 +60,17 @@ def read_listing(found: Statements, text: str, include: Include) -> None:
             note_mentions(found, line, number)
     if len(in_paths := set(_PYTHON_IN_PATHS.findall(text))) == 1:
         found.state_python(".".join(in_paths.pop()))
+
+
+def _join_docker_commands(lines: list[str]) -> None:
+    """Each goes onto its first line, so that the other lines keep their numbers."""
+    first = None
+    for number, line in enumerate(lines):
+        if first is not None:
+            lines[first], lines[number] = lines[first].removesuffix("\\").rstrip() + " " + line, ""
+        elif line.startswith("RUN "):
+            first = number
+        first = first if line.endswith("\\") else None
 
 
 class _Listing:
@@ -164,16 +177,20 @@ class _Listing:
             for name, _, version in (word.rpartition("-") for word in installed[1].split()):
                 if name:
                     self._found.pin(name, version, f"{name}-{version}", number)
-        elif install := _INSTALL.fullmatch(text):
-            for word in (word.strip("'\"") for word in install[1].split()):
+            return True
+        is_docker = text.startswith("RUN ")
+        commands = [part.strip() for part in re.sub(r"^RUN( --\S+)*", "", text).split("&&")] if is_docker else [text]
+        installs = [install[1] for command in commands if (install := _INSTALL.fullmatch(command))]
+        for arguments in installs:
+            for word in (word.strip("'\"") for word in arguments.split()):
                 if word.startswith("git+"):
                     take_option_or_location(self._found, word, number)
                 elif re.match(r"[\w.\[\],-]+([<>~=!]=|[<>]\d)", word):
                     requirement_lines.take_line(self._found, word.rstrip(";"), number, self._include)
             # A report names files that nobody else has, but a Dockerfile's lie beside it.
-            for option in re.findall(r"(?<!\S)-[rc] \S+", text) if text.startswith("RUN ") else ():
+            for option in _INCLUDING_OPTION.findall(arguments) if is_docker else ():
                 take_include(self._found, option, number, self._include)
-        return bool(installed or install)
+        return bool(installs)
 
     def _take_requirement(self, text: str, number: int) -> bool:
         is_option = self.is_plain or re.fullmatch(r"-\S+[ =]\S+\.(txt|in)", text)

@@ -88,6 +88,7 @@ def _requirements(document: _Table) -> Iterator[str]:
         *project.get("optional-dependencies", {}).values(),
         *document.get("dependency-groups", {}).values(),
         *(tool.get("uv", {}).get(f"{kind}-dependencies", []) for kind in ("dev", "constraint", "override")),
+        tool.get("rye", {}).get("dev-dependencies", []),
         *tool.get("pdm", {}).get("dev-dependencies", {}).values(),
         *(environment.get(key, []) for environment in hatch for key in ("dependencies", "extra-dependencies")),
     ]

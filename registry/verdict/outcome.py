@@ -13,6 +13,7 @@ from repro.registry.verdict.faults import does_not_compile
 CANNOT_TELL_EXIT = 125
 
 # What torch says when its build does not suit the card, the driver or the C library.
+_TESTS_PASSED = re.compile(r"(?m)\d+ passed|^OK\b")
 _UNSUITED_HOST = re.compile(
     "no kernel image is available|is not compatible with the current PyTorch installation"
     "|does not include kernels for this GPU|NVIDIA driver on your system is too old"
@@ -57,6 +58,8 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
     if does_not_compile(evidence):
         return Verdict(Outcome.UNAVAILABLE, f"the script is not valid Python here: {describe(evidence)}")
     if evidence.exit_code == 0 and not failures_of(evidence):
+        if evidence.unchecked_tests and not _TESTS_PASSED.search(evidence.output):
+            return Verdict(Outcome.UNAVAILABLE, "no test is seen to pass; let the script exit with its tests' status")
         return Verdict(Outcome.PASS)
     for raised in errors_of(evidence):
         if _UNSUITED_HOST.search(raised.message):

@@ -78,19 +78,23 @@ def _remarks(
 
 
 def undoing(changes: Iterable[Change]) -> Pin | None:
-    """Keeps each package on the side of `old`, which passes. One that went missing is added, at any version."""
-    requirements, remarks = [], []
-    for change in changes:
-        package, old, new = change.package, change.old, change.new
-        if package == PYTHON_UNIT or not old:
-            continue
-        if not new:
-            requirements.append(package)
-            remarks.append(f"Add {package} to your requirements. It passed with {package} {old}.")
-        elif Version(old) < Version(new):
-            requirements.append(f"{package}=={old}")
-            remarks.append(f"That is a downgrade from {package} {new}.")
-        else:
-            requirements.append(f"{package}{'==' if Version(old).local else '>='}{old}")
-            remarks.append(f"It passed with {package} {old}, and newer releases were not searched.")
-    return Pin(" ".join(requirements), tuple(remarks)) if requirements else None
+    """For changes of which only the two ends were tried. `old` is the end that passes."""
+    return together(map(_undone, changes))
+
+
+def together(pins: Iterable[Pin | None]) -> Pin | None:
+    found = list(filter(None, pins))
+    remarks = tuple(remark for pin in found for remark in pin.remarks)
+    return Pin(" ".join(pin.requirement for pin in found), remarks) if found else None
+
+
+def _undone(change: Change) -> Pin | None:
+    package, old, new = change.package, change.old, change.new
+    if package == PYTHON_UNIT or not old:
+        return None
+    if not new:
+        return Pin(package, (f"Add {package} to your requirements. It passed with {package} {old}.",))
+    if Version(old) < Version(new):
+        return Pin(f"{package}=={old}", (f"That is a downgrade from {package} {new}.",))
+    operator = "==" if Version(old).local else ">="
+    return Pin(f"{package}{operator}{old}", (f"It passed with {package} {old}, and newer releases were not searched.",))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
-from repro.registry.model import Attempt, Ending, Environment, Evidence, Limits, Symptom
-from repro.registry.verdict.faults import outside_kill
+from repro.registry.model import Access, Attempt, Ending, Environment, Evidence, Limits, Symptom
+from repro.registry.verdict.faults import DISK_FULL, met_an_outage, outside_kill, ran_out_of_disk, tells_of_an_outage
 from repro.registry.verdict.outcome import Outcome, Verdict, judge, prevailing, tally
 
 
@@ -54,12 +54,28 @@ class Reading:
         return len(tally(self.verdicts)) > 1
 
 
+def host_fault(evidence: Evidence, symptoms: Sequence[Symptom], access: Access) -> Literal["disk", "outage"] | None:
+    """A loose symptom matches a fault too. Only one that quotes the fault's own words makes it the bug."""
+    disk, outage = ran_out_of_disk(evidence), access.network and met_an_outage(evidence)
+    if not (disk or outage):
+        return None
+    matched = judge(evidence, symptoms).symptom
+    sought = "" if matched is None else (symptoms[matched].match or "").replace("\\", "")
+    if disk and not DISK_FULL.search(sought):
+        return "disk"
+    return "outage" if outage and (access.hub or not tells_of_an_outage(sought)) else None
+
+
 def still_counting(
     attempts: Sequence[Attempt], limits: Limits | None = None, symptoms: Sequence[Symptom] = ()
 ) -> list[Attempt]:
     """Those that would end the same way under `limits`, or else under the most room that any of them was given."""
-    # Earlier versions stored these.
-    attempts = [attempt for attempt in attempts if not outside_kill(attempt.evidence, symptoms)]
+    # An earlier version, or a symptom that asked for it, may have let a fault into the store.
+    attempts = [
+        attempt
+        for attempt in attempts
+        if not (outside_kill(attempt.evidence, symptoms) or host_fault(attempt.evidence, symptoms, attempt.run.access))
+    ]
 
     def holds(attempt: Attempt) -> bool:
         asked = [limits] if limits else [other.limits for other in attempts if other.limits.covers(attempt.limits)]

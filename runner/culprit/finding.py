@@ -10,7 +10,7 @@ from repro.registry.errors import Inconclusive
 from repro.registry.model import PYTHON_UNIT, Change
 from repro.registry.stated import LeftOut, StatedEnvironment
 from repro.registry.util import counted
-from repro.registry.verdict import Outcome, Pin, Reading, undoing
+from repro.registry.verdict import Outcome, Pin, Reading, together, undoing
 from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.events import Remark
@@ -40,11 +40,8 @@ class Culprit:
     """One of the environments does not state it, so its version there is that of the environment's time."""
 
     @property
-    def step(self) -> Change:
-        """From the last version known to pass, to the first with the bug if that release alone is to blame."""
-        if self.located and not self.located.moved_with:
-            return Change(self.change.package, self.located.transition.before, self.located.transition.at)
-        return self.change
+    def pin(self) -> Pin | None:
+        return (self.located and self.located.pin) or undoing([self.change])
 
 
 @dataclass(kw_only=True)
@@ -65,7 +62,7 @@ class Finding(SearchResult):
 
     @property
     def advice(self) -> Pin | None:
-        return undoing(culprit.step for culprit in self.culprits)
+        return together(culprit.pin for culprit in self.culprits)
 
     @property
     def pin(self) -> str | None:

@@ -14,15 +14,11 @@ from repro.registry.model import Attempt, Ending, Evidence
 from repro.registry.store import Store
 from repro.registry.util.secrets import secrets_among, spellings
 from repro.registry.verdict import (
-    DISK_FULL,
     Reading,
     describe,
-    judge,
-    met_an_outage,
+    host_fault,
     outside_kill,
-    ran_out_of_disk,
     still_counting,
-    tells_of_an_outage,
 )
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
@@ -143,9 +139,7 @@ class Prober:
     def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
         run = experiment.question.run_in(plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
-        # An earlier version, or a symptom that asked for it, may have let a fault into the store.
-        sound = [attempt for attempt in known if _fault_in(experiment, attempt.evidence) is None]
-        return still_counting(sound, experiment.limits, experiment.symptoms)
+        return still_counting(known, experiment.limits, experiment.symptoms)
 
     def _is_due_again(self, attempts: list[Attempt]) -> bool:
         """An install may have failed for want of a compiler or a driver, so each command tries it once more."""
@@ -200,21 +194,16 @@ def _was_killed(evidence: Evidence) -> bool:
 
 
 def _fault_in(experiment: Experiment, evidence: Evidence) -> HostFault | None:
-    """A loose symptom matches a fault too. Only one that quotes the fault's own words makes it the bug."""
     if signal := outside_kill(evidence, experiment.symptoms):
         return TransientFault(
             f"A probe was stopped by {signal}, which repro did not send.",
             "Run again once nothing else stops it: a scheduler, or the kernel when memory is short. If the script"
             f" sends that signal itself and this is the bug, give --match {signal}.",
         )
-    disk, outage = ran_out_of_disk(evidence), experiment.access.network and met_an_outage(evidence)
-    if not (disk or outage):
-        return None
-    matched = judge(evidence, experiment.symptoms).symptom
-    sought = "" if matched is None else (experiment.symptoms[matched].match or "").replace("\\", "")
-    if disk and not DISK_FULL.search(sought):
+    fault = host_fault(evidence, experiment.symptoms, experiment.access)
+    if fault == "disk":
         return HostFault(f"A probe ran out of disk: {describe(evidence)}", DISK_REMEDY)
-    if outage and (experiment.access.hub or not tells_of_an_outage(sought)):
+    if fault == "outage":
         return TransientFault(
             f"A probe could not reach the network: {describe(evidence)}", "Run again when it is back."
         )

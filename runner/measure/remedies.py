@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from repro.registry.errors import HostFault, Inconclusive
-from repro.registry.model import Change, Evidence, Release, python_fits
+from repro.registry.model import Change, Evidence, Release, errors_of, python_fits
 from repro.registry.verdict import Outcome, Pin
 from repro.runner.measure.sampler import NamedPlans, Sampler
 from repro.runner.measure.within import freeing_conflicts, locate_release
@@ -57,10 +57,9 @@ def _upgrade_of(
     # Each torch build is gigabytes, so the oldest one that would do is not looked for.
     change = Change(name, newest.version, held)
     located = None if name == "torch" else locate_release(planner, sampler, change, upgraded, failing, blamed)
-    passing = [v for v, read in located.readings.items() if read.outcome is Outcome.PASS] if located else []
-    oldest = min([*passing, newest.version], key=Version)
-    seen = " and ".join(dict.fromkeys([oldest, newest.version]))
-    return Pin(f"{name}>={oldest}", (f"{name} {held} is too old. The script passes with {seen}.",))
+    pin = (located and located.pin) or Pin(f"{name}=={newest.version}")
+    seen = " and ".join(dict.fromkeys(filter(None, [located.transition.before if located else None, newest.version])))
+    return Pin(pin.requirement, (f"{name} {held} is too old. The script passes with {seen}.", *pin.remarks))
 
 
 def _newest(planner: Planner, name: str, beside: Resolved) -> Release | None:
@@ -75,5 +74,5 @@ def _passes(sampler: Sampler[str], label: str, plan: Plan) -> bool:
 
 def _in_traceback(evidence: Evidence) -> list[str]:
     """Top-level modules, spelt as packages, innermost first."""
-    frames = (frame for raised in evidence.exceptions for frame in reversed(raised.frames))
+    frames = (frame for raised in errors_of(evidence) for frame in reversed(raised.frames))
     return list(dict.fromkeys(canonicalize_name(frame.module.partition(".")[0]) for frame in frames))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from repro.registry.model import Change, Environment, Recipe
-from repro.registry.verdict import Reading, Transition
+from repro.registry.model import Change, Environment, Recipe, Release
+from repro.registry.verdict import Pin, Reading, Transition, avoiding, states_of
 from repro.runner.experiment import Experiment
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.measure.mixes import Mixes
@@ -21,6 +21,7 @@ class BreakingRelease:
     """In order from the working version to the failing one."""
     moved_with: tuple[str, ...]
     """Packages that had to change at that release too, and that no mix could clear."""
+    pin: Pin | None = None
 
 
 def locate_release(
@@ -52,7 +53,15 @@ def locate_release(
         if package not in moved:
             return None
     readings = {version: sampler.readings[version] for version in versions if version in sampler.readings}
-    return BreakingRelease(transition, readings, tuple(unit for unit in moved if unit != package))
+    listed = {release.version: release for release in planner.releases.listed(package).releases}
+    releases = [
+        listed.get(version) or Release(version=version) for version in sorted({*listed, *versions}, key=Version)
+    ]
+    states = states_of([release for release in releases if release.version in versions], sampler.verdicts)
+    moved_with = tuple(unit for unit in moved if unit != package)
+    return BreakingRelease(
+        transition, readings, moved_with, None if moved_with else avoiding(package, releases, states)
+    )
 
 
 def _between(finder: ReleaseFinder, package: str, old: str, new: str) -> list[str]:

@@ -118,7 +118,7 @@ def class_names(error: BaseException) -> "list[str]":
 def describe(error: BaseException, script_folder: str) -> "dict[str, object]":
     frames = []
     statements = []
-    variables: dict[str, object] = {}
+    results: list[object] = []
     trace = error.__traceback__
     while trace is not None:
         code, line = trace.tb_frame.f_code, trace.tb_lineno or 0
@@ -127,7 +127,9 @@ def describe(error: BaseException, script_folder: str) -> "dict[str, object]":
         # Comprehensions have frames of their own only before Python 3.12.
         if code.co_filename.startswith(script_folder) and not code.co_name.endswith("comp>"):
             statements.append((code.co_filename, line))
-        variables, trace = trace.tb_frame.f_locals, trace.tb_next
+        if trace.tb_next is None:
+            results = results_in_use(trace.tb_frame.f_locals, code.co_filename, line)
+        trace = trace.tb_next
     try:
         message = str(error)
     except Exception:
@@ -135,7 +137,7 @@ def describe(error: BaseException, script_folder: str) -> "dict[str, object]":
     return {
         "types": class_names(error),
         "message": both_ends(message),
-        "child_output": child_output([error, *variables.values()]),
+        "child_output": child_output([error, *results]),
         "frames": frames[-MAX_FRAMES:],
         "statements": [statement_at(file, line) for file, line in statements[-MAX_FRAMES:]],
     }
@@ -146,6 +148,15 @@ def both_ends(text: str) -> str:
     if len(text) <= 2 * MAX_MESSAGE:
         return text
     return text[:MAX_MESSAGE] + "\n[\u2026 trimmed \u2026]\n" + text[-MAX_MESSAGE:].partition("\n")[2]
+
+
+def results_in_use(variables: "dict[str, object]", file: str, line: int) -> "list[object]":
+    """The variables that the lines around a `raise` treat as a child's result. Any other child is beside the point."""
+    import linecache
+    import re
+
+    nearby = "".join(linecache.getline(file, number) for number in range(line - 3, line + 3))
+    return [variables.get(name) for name in re.findall(r"(\w+)\.(?:returncode|stderr|stdout)", nearby)]
 
 
 def child_output(candidates: "list[object]") -> str:

@@ -79,10 +79,18 @@ def test_culprit_advises_the_same_upgrade(repro, index):
     needs_a_newer_helper(index)
     good, bad = (repro.script(f"widget=={version}\nhelper==1.0", f"{version}.txt") for version in ("1.0", "1.1"))
     found = repro("culprit", repro.script(), "--good", good, "--bad", bad, "--json").json
-    assert (found["upgrade"], found["pin"]) == ("helper>=1.2", "widget==1.0")
+    assert (found["upgrade"], found["pin"]) == ("helper>=1.2", "widget<1.1")
 
 
 def test_an_upgrade_that_does_not_help_is_not_advised(repro, index):
     index.add_history("helper", "pp")
     index.add_history("widget", "pb")
     assert bisect(repro, "--bad", "1.1", "--with", "helper==1.0").result["upgrade"] is None
+
+
+def test_culprits_pin_does_not_reach_from_a_backported_fix_into_the_next_line(repro, index):
+    for version, day in {"1.9.0": 1, "1.9.1": 4, "2.0": 2, "2.1": 3, "2.2": 5}.items():
+        index.add("widget", version, BENT if day < 3 else FINE, date=f"2021-01-0{day}")
+    good, bad = (repro.script(f"widget=={version}", f"{version}.txt") for version in ("2.2", "1.9.0"))
+    pin = repro("culprit", repro.script(), "--good", good, "--bad", bad, "--json").json["pin"]
+    assert [version in Requirement(pin).specifier for version in ("1.9.0", "2.0", "2.2")] == [False, False, True]

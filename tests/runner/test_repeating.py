@@ -52,3 +52,9 @@ def test_half_a_command_and_an_unknown_probe_are_refused(repro, index):
 
 def test_a_passing_script_s_output_is_shown(repro):
     assert "loss 0.25" in repro("run", repro.script("print('loss', 1 / 4)")).stdout
+
+
+def test_a_password_among_the_arguments_is_not_printed(repro, index):
+    index.add_history("widget", "pb")
+    report = repro("bisect", repro.script(), "--pkg", "widget", "--bad", "1.1", "--", "--password", "MadeUp9").stdout
+    assert ("--at 1.1 -- --password '<secret>'" in report, "MadeUp9" in report) == (True, False)

@@ -104,3 +104,11 @@ def test_an_export_from_the_future_is_refused(repro, key):
     (repro.folder / "theirs.jsonl").write_text(text.replace(f'"{key}":"2026', f'"{key}":"2999'))
     assert "which is in the future" in repro("import", "theirs.jsonl", status=2).stderr
     assert "Exported 0 results" in repro("export").stderr
+
+
+def test_runs_that_differ_only_in_a_hidden_argument_stay_apart(repro):
+    for value in ("MadeUpA", "MadeUpB"):
+        repro("run", repro.script("pass"), "--", "--pad-token", value)
+    exported = repro("export").stdout
+    assert "MadeUp" not in exported
+    assert len({attempt.run.digest for attempt in from_text(exported, "the export").attempts}) == 2

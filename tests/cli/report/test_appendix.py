@@ -1,4 +1,4 @@
-from repro.cli.report.appendix import rerun
+from repro.cli.report.repeat import rerun
 from tests.histories import write_case
 
 

@@ -162,3 +162,31 @@ def test_other_pythons_give_the_same_symptom(minor, shape):
     evidence = probe(shape, python=python)
     assert evidence.facts["python"].startswith(minor)
     assert learn_symptom(evidence, "") == learn_symptom(probe("widget.work()"), "")
+
+
+def test_a_thread_that_died_beside_an_unrelated_error_is_not_taken_for_it():
+    assert (
+        learn_symptom(probe("t = threading.Thread(target=widget.work); t.start(); t.join(); len(5)"), "").raises
+        == "TypeError"
+    )
+
+
+def test_a_child_that_failed_harmlessly_does_not_take_over_an_assert():
+    evidence = probe(f"done = subprocess.run({CHILD}, capture_output=True)\nassert 1 == 2")
+    assert learn_symptom(evidence, "").statements == ("assert 1 == 2",)
+
+
+def test_a_logged_traceback_is_not_taken_for_a_childs():
+    evidence = probe("try: widget.work()\nexcept ValueError: traceback.print_exc()\nint(return_code=1)")
+    assert learn_symptom(evidence, "").raises == "TypeError"
+
+
+def test_a_childs_error_line_is_preferred_to_its_farewell():
+    child = "[sys.executable, '-c', 'print(\"Error: no such gear\"); exit(\"Aborted!\")']"
+    evidence = probe(f"subprocess.run({child}, check=True, capture_output=True)")
+    assert "gear" in learn_symptom(evidence, "").match
+
+
+@pytest.mark.parametrize(("file", "expected"), [("test_it.py", Outcome.PASS), ("widget.py", Outcome.UNAVAILABLE)])
+def test_tests_whose_status_is_dropped_pass_only_if_one_ran(file, expected):
+    assert judge(probe(f"import pytest; pytest.main(['{file}'])", "pass"), []).outcome is expected
