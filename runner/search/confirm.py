@@ -5,6 +5,7 @@ the bug is measured beside each boundary, and the passing side must pass so ofte
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -13,8 +14,9 @@ from repro.registry.verdict import Outcome, Transition, Verdict, prevailing, tal
 from repro.registry.verdict.transitions import find_transitions
 from repro.runner.search.line import Strategy, search
 
-RERUNS_WITH_BUG = 4
-RERUNS_WITHOUT = 2
+RERUNS_WITH_BUG = 3
+RERUNS_WITHOUT = 3
+"""Of the ways to split six reruns, this lets the fewest flaky bugs pass for steady ones at the worst failure rate."""
 CONFIDENCE = 0.99
 RATE_RUNS = 20
 MIN_PASSES_IF_FLAKY = 24
@@ -85,14 +87,17 @@ def _steady_totals(
     transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]], expected: Mapping[str, Outcome]
 ) -> dict[str, int]:
     totals: dict[str, int] = {}
+    boundaries_at = Counter(_sides(transition)[0] for transition in transitions if transition.before is not None)
     for transition in transitions:
         if transition.before is None:
             totals.setdefault(transition.at, 2)
             continue
         bug, passing = _sides(transition)
         published = expected.get(bug) is Outcome.BUG and expected.get(passing) is Outcome.PASS
-        totals[bug] = max(totals.get(bug, 0), 1 + (1 if published else RERUNS_WITH_BUG))
-        totals[passing] = max(totals.get(passing, 0), 1 + (1 if published else RERUNS_WITHOUT))
+        # A lone release with the bug is how a rare bug looks too, and only its own reruns can tell the two apart.
+        shift = 1 if boundaries_at[bug] > 1 else 0
+        totals[bug] = max(totals.get(bug, 0), 1 + (1 if published else RERUNS_WITH_BUG + shift))
+        totals[passing] = max(totals.get(passing, 0), 1 + (1 if published else RERUNS_WITHOUT - shift))
     return {release: total for release, total in totals.items() if len(seen[release]) < total}
 
 

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -34,7 +35,7 @@ def answer(rates, seed):
     return tuple((transition.kind, transition.at) for transition in transitions)
 
 
-@pytest.mark.parametrize("rate", [0.3, 0.5, 0.8, 0.95])
+@pytest.mark.parametrize("rate", [0.3, 0.5, 0.65, 0.8, 0.95])
 def test_a_flaky_bug_is_placed_rightly_or_not_at_all(rate):
     answers = Counter(answer([0] * 4 + [rate] * 8 + [0] * 4, seed) for seed in range(1000))
     right = answers[("broke", "4"), ("fixed", "12")]
@@ -47,11 +48,32 @@ def test_a_script_that_is_flaky_everywhere_gets_no_boundary():
     assert answers[(("appeared", "0"),)] + answers["inconclusive"] >= 297
 
 
-def test_a_steady_bug_gets_four_reruns_and_its_neighbour_two():
-    simulation = Simulation([0] * 7 + [1] * 9, seed=0)
-    locate(RELEASES, simulation, Strategy(start="7"))
+def steady_runs(first, fixed, width=1):
+    simulation = Simulation([first <= number < fixed for number in range(16)], seed=0)
+    locate(RELEASES, simulation, Strategy(start="7", width=width))
     assert not disagreements(simulation.seen)
-    assert {release: len(runs) for release, runs in simulation.seen.items() if len(runs) > 1} == {"6": 3, "7": 5}
+    return {int(release): len(runs) for release, runs in simulation.seen.items()}
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_flaky_bug_seldom_passes_for_a_steady_one_at_any_rate(width):
+    """Free of the seeds' luck: the exact chance that a bug in 4 to 11 gives the runs of a steady one in fewer."""
+    lookalikes = []
+    for first, fixed in set(product(range(4, 8), range(8, 13))) - {(4, 12)}:
+        runs = steady_runs(first, fixed, width)
+        shown = sum(runs.get(number, 0) for number in range(first, fixed))
+        # The first showing is a given.
+        lookalikes.append((shown - 1, sum(runs.get(number, 0) for number in range(4, 12)) - shown))
+    for rate in (percent / 100 for percent in range(30, 96)):
+        assert sum(rate**shown * (1 - rate) ** hidden for shown, hidden in lookalikes) < 0.002
+
+
+@pytest.mark.parametrize(
+    ("first", "fixed", "reruns"),
+    [(7, 16, {6: 3, 7: 3}), (4, 12, {3: 3, 4: 3, 11: 3, 12: 3}), (7, 8, {6: 2, 7: 4, 8: 2})],
+)
+def test_a_steady_bug_costs_at_most_six_reruns_for_each_boundary(first, fixed, reruns):
+    assert {release: runs - 1 for release, runs in steady_runs(first, fixed).items() if runs > 1} == reruns
 
 
 @pytest.mark.parametrize(("shown", "needed"), [(20, 24), (8, 27), (6, 44)])
