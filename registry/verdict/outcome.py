@@ -12,8 +12,8 @@ from repro.registry.verdict.faults import does_not_compile
 
 CANNOT_TELL_EXIT = 125
 
-# What torch says when its build does not suit the card, the driver or the C library.
 _TESTS_PASSED = re.compile(r"(?m)\d+ passed|^OK\b")
+# What torch says when its build does not suit the card, the driver or the C library.
 _UNSUITED_HOST = re.compile(
     "no kernel image is available|is not compatible with the current PyTorch installation"
     "|does not include kernels for this GPU|NVIDIA driver on your system is too old"
