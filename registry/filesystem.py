@@ -35,6 +35,11 @@ class Home:
         return self.cache / "wheels"
 
     @property
+    def api_history(self) -> Path:
+        """Of the releases that were read on demand."""
+        return self.cache / "api"
+
+    @property
     def docker_mark(self) -> Path:
         """Exists once probes have been run in Docker from this home."""
         return self.cache / "docker-used"

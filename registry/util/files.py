@@ -12,13 +12,13 @@ from pathlib import Path
 from filelock import FileLock
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """As UTF-8. Afterwards the file holds all of `text` or, if writing failed, what it held before."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Text as UTF-8. Afterwards the file holds all of `content` or, if writing failed, what it held before."""
     path = path.resolve()  # Through a link, not over it.
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(text.encode())
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():

@@ -1,0 +1,1 @@
+"""The API history: what every release declares, read from its files and never run."""

@@ -1,0 +1,90 @@
+"""All the releases of one package that have been read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from packaging.version import Version
+
+from repro.registry.api.facts import Fact, Facts, Key, decode_fact
+from repro.registry.api.segments import ReadRelease, Row, Segment
+
+Differences = dict[Key, dict[str, str]]
+"""For each key, its encoded fact in each release in which that differs from the release's base."""
+
+
+class PackageApi:
+    def __init__(self, name: str, folders: Iterable[Path]) -> None:
+        """Of a release that is in several `folders`, the first counts."""
+        self.name = name
+        self._segments = [Segment(path) for folder in folders for path in sorted(folder.glob("*.zip"))]
+        self._source: dict[str, Segment] = {}
+        self.releases: dict[str, ReadRelease] = {}
+        """Each after its base. A release whose base is gone is left out, and so will be read again."""
+        self._take_releases()
+        self.versions = sorted((v for v, release in self.releases.items() if not release.refused), key=Version)
+        self._by_leaf: dict[str, Differences] = {}
+        self._timelines: dict[Key, Mapping[str, Fact]] = {}
+
+    def _take_releases(self) -> None:
+        before = -1
+        while before < len(self.releases):
+            before = len(self.releases)
+            for segment in self._segments:
+                for release in segment.releases:
+                    if release.version not in self.releases and (not release.base or release.base in self.releases):
+                        self.releases[release.version], self._source[release.version] = release, segment
+
+    @cached_property
+    def modules(self) -> set[str]:
+        return {module for release in self.releases.values() for module in release.modules}
+
+    def named(self, leaf: str) -> Differences:
+        """Every key that has had this leaf, in any case."""
+        folded = leaf.lower()
+        if folded not in self._by_leaf:
+            self._by_leaf[folded] = self._collect(lambda segment: segment.rows(leaf))
+        return self._by_leaf[folded]
+
+    def timeline(self, key: Key) -> Mapping[str, Fact]:
+        """By version, for the releases that have it."""
+        if key not in self._timelines:
+            self._timelines[key] = self._replay(self.named(key.leaf).get(key, {}))
+        return self._timelines[key]
+
+    def messages(self, wanted: Callable[[bytes], bool]) -> dict[Key, Mapping[str, Fact]]:
+        """The timelines of the messages whose stored lines are `wanted`."""
+        found = self._collect(lambda segment: segment.message_rows(wanted))
+        return {key: self._replay(differences) for key, differences in found.items()}
+
+    def leaves(self) -> set[str]:
+        return {leaf for segment in self._segments for leaf in segment.leaves()}
+
+    def facts(self, version: str) -> Facts:
+        """The whole of one release. It unpacks everything, so it is for describing the next release."""
+        distance: dict[str, int] = {}
+        base: str | None = version
+        while base:
+            distance[base], base = len(distance), self.releases[base].base
+        nearest = {
+            key: differences[min(inherited, key=distance.__getitem__)]
+            for key, differences in self._collect(Segment.all_rows).items()
+            if (inherited := differences.keys() & distance.keys())
+        }
+        return {key: fact for key, encoded in nearest.items() if (fact := decode_fact(encoded))}
+
+    def _collect(self, rows: Callable[[Segment], Iterable[Row]]) -> Differences:
+        found: Differences = defaultdict(dict)
+        for segment in self._segments:
+            for key, version, encoded in rows(segment):
+                if self._source.get(version) is segment:
+                    found[key][version] = encoded
+        return dict(found)
+
+    def _replay(self, differences: Mapping[str, str]) -> dict[str, Fact]:
+        found: dict[str, Fact] = {}
+        for version, release in self.releases.items() if differences else ():
+            if fact := decode_fact(differences[version]) if version in differences else found.get(release.base or ""):
+                found[version] = fact
+        return found

@@ -1,0 +1,129 @@
+"""The file in which releases are stored. It is written once, and later releases go into files of their own.
+
+A segment is a zip file. Its table lists the releases, each with the release that it is described against. Its blocks
+hold one line for each fact that differs: leaf, owner, the release's place in the table, and the fact. Lines are sorted
+by leaf, so that a question unpacks only the block that it needs.
+"""
+
+import io
+import json
+import lzma
+import zipfile
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from pathlib import Path
+
+from repro.registry.api.facts import MESSAGE_MARK, Facts, Key
+from repro.registry.errors import InputError
+from repro.registry.util import write_atomically
+
+FORMAT = 1
+_TABLE = "table.json"
+_BLOCK_BYTES = 400_000
+
+
+@dataclass(frozen=True)
+class ReadRelease:
+    version: str
+    base: str | None
+    date: str | None = None
+    yanked: bool = False
+    modules: Sequence[str] = ()
+    """Its top-level modules."""
+    refused: str = ""
+    """Why nothing of it could be read."""
+
+
+Row = tuple[Key, str, str]
+"""A key, a version, and the encoded fact from that version on."""
+
+
+def differences(version: str, facts: Facts, base: Facts) -> Iterator[Row]:
+    yield from ((key, version, fact.encode()) for key, fact in facts.items() if base.get(key) != fact)
+    yield from ((key, version, "") for key in base.keys() - facts.keys())
+
+
+def write_segment(folder: Path, releases: Sequence[ReadRelease], rows: Sequence[Row]) -> Path:
+    places = {release.version: place for place, release in enumerate(releases)}
+    starts: list[str] = []
+    blocks: list[bytearray] = []
+    ordered = sorted(rows, key=lambda row: (_sorted_as(row[0].leaf), row[0], places[row[1]]))
+    for order, group in groupby(ordered, key=lambda row: _sorted_as(row[0].leaf)):
+        lines = "".join(f"{key.leaf}\t{key.owner}\t{places[version]}\t{fact}\n" for key, version, fact in group)
+        is_full = not blocks or len(blocks[-1]) + len(lines) > _BLOCK_BYTES
+        if is_full or _is_message(order) != starts[-1].startswith(MESSAGE_MARK):
+            starts.append(lines.partition("\t")[0])
+            blocks.append(bytearray())
+        blocks[-1].extend(lines.encode())
+    table = {"format": FORMAT, "releases": list(map(asdict, releases)), "blocks": starts}
+    leaves = "\n".join(sorted({key.leaf for key, _, _ in rows if key.is_name}))
+    members = {_TABLE: json.dumps(table).encode(), "leaves": leaves.encode()}
+    members |= {str(number): bytes(content) for number, content in enumerate(blocks)}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date, so the same releases give the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_LZMA)
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{'-'.join(dict.fromkeys([releases[0].version, releases[-1].version]))}.zip"
+    write_atomically(path, buffer.getvalue())
+    return path
+
+
+def _sorted_as(leaf: str) -> bytes:
+    """Bytes, because the mark of messages must come last even beside names that are not ASCII."""
+    return b"\xff" + leaf.encode() if leaf.startswith(MESSAGE_MARK) else leaf.encode().lower()
+
+
+def _is_message(sorted_as: bytes) -> bool:
+    return sorted_as.startswith(b"\xff")
+
+
+class Segment:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        table = json.loads(self._unpack(_TABLE))
+        if table["format"] != FORMAT:
+            raise InputError(f"{path} is in format {table['format']}, which this repro cannot read.", "Upgrade repro.")
+        self.releases = [ReadRelease(**release) for release in table["releases"]]
+        self._starts = [_sorted_as(leaf) for leaf in table["blocks"]]
+        self._blocks: dict[int, tuple[bytes, bytes]] = {}
+
+    def rows(self, leaf: str) -> Iterator[Row]:
+        """Those of that leaf, in any case."""
+        wanted = _sorted_as(leaf)
+        if number := bisect_right(self._starts, wanted):
+            if number not in self._blocks:
+                content = b"\n" + self._unpack(str(number - 1))
+                self._blocks[number] = content, content.lower()
+            content, folded = self._blocks[number]
+            mark = b"\n" + wanted.lstrip(b"\xff") + b"\t"
+            if (first := folded.find(mark)) >= 0:
+                yield from map(self._row, content[first + 1 : folded.find(b"\n", folded.rfind(mark) + 1)].split(b"\n"))
+
+    def all_rows(self) -> Iterator[Row]:
+        for number in range(len(self._starts)):
+            yield from map(self._row, self._unpack(str(number)).splitlines())
+
+    def message_rows(self, wanted: Callable[[bytes], bool]) -> Iterator[Row]:
+        """Those whose line is `wanted`. There are too many to decode them all."""
+        for number, start in enumerate(self._starts):
+            if _is_message(start):
+                yield from map(self._row, filter(wanted, self._unpack(str(number)).splitlines()))
+
+    def leaves(self) -> list[str]:
+        return self._unpack("leaves").decode().split()
+
+    def _row(self, line: bytes) -> Row:
+        leaf, owner, place, fact = line.decode().split("\t")
+        return Key(leaf, owner), self.releases[int(place)].version, fact
+
+    def _unpack(self, name: str) -> bytes:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.read(name)
+        except (OSError, KeyError, EOFError, zipfile.BadZipFile, lzma.LZMAError) as error:
+            remedy = "If it is in repro's cache, delete its folder. Otherwise, install repro again."
+            raise InputError(f"{self.path} is damaged: {error}.", remedy) from error

@@ -1,0 +1,80 @@
+"""Modules that import their names on first use, from a table."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from repro.registry.api.facts import Fact
+from repro.runner.reading.source import ModuleSource
+from repro.runner.reading.syntax import (
+    assigned,
+    called_name,
+    dotted,
+    keyword_value,
+    names_in,
+    statements,
+    string,
+)
+
+
+def read_lazy_module(source: ModuleSource, body: Sequence[ast.stmt]) -> bool:
+    """Takes the names from the table, if the module has one that can be read."""
+    top_level = [node for node, _ in statements(body)]
+    for node in top_level:
+        call = getattr(node, "value", None)
+        if not isinstance(call, ast.Call):
+            continue
+        replaces_itself = called_name(call).endswith("LazyModule") and "__name__" in map(dotted, call.args[:1])
+        if not (replaces_itself or "__getattr__" in map(dotted, assigned(node))):
+            continue
+        arguments = [*call.args, *(given.value for given in call.keywords if given.arg != "extra_objects")]
+        variables = {name for argument in arguments if (name := dotted(argument))}
+        variables |= {"_import_structure"} if replaces_itself else set()
+        entries = [entry for argument in arguments for entry in _table(argument)]
+        entries += [entry for statement in top_level for entry in _additions(statement, variables)]
+        source.scanned = [package for statement in top_level for package in _scanned(statement, source)]
+        if entries or source.scanned:
+            _declare(source, entries, keyword_value(call, "extra_objects"), replaces_itself)
+            return True
+    return False
+
+
+def _declare(
+    source: ModuleSource, entries: Sequence[tuple[str, ast.expr]], extra: ast.expr | None, replaces_itself: bool
+) -> None:
+    if replaces_itself:
+        source.names.clear()
+        source.stars.clear()
+    for submodule, listed in entries:
+        # Without an optional dependency, stand-ins take the same names.
+        if "dummy_" not in submodule:
+            source.names |= dict.fromkeys(names_in(listed), Fact("alias", f"{source.name}.{submodule}:"))
+            if not isinstance(listed, ast.List | ast.Tuple | ast.Set | ast.Constant):
+                source.fact = source.fact._replace(dynamic="hook")
+    for name in extra.keys if isinstance(extra, ast.Dict) else ():
+        source.names[string(name) or "_"] = Fact("value")
+    source.exported = None if replaces_itself else [name for _, listed in entries for name in names_in(listed)]
+
+
+def _table(node: ast.expr | None) -> Iterator[tuple[str, ast.expr]]:
+    if isinstance(node, ast.Dict):
+        yield from ((name, value) for key, value in zip(node.keys, node.values, strict=True) if (name := string(key)))
+
+
+def _additions(node: ast.stmt, variables: set[str]) -> Iterator[tuple[str, ast.expr]]:
+    value = getattr(node, "value", None)
+    changes: list[tuple[ast.expr, ast.expr]] = [(target, value) for target in assigned(node) if value]
+    if isinstance(node, ast.Expr) and isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
+        if value.func.attr in ("extend", "append", "update", "add"):
+            changes += [(value.func.value, argument) for argument in value.args]
+    for target, added in changes:
+        if dotted(target) in variables:
+            yield from _table(added)
+        elif isinstance(target, ast.Subscript) and dotted(target.value) in variables and string(target.slice):
+            yield string(target.slice) or "", added
+
+
+def _scanned(node: ast.stmt, source: ModuleSource) -> Iterator[str]:
+    """transformers builds its tables from the `__all__` of the files in a folder."""
+    for call in ast.walk(node) if isinstance(node, ast.Assign) else ():
+        if isinstance(call, ast.Call) and called_name(call) == "define_import_structure":
+            yield ".".join(filter(None, [source.name, string(keyword_value(call, "prefix"))]))
