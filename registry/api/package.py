@@ -1,5 +1,6 @@
 """All the releases of one package that have been read."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -9,6 +10,7 @@ from packaging.version import Version
 
 from repro.registry.api.facts import Fact, Facts, Key, decode_fact
 from repro.registry.api.segments import ReadRelease, Row, Segment
+from repro.registry.api.surface import Surface
 
 Differences = dict[Key, dict[str, str]]
 """For each key, its encoded fact in each release in which that differs from the release's base."""
@@ -26,6 +28,7 @@ class PackageApi:
         self.versions = sorted((v for v, release in self.releases.items() if not release.refused), key=Version)
         self._by_leaf: dict[str, Differences] = {}
         self._timelines: dict[Key, Mapping[str, Fact]] = {}
+        self._surfaces: dict[str, Surface] = {}
 
     def _take_releases(self) -> None:
         before = -1
@@ -53,13 +56,39 @@ class PackageApi:
             self._timelines[key] = self._replay(self.named(key.leaf).get(key, {}))
         return self._timelines[key]
 
+    def surface(self, version: str) -> Surface:
+        if version not in self._surfaces:
+            self._surfaces[version] = Surface(lambda key: self.timeline(key).get(version))
+        return self._surfaces[version]
+
+    def keys(self, leaf: str) -> list[Key]:
+        """Those with that leaf or, if there are none, with that leaf in another case."""
+        found = self.named(leaf)
+        return [key for key in found if key.leaf == leaf] or list(found)
+
+    def around(self, version: str) -> list[str]:
+        """The release itself if it was read, and otherwise those on either side of it."""
+        wanted = Version(Version(version).public)
+        place = bisect_left(self.versions, wanted, key=Version)
+        if place < len(self.versions) and Version(self.versions[place]) == wanted:
+            return [self.versions[place]]
+        return self.versions[max(place - 1, 0) : place + 1]
+
+    def covers(self, version: str) -> bool:
+        return [Version(read) for read in self.around(version)] == [Version(Version(version).public)]
+
     def messages(self, wanted: Callable[[bytes], bool]) -> dict[Key, Mapping[str, Fact]]:
         """The timelines of the messages whose stored lines are `wanted`."""
         found = self._collect(lambda segment: segment.message_rows(wanted))
         return {key: self._replay(differences) for key, differences in found.items()}
 
     def leaves(self) -> set[str]:
+        """Of its Python names."""
         return {leaf for segment in self._segments for leaf in segment.leaves()}
+
+    def packaging_keys(self) -> list[Key]:
+        """Its commands, extras and requirements."""
+        return sorted({key for segment in self._segments for key in segment.packaging_keys})
 
     def facts(self, version: str) -> Facts:
         """The whole of one release. It unpacks everything, so it is for describing the next release."""

@@ -15,7 +15,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
 
-from repro.registry.api.facts import MESSAGE_MARK, Facts, Key
+from repro.registry.api.facts import COMMANDS, EXTRAS, MESSAGE_MARK, REQUIREMENTS, Facts, Key
 from repro.registry.errors import InputError
 from repro.registry.util import write_atomically
 
@@ -58,6 +58,7 @@ def write_segment(folder: Path, releases: Sequence[ReadRelease], rows: Sequence[
             blocks.append(bytearray())
         blocks[-1].extend(lines.encode())
     table = {"format": FORMAT, "releases": list(map(asdict, releases)), "blocks": starts}
+    table["packaging"] = sorted({key for key, _, _ in rows if key.owner in (COMMANDS, EXTRAS, REQUIREMENTS)})
     leaves = "\n".join(sorted({key.leaf for key, _, _ in rows if key.is_name}))
     members = {_TABLE: json.dumps(table).encode(), "leaves": leaves.encode()}
     members |= {str(number): bytes(content) for number, content in enumerate(blocks)}
@@ -88,6 +89,7 @@ class Segment:
         if table["format"] != FORMAT:
             raise InputError(f"{path} is in format {table['format']}, which this repro cannot read.", "Upgrade repro.")
         self.releases = [ReadRelease(**release) for release in table["releases"]]
+        self.packaging_keys = [Key(*key) for key in table.get("packaging", ())]
         self._starts = [_sorted_as(leaf) for leaf in table["blocks"]]
         self._blocks: dict[int, tuple[bytes, bytes]] = {}
 

@@ -13,6 +13,7 @@ from repro.runner.reading.source import ModuleSource
 from repro.runner.reading.syntax import (
     Function,
     Place,
+    Statements,
     assigned,
     called_name,
     dotted,
@@ -23,7 +24,8 @@ from repro.runner.reading.syntax import (
     string,
 )
 
-_TAKEN = re.compile(r"""kw(?:args)?\.(?:pop|get)\(\s*["'](\w+)["']|["'](\w+)["'] in \w*kwargs\b""")
+_POPPED = re.compile(r"""kw(?:args|ds)?\.(?:pop|get)\(\s*["'](\w+)["']""")
+_TESTED = re.compile(r"""["'](\w+)["'] in \w*kwargs\b""")
 _HANDED_ON = re.compile(r"(?<![\w.])(\w+)\([^()*]{0,200}\bkwargs\b")
 _SETTERS = {"register_buffer": 0, "register_parameter": 0, "add_module": 0, "register_module": 0, "setattr": 1}
 _SETS_BY_NAME = re.compile(r"""setattr_*\(\s*(?:self|cls),\s*+(?!["'])|(?:self\.__dict__|vars\(self\))(?:\.update|\[| =)""")
@@ -57,7 +59,9 @@ class Definitions:
         self._source = source
         self._lines = text.split("\n")
         self.tables = tables_in(tree.body)
-        self._constants = {name: values[0] for name, values in self.tables.items() if len(values) == 1}
+        self.constants = {name: values[0] for name, values in self.tables.items() if len(values) == 1}
+        self._attributes: dict[str, set[str]] = {}
+        """For each class that is being read, what its methods set on instances."""
         self._functions = {node.name: node for node in tree.body if isinstance(node, Function)}
 
     def text_of(self, node: ast.stmt) -> str:
@@ -79,11 +83,11 @@ class Definitions:
 
     def note_statement(self, node: ast.stmt, place: Place, key: Key, variables: Mapping[str, ast.expr]) -> None:
         """Its message or imports. `key` is the function or module that it stands in."""
-        if isinstance(node, ast.Raise | ast.Assert):
+        if isinstance(node, (ast.Raise, ast.Assert)):
             owner = key.inner("").owner
-            for leaf, fact in raised_by(node, place, variables or self._constants):
+            for leaf, fact in raised_by(node, place, variables):
                 self._source.notes[Key(leaf, owner)] = fact
-        elif isinstance(node, ast.Import | ast.ImportFrom):
+        elif isinstance(node, (ast.Import, ast.ImportFrom)):
             self._source.note_import(node, place, late=not key.is_module)
 
     def _function(self, node: Function, key: Key) -> Fact:
@@ -93,7 +97,10 @@ class Definitions:
         deprecated = deprecations.deprecated_by(node.decorator_list)
         subject = key.holder.leaf if node.name == "__init__" else node.name
         keywords = [*(argument.arg for argument in (*node.args.args, *node.args.kwonlyargs)), *takes]
-        for statement, place in self._body(node, key):
+        body = list(self._body(node, key))
+        if key.is_member and "staticmethod" not in decorators:
+            self._attributes.setdefault(key.owner, set()).update(_set_on_instances(node, body))
+        for statement, place in body:
             if warning := deprecations.warning_in(statement):
                 if deprecations.deprecates_owner(warning[1], place, subject):
                     deprecated = deprecations.announced(warning[0])
@@ -114,11 +121,14 @@ class Definitions:
 
     def _body(self, node: Function, key: Key) -> Iterator[tuple[ast.stmt, Place]]:
         """Its statements. What they and any inner functions raise or import is noted on the way."""
-        variables = ChainMap({}, self._constants)
+        assignments: dict[str, ast.expr] = {}
+        variables = ChainMap(assignments, self.constants)
         for statement, place in statements(node.body):
             if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
-                variables[statement.targets[0].id] = statement.value
-            elif isinstance(statement, Function):
+                assignments[statement.targets[0].id] = statement.value
+                if len(statement.targets) == 1:
+                    continue
+            if isinstance(statement, Function):
                 yield from ((inner, Place(handling=True)) for inner, _ in self._body(statement, key))
             else:
                 self.note_statement(statement, place, key, variables)
@@ -126,13 +136,11 @@ class Definitions:
 
     def _keywords_taken(self, node: Function) -> set[str]:
         """A decorator takes them in the function that it returns, or in a helper."""
-        inner = [item for item, _ in statements(node.body) if isinstance(item, Function)]
-        if not (node.args.kwarg or inner):
-            return set()
-        text = self.text_of(node)
-        helpers = [self._functions[name] for name in set(_HANDED_ON.findall(text)) if name in self._functions]
-        texts = [text, *map(self.text_of, helpers)] if inner else [text]
-        return {popped or tested for part in texts for popped, tested in _TAKEN.findall(part)}
+        wraps = any(isinstance(inner, Function) for inner in node.body)
+        text = self.text_of(node) if node.args.kwarg or wraps else ""
+        helpers = {name for name in _HANDED_ON.findall(text) if name in self._functions} if wraps else ()
+        text = "\n".join([text, *(self.text_of(self._functions[name]) for name in helpers)])
+        return {*_POPPED.findall(text), *(_TESTED.findall(text) if " in kwargs" in text or "_kwargs:" in text else ())}
 
     def _class(self, node: ast.ClassDef, key: Key) -> Fact:
         members: dict[str, Fact] = {}
@@ -146,7 +154,7 @@ class Definitions:
             else:
                 for name, fact in self._class_variables(statement, members):
                     declare(members, name, fact, place)
-        for name in (name for method in methods.values() for name in _set_on_instances(method)):
+        for name in self._attributes.pop(key.inner("").owner, ()):
             members.setdefault(name, Fact("attribute"))
         fact = self._dynamic(node, methods, members) if key not in _SEEN_THROUGH else Fact("class")
         # Python renames private members, so no other code can use these names.
@@ -238,17 +246,19 @@ def _deprecated_fields(post_init: Function, fields: Mapping[str, Fact]) -> Itera
             yield from deprecations.deprecated_keywords(*warning, place, fields)
 
 
-def _set_on_instances(method: Function) -> Iterator[str]:
+def _set_on_instances(method: Function, body: Statements) -> Iterator[str]:
     arguments: Sequence[ast.arg] = [*method.args.posonlyargs, *method.args.args]
-    if not arguments or "staticmethod" in map(called_name, method.decorator_list):
+    if not arguments:
         return
     own = arguments[0].arg
-    for statement, _ in statements(method.body):
-        if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
-            setter = called_name(call).strip("_")
+    for statement, _ in body:
+        if isinstance(statement, ast.Expr):
+            call = statement.value
+            if not isinstance(call, ast.Call) or (setter := called_name(call).strip("_")) not in _SETTERS:
+                continue
             receivers = (dotted(call.func).partition(".")[0], *map(dotted, call.args[:1]))
-            place = 0 if setter == "setattr" and len(call.args) == 2 else _SETTERS.get(setter)
-            if place is not None and (own in receivers or not dotted(call.func)):
+            place = 0 if setter == "setattr" and len(call.args) == 2 else _SETTERS[setter]
+            if own in receivers or not dotted(call.func):
                 yield from filter(str.isidentifier, filter(None, map(string, call.args[place : place + 1])))
         elif not isinstance(statement, ast.AugAssign):
             targets = (target for target in assigned(statement) if isinstance(target, ast.Attribute))

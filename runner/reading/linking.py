@@ -1,5 +1,6 @@
 """From a release's files to its facts: the parts that depend on more than one file."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -37,6 +38,7 @@ class _Linker:
     def __init__(self, code: Mapping[str, ModuleSource], stubs: Mapping[str, ModuleSource]) -> None:
         self._code = code
         self._stubs = stubs
+        self._names = sorted(code)
         self._namespaces: dict[tuple[str, bool], _Namespace] = {}
         self._facts: Facts = {}
         self._bound = 0
@@ -105,11 +107,11 @@ class _Linker:
                 namespace.names[leaf] = fact.flagged("conditional") if conditional and fact.kind != "maybe" else fact
 
     def _export_folder(self, namespace: _Namespace, package: str, depth: int) -> None:
-        for name, source in self._code.items():
-            file = name.rpartition(".")[2]
-            if name.startswith(f"{package}.") and not source.is_package and not file.startswith(("modular_", "convert_")):
-                if source.exported is not None:
-                    self._import_all(namespace, name, False, depth)
+        # A slash is the character after the dot.
+        for name in self._names[bisect_left(self._names, f"{package}.") : bisect_left(self._names, f"{package}/")]:
+            source, is_tool = self._code[name], name.rpartition(".")[2].startswith(("modular_", "convert_"))
+            if source.exported is not None and not source.is_package and not is_tool:
+                self._import_all(namespace, name, False, depth)
 
     def _settle_exports(self, source: ModuleSource, namespace: _Namespace, depth: int) -> None:
         alias, maybe = Fact("alias", f"{source.name}:"), Fact("maybe")

@@ -23,12 +23,14 @@ from repro.runner.reading.syntax import (
     string,
 )
 
-_WRITES_NAMES = re.compile(
-    r"(?:globals|vars|locals)\(\)(?:\.update|\.setdefault|\[[^\n]*\] ?=[^=])|[=(,] ?globals\(\)(?![.\[])|^\s*exec\("
-    r"|setattr\(\s*(?:sys\.modules\[__name__\]|\w*(?:this|current)_?mod\w*)|sys\.modules\[__name__\](?:\.\w+)? ?=[^=]",
-    re.MULTILINE,
-)
-_REGISTERS_MODULES = re.compile(r"sys\.modules(?:\[(?!__name__\])[^\n]*\] ?=[^=]|\.setdefault|\.update)|sys\.meta_path\.")
+# Each pattern starts with fixed text, which makes searching for it many times faster.
+_WRITES_NAMES = [
+    re.compile(r"globals\(\)(?:\.update|\.setdefault|\[.{1,200}\] ?=[^=]|\s*[,)\n])"),
+    *(re.compile(rf"{name}\(\)(?:\.update|\[.{{1,200}}\] ?=[^=])") for name in ("vars", "locals")),
+    re.compile(r"exec\((?<![\w.]exec\()(?<!        exec\()"),
+    re.compile(r"sys\.modules\[__name__\](?:(?:\.\w+)? ?=[^=]|\s*[,)\n]|\.__dict__)"),
+]
+_REGISTERS_MODULES = re.compile(r"sys\.(?:modules(?:\[(?!__name__\]).{1,200}\] ?=[^=]|\.setdefault|\.update)|meta_path\.)")
 _MODEL_TYPE_TABLE = "CONFIG_MAPPING_NAMES"
 
 
@@ -54,7 +56,7 @@ class _ModuleReader:
     def read(self) -> None:
         source = self._source
         for node, place in statements(self._tree.body):
-            self._definitions.note_statement(node, place, source.key, {})
+            self._definitions.note_statement(node, place, source.key, self._definitions.constants)
             self._statement(node, place, self._typed if place.typing_only and not source.is_stub else source)
         if read_lazy_module(source, self._tree.body):
             source.names |= {name: Fact("maybe") for name in self._typed.names.keys() - source.names.keys()}
@@ -120,7 +122,8 @@ class _ModuleReader:
     def _read_dynamic_names(self) -> None:
         source = self._source
         outside_hook = self._text.replace(self._definitions.text_of(self._hook), "") if self._hook else self._text
-        is_open = bool(_WRITES_NAMES.search(outside_hook)) or (not self._hook and "__getattr__" in source.names)
+        is_open = any(pattern.search(outside_hook) for pattern in _WRITES_NAMES)
+        is_open |= not self._hook and "__getattr__" in source.names
         patterns: set[str] = set()
         if self._hook:
             served = served_by(self._hook, self._definitions.tables)
@@ -135,7 +138,7 @@ class _ModuleReader:
             patterns |= set(self._typed.names) | set(source.exported or ())
         patterns = {pattern for pattern in patterns - source.names.keys() if pattern.strip("*").isidentifier()}
         source.fact = source.fact._replace(dynamic="hook" if is_open else "", serves=tuple(sorted(patterns)))
-        for names in re.findall(r"(?m)^\s+global ([\w, ]+)$", self._text):
+        for names in re.findall(r"  global (\w+(?:, ?\w+)*) *(?:\n|#)", self._text):
             source.names |= {name: Fact("maybe") for name in re.findall(r"\w+", names) if name not in source.names}
 
     def _imported_by_hook(self, name: str) -> Fact:

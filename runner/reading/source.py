@@ -45,6 +45,8 @@ class ModuleSource:
         """`late` is for an import in a function, which runs only when that is called."""
         if isinstance(node, ast.ImportFrom):
             imported = [(node.module or "", alias.name) for alias in node.names if not node.level]
+            # The module is noted as well, for a question that names nothing in it.
+            imported += [(node.module or "").rpartition(".")[::2]] if imported else []
         else:
             imported = [alias.name.rpartition(".")[::2] for alias in node.names]
         flags = {"conditional": place.conditional or place.typing_only, "late": late}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+_IMPORT_ERRORS = re.compile(r"ImportError|ModuleNotFoundError|(Base)?Exception|\w+NotAvailable")
 
 
 class Place(NamedTuple):
@@ -26,53 +26,59 @@ class Place(NamedTuple):
         return bool(self.tests) or self.protected or self.handling
 
 
-def statements(body: Sequence[ast.stmt], place: Place = Place()) -> Iterator[tuple[ast.stmt, Place]]:  # noqa: B008
-    """Those of one scope, at any depth. Expressions are not entered, which keeps reading fast."""
+Statements = list[tuple[ast.stmt, Place]]
+_ALWAYS = Place()
+_COMPOUND = {ast.If, ast.Try, ast.TryStar, ast.With, ast.AsyncWith, ast.For, ast.AsyncFor, ast.While, ast.Match}
+
+
+def statements(body: Sequence[ast.stmt], place: Place = _ALWAYS) -> Statements:
+    """The simple statements and definitions of one scope. Expressions are not entered, which keeps reading fast."""
+    found: Statements = []
     for node in body:
-        yield node, place
-        if isinstance(node, ast.If):
-            yield from _branches(node, place)
-        elif isinstance(node, ast.Try | ast.TryStar):
-            guards = any(_catches_imports(handler) or _optional(handler) for handler in node.handlers)
-            inner = place._replace(protected=place.protected or guards)
-            yield from statements([*node.body, *node.orelse], inner)
-            for handler in node.handlers:
-                yield from statements(handler.body, place._replace(fallback=True, handling=True))
-            yield from statements(node.finalbody, place)
-        elif isinstance(node, ast.With | ast.AsyncWith):
-            suppressed = any(called_name(item.context_expr) == "suppress" for item in node.items)
-            yield from statements(node.body, place._replace(protected=place.protected or suppressed))
-        elif isinstance(node, ast.For | ast.AsyncFor | ast.While):
-            yield from statements([*node.body, *node.orelse], place)
-        elif isinstance(node, ast.Match):
-            for case in node.cases:
-                test = ast.Compare(node.subject, [ast.Eq()], [getattr(case.pattern, "value", node.subject)])
-                yield from statements(case.body, place._replace(tests=(*place.tests, test)))
+        if type(node) in _COMPOUND:
+            for block, inner in _blocks(node, place):
+                found += statements(block, inner)
+        else:
+            found.append((node, place))
+    return found
 
 
-def _branches(node: ast.If, place: Place) -> Iterator[tuple[ast.stmt, Place]]:
-    test = node.test
-    if isinstance(test, ast.Compare) and dotted(test.left) == "__name__" and strings_in(test) == ["__main__"]:
-        return
-    typed, untyped = node.body, node.orelse
+def _blocks(node: ast.stmt, place: Place) -> Iterator[tuple[Sequence[ast.stmt], Place]]:
+    if isinstance(node, ast.If):
+        yield from _branches(node, place)
+    elif isinstance(node, ast.For | ast.AsyncFor | ast.While):
+        yield [*node.body, *node.orelse], place
+    elif isinstance(node, ast.With | ast.AsyncWith):
+        suppressed = any(called_name(item.context_expr) == "suppress" for item in node.items)
+        yield node.body, place._replace(protected=place.protected or suppressed)
+    elif isinstance(node, ast.Try | ast.TryStar):
+        guards = any(map(_catches_imports, node.handlers))
+        yield [*node.body, *node.orelse], place._replace(protected=place.protected or guards)
+        yield from ((handler.body, place._replace(fallback=True, handling=True)) for handler in node.handlers)
+        yield node.finalbody, place
+    elif isinstance(node, ast.Match):
+        for case in node.cases:
+            test = ast.Compare(node.subject, [ast.Eq()], [getattr(case.pattern, "value", node.subject)])
+            yield case.body, place._replace(tests=(*place.tests, test))
+
+
+def _branches(node: ast.If, place: Place) -> Iterator[tuple[Sequence[ast.stmt], Place]]:
+    test, typed, untyped = node.test, node.body, node.orelse
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, typed, untyped = test.operand, untyped, typed
     if dotted(test).endswith("TYPE_CHECKING"):
-        yield from statements(typed, place._replace(typing_only=True))
-        yield from statements(untyped, place)
-    else:
-        yield from statements(node.body, place._replace(tests=(*place.tests, node.test)))
-        otherwise = ast.UnaryOp(ast.Not(), node.test)
-        yield from statements(node.orelse, place._replace(tests=(*place.tests, otherwise), fallback=True))
+        yield typed, place._replace(typing_only=True)
+        yield untyped, place
+        return
+    if not (isinstance(test, ast.Compare) and string(test.comparators[0]) == "__main__"):
+        yield node.body, Place((*place.tests, node.test), *place[1:])
+    if node.orelse:
+        yield node.orelse, Place((*place.tests, ast.UnaryOp(ast.Not(), node.test)), True, *place[2:])
 
 
 def _catches_imports(handler: ast.ExceptHandler) -> bool:
     caught = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return handler.type is None or any(dotted(name) in _IMPORT_ERRORS for name in caught)
-
-
-def _optional(handler: ast.ExceptHandler) -> bool:
-    return dotted(handler.type).endswith("NotAvailable")
+    return handler.type is None or any(_IMPORT_ERRORS.fullmatch(called_name(name)) for name in caught)
 
 
 def dotted(node: ast.AST | None) -> str:
@@ -103,13 +109,13 @@ def names_in(node: ast.AST) -> list[str]:
 
 def assigned(node: ast.stmt) -> list[ast.expr]:
     """The targets of an assignment, with tuples taken apart."""
-    pending = list(node.targets) if isinstance(node, ast.Assign) else []
-    if isinstance(node, ast.AnnAssign | ast.AugAssign):
-        pending.append(node.target)
+    if not isinstance(node, ast.Assign):
+        return [node.target] if isinstance(node, (ast.AnnAssign, ast.AugAssign)) else []
+    pending = list(node.targets)
     found = []
     while pending:
         target = pending.pop()
-        if isinstance(target, ast.Tuple | ast.List):
+        if isinstance(target, (ast.Tuple, ast.List)):
             pending += target.elts
         else:
             found.append(target.value if isinstance(target, ast.Starred) else target)

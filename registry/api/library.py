@@ -1,0 +1,48 @@
+"""Every package that has been read: those that ship with repro, and those in the user's cache."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from repro.registry.api.package import PackageApi
+from repro.registry.api.segments import FORMAT
+from repro.registry.filesystem import Home
+
+SHIPPED = Path(__file__).parent / "data"
+
+
+class ApiHistory:
+    def __init__(self, folders: Sequence[Path]) -> None:
+        """Each of the `folders` holds a folder for each package. Newly read releases go into the last."""
+        self.folders = folders
+        self._packages: dict[str, PackageApi] = {}
+
+    @classmethod
+    def locate(cls, home: Home | None = None) -> Self:
+        return cls([SHIPPED, (home or Home.locate()).api_history / str(FORMAT)])
+
+    def package(self, name: str) -> PackageApi:
+        """It has no releases if none was read."""
+        if name not in self._packages:
+            self._packages[name] = PackageApi(name, [folder / name for folder in self.folders])
+        return self._packages[name]
+
+    def packages(self) -> list[PackageApi]:
+        names = dict.fromkeys(path.parent.name for folder in self.folders for path in sorted(folder.glob("*/*.zip")))
+        return [package for package in map(self.package, names) if package.versions]
+
+    def providing(self, dotted: str) -> PackageApi | None:
+        """The package that installs the first part of that name."""
+        top = dotted.partition(".")[0].lower()
+        namesake = self.package(top.replace("_", "-")) if top.isidentifier() else None
+        if namesake and top in map(str.lower, namesake.modules):
+            return namesake
+        found = [package for package in self.packages() if top in map(str.lower, package.modules)]
+        return found[0] if len(found) == 1 and top not in _STRAY_MODULES else None
+
+    def reload(self, name: str) -> None:
+        self._packages.pop(name, None)
+
+
+# Wheels include these by mistake, and users have their own.
+_STRAY_MODULES = {"tests", "test", "examples", "docs", "scripts", "benchmark", "benchmarks", "utils", "src", "tools"}

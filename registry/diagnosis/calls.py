@@ -1,0 +1,208 @@
+"""Errors that say that a call does not fit its function: a keyword, the number of arguments, or a missing one."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from repro.registry.api.changes import keyword_timeline
+from repro.registry.api.signatures import Signature
+from repro.registry.api.surface import ABSENT, Found, Presence
+from repro.registry.api.timelines import Timeline, member_timeline, name_timeline, public_name
+from repro.registry.diagnosis.advice import advised, for_override
+from repro.registry.diagnosis.classes import (
+    Definition,
+    definitions_named,
+    foreign_bases,
+    is_particular,
+    likely_bases,
+    narrowed,
+)
+from repro.registry.diagnosis.complaints import Complaint
+from repro.registry.diagnosis.explanations import Blame, Suspect, explain, one_of
+from repro.registry.diagnosis.fits import Fit, fit_of
+from repro.registry.diagnosis.situation import Situation
+
+_MOST_CANDIDATES = 12
+
+
+def misfit_call(complaint: Complaint, situation: Situation) -> list[Blame]:
+    if "<" in complaint.owner:  # A function within a function.
+        return []
+    *outer, function = complaint.owner.split(".")
+    if not outer:
+        return _without_class(function, complaint, situation)
+    if classes := definitions_named(situation, outer[-1], "class"):
+        asked = max(function, complaint.name, key=is_particular)
+        return one_of(_of_class(item, function, complaint, situation) for item in narrowed(classes, situation, asked))
+    bases = likely_bases(situation, outer[-1], function)
+    return one_of(_of_subclass(base, function, complaint, situation, outer[-1]) for base in bases)
+
+
+def _of_class(owner: Definition, method: str, complaint: Complaint, situation: Situation) -> list[Blame]:
+    suspect = _suspect(_method(owner, method, situation), complaint, situation)
+    own = explain(suspect, situation)
+    bases = list(foreign_bases(situation, owner))
+    if method != "__init__":
+        overridden = (_began_to_pass(base, method, complaint, situation, suspect) for base in bases)
+        if Fit.FAILS in suspect.fits.values() and (found := one_of(overridden)):
+            return [*found, *(advised(blame, situation) for blame in own if blame.too_new)]
+    if own or method != "__init__":
+        return [advised(blame, situation) for blame in own]
+    # A dataclass has the fields of its bases, though the message names the subclass.
+    is_dataclass = any(found.fact and found.fact.parameters is not None for found in owner.timeline.values())
+    inherited = (explain(_suspect(base, complaint, situation), situation) for base in bases if is_dataclass)
+    return [advised(blame, situation) for blame in one_of(inherited)] or _left_by_loader(owner, complaint, situation)
+
+
+def _of_subclass(base: Definition, method: str, complaint: Complaint, situation: Situation, name: str) -> list[Blame]:
+    """For a class of the user's, or of a package that was not read."""
+    if method == "__init__":
+        found = _left_by_loader(base, complaint, situation)
+    else:
+        found = _began_to_pass(base, method, complaint, situation, f"{name}.{method}")
+    return [replace(blame, certain=blame.certain and situation.ends_in(base.package)) for blame in found]
+
+
+def _began_to_pass(
+    base: Definition, method: str, complaint: Complaint, situation: Situation, override: Suspect | str
+) -> list[Blame]:
+    """An override stops fitting when the base class's own method comes to take what it is called with."""
+    suspect = _suspect(_method(base, method, situation), complaint, situation, exactly=False)
+    opposite = {Fit.WORKS: Fit.FAILS, Fit.FAILS: Fit.WORKS}
+    fits = {version: opposite.get(fit, Fit.UNKNOWN) for version, fit in suspect.fits.items()}
+    called = f"{base.name.rpartition('.')[2]}.{method}"
+    broke = {
+        "keyword": f"began to pass {complaint.name} to {called}",
+        "count": f"began to call {called} with {complaint.name} positional arguments",
+        "required": f"stopped passing {complaint.name} to {called}",
+    }[complaint.subject]
+    blames = explain(replace(suspect, fits=fits, broke=broke), situation)
+    return [for_override(blame, situation, override) for blame in blames if not blame.too_new]
+
+
+def _left_by_loader(model: Definition, complaint: Complaint, situation: Situation) -> list[Blame]:
+    """`from_pretrained` hands the keywords that it does not know to the constructor."""
+    loads = not situation.frames or any(frame.function == "from_pretrained" for frame in situation.frames)
+    if complaint.subject != "keyword" or not loads:
+        return []
+    loader = _method(model, "from_pretrained", situation)
+    taken = keyword_timeline(loader.package, loader.timeline, complaint.name)
+    timeline = {version: ABSENT if found.presence is Presence.HINTED else found for version, found in taken.items()}
+    blames = explain(_keyword_suspect(loader, complaint.name, timeline), situation)
+    return [replace(advised(blame, situation), certain=blame.certain and bool(situation.frames)) for blame in blames]
+
+
+def _without_class(function: str, complaint: Complaint, situation: Situation) -> list[Blame]:
+    """A plain function or, before Python 3.10, a method."""
+    functions = definitions_named(situation, function, "function") if function != "__init__" else []
+    source = situation.last_frame.source if situation.last_frame else ""
+    # Any package in the world may have a function with a common name.
+    if is_particular(function) or is_particular(complaint.name) or any(item.name in source for item in functions):
+        suspects = (_suspect(item, complaint, situation) for item in functions)
+        if found := one_of(explain(suspect, situation) for suspect in suspects):
+            return [advised(blame, situation) for blame in found]
+    if situation.python and int(situation.python.partition(".")[2]) >= 10:
+        return []
+    called = re.findall(r"\b([A-Z]\w+)(?:\.from_pretrained)?\(", source) if function == "__init__" else []
+    classes = [item for name in dict.fromkeys(called) for item in definitions_named(situation, name, "class")]
+    if classes:
+        return one_of(_of_class(item, function, complaint, situation) for item in classes)
+    bases = list(likely_bases(situation, "", function)) if situation.frames and function != "__init__" else []
+    if found := one_of(_of_subclass(base, function, complaint, situation, "A subclass") for base in bases):
+        return found
+    if complaint.subject != "keyword" or not is_particular(complaint.name):
+        return []
+    found = one_of(_of_class(item, function, complaint, situation) for item in _taking(function, complaint.name, situation))
+    return [replace(blame, certain=False) for blame in found]
+
+
+def _taking(method: str, keyword: str, situation: Situation) -> Iterator[Definition]:
+    """The classes whose method has had that keyword. None if there are many."""
+    named = re.compile(rf'[",]{re.escape(keyword)}[=,"]')
+    holders = [
+        (package, key.holder)
+        for package in situation.history.packages()
+        for leaf in ([method, keyword] if method == "__init__" else [method])
+        for key, stored in package.named(leaf).items()
+        if key.is_member and (leaf == keyword or any(keyword in fact and named.search(fact) for fact in stored.values()))
+    ]
+    for package, holder in dict.fromkeys(holders) if len(set(holders)) <= _MOST_CANDIDATES else ():
+        timeline = name_timeline(situation.history, package, holder.dotted)
+        if any(found.key for found in timeline.values()):
+            yield Definition(package, public_name(package, timeline), timeline)
+
+
+def _method(owner: Definition, method: str, situation: Situation) -> Definition:
+    if method == "__init__":
+        return owner
+    timeline = member_timeline(situation.history, owner.package, owner.timeline, method)
+    return Definition(owner.package, f"{owner.name}.{method}", timeline)
+
+
+def _called(function: Definition) -> str:
+    parts = function.name.split(".")
+    return ".".join(parts[-2:]) if parts[-2:-1] and parts[-2][:1].isupper() else parts[-1]
+
+
+def _suspect(function: Definition, complaint: Complaint, situation: Situation, exactly: bool = True) -> Suspect:
+    """Without `exactly`, a release counts as failing even if its message would give other numbers."""
+    package, called = function.package, _called(function)
+    if complaint.subject == "keyword":
+        keyword = _as_spelt(function, complaint.name)
+        timeline = _with_inherited_fields(keyword_timeline(package, function.timeline, keyword), keyword, situation)
+        return _keyword_suspect(function, keyword, timeline)
+    fits = {
+        version: _fit(package.surface(version).signature(found), complaint, exactly) if found.fact else _unfit(found)
+        for version, found in function.timeline.items()
+    }
+    if complaint.subject == "count":
+        broke, mended = f"made {called} take fewer positional arguments", f"let {called} take more positional arguments"
+    else:
+        broke, mended = f"made {called} require {complaint.name}", f"stopped requiring {complaint.name} in {called}"
+    return Suspect(package, function.name, called, fits, broke=broke, mended=mended)
+
+
+def _unfit(found: Found) -> Fit:
+    return Fit.FAILS_OTHERWISE if found.presence is Presence.ABSENT else Fit.UNKNOWN
+
+
+def _fit(signature: Signature | None, complaint: Complaint, exactly: bool) -> Fit:
+    if signature is None or signature.foreign_bases:
+        return Fit.UNKNOWN
+    if complaint.takes is None:
+        return Fit.FAILS if complaint.name.lower() in map(str.lower, signature.required) else Fit.WORKS
+    positional = signature.positional
+    if signature.any_positional or len(positional) >= int(complaint.name):
+        return Fit.WORKS
+    takes = sum(parameter.required for parameter in positional), len(positional)
+    return Fit.FAILS if takes == complaint.takes or not exactly else Fit.FAILS_OTHERWISE
+
+
+def _keyword_suspect(function: Definition, keyword: str, timeline: Timeline) -> Suspect:
+    fits: dict[str, Fit] = {}
+    for version, found in timeline.items():
+        # `**kwargs` accepts any mistake, so it shows nothing about a keyword that no release has named yet.
+        is_idle = found.presence is Presence.HINTED and Fit.WORKS not in fits.values()
+        fits[version] = Fit.FAILS_OTHERWISE if is_idle else fit_of(found)
+    words = f"the keyword {keyword} of {_called(function)}"
+    return Suspect(function.package, f"{function.name}({keyword})", words, fits, timeline)
+
+
+def _as_spelt(function: Definition, keyword: str) -> str:
+    signatures = (function.package.surface(version).signature(found) for version, found in function.timeline.items())
+    known = {name for signature in signatures if signature for name in signature.keywords}
+    return keyword if keyword in known else next((name for name in known if name.lower() == keyword.lower()), keyword)
+
+
+def _with_inherited_fields(timeline: Timeline, keyword: str, situation: Situation) -> Mapping[str, Found]:
+    """A dataclass lacks a field for certain if no release of its bases in other packages has it."""
+
+    def never_in(base: str) -> bool:
+        package = situation.history.providing(base)
+        if package is None:
+            return False
+        taken = keyword_timeline(package, name_timeline(situation.history, package, base), keyword).values()
+        return all(found.presence is Presence.ABSENT for found in taken)
+
+    lacking = {base for base in {base for found in timeline.values() for base in found.foreign} if never_in(base)}
+    return {v: ABSENT if found.foreign and lacking.issuperset(found.foreign) else found for v, found in timeline.items()}

@@ -1,0 +1,109 @@
+"""From the releases in which an error can happen to the changes that explain it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from repro.registry.api.changes import ApiChange, ChangeKind, moved_to
+from repro.registry.api.package import PackageApi
+from repro.registry.api.surface import Presence
+from repro.registry.api.timelines import Timeline
+from repro.registry.diagnosis.fits import Failing, Fit, Fits, failing_stretches
+from repro.registry.diagnosis.situation import Situation
+from repro.registry.model import Release
+from repro.registry.verdict import State, avoiding
+
+
+@dataclass(frozen=True)
+class Blame:
+    change: ApiChange
+    sentence: str
+    """What the release did, without a full stop."""
+    too_new: bool
+    """Whether the user's release is too old for what was asked of it. Otherwise the change is what broke it."""
+    pin: str | None
+    """The releases of the package that, by reading, do not give this error."""
+    advice: Sequence[str] = ()
+    certain: bool = True
+    """False if it rests on a guess, or if another change explains the error as well."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """Something in a package that the error may be about."""
+
+    package: PackageApi
+    name: str
+    words: str
+    """What a sentence calls it."""
+    fits: Fits
+    timeline: Timeline = field(default_factory=dict)
+    """Of the thing itself, where the error is that it is missing."""
+    broke: str = ""
+    mended: str = ""
+    """Where it is not: what the release did that starts, and that stops, the error."""
+
+
+def explain(suspect: Suspect, situation: Situation) -> list[Blame]:
+    """The likeliest first: without a stated version, that is the latest."""
+    package = suspect.package
+    stretches = [found for found in failing_stretches(suspect.fits) if found.worked or found.works_again]
+    if stated := situation.stated(package):
+        had_some, stretches = bool(stretches), [found for found in stretches if set(stated) & set(found.versions)]
+        version = situation.versions[package.name]
+        if had_some and all(suspect.fits[v] is Fit.WORKS for v in stated) and package.covers(version):
+            situation.notes.append(
+                f"By reading, {package.name} {version} does not give this error for {suspect.words}. Check that the"
+                " failing program runs in that environment, and that no file of yours hides the package."
+            )
+    elif len(stretches) > 1:
+        plausible = situation.plausible(package)
+        stretches = [found for found in stretches if plausible.intersection(found.versions)] or stretches
+    blames = [blame for found in stretches for blame in _ends(suspect, found)]
+    return blames if len(stretches) == 1 else [replace(blame, certain=False) for blame in blames]
+
+
+def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:
+    package, first = suspect.package, failing.versions[0]
+    if failing.worked and (start := _start(suspect, failing.worked, first)):
+        change, sentence = start
+        yield Blame(change, sentence, False, pin_for(package, suspect.fits, failing.worked))
+    if at := failing.works_again:
+        kind: ChangeKind = "changed" if suspect.mended else "added"
+        verb = "brought back" if failing.worked else "added"
+        change = ApiChange(package.name, suspect.name, kind, at, failing.versions[-1], suspect.mended)
+        sentence = f"{package.name} {suspect.mended or f'{verb} {suspect.words}'} in {at}"
+        yield Blame(change, sentence, True, pin_for(package, suspect.fits, at))
+
+
+def _start(suspect: Suspect, worked: str, at: str) -> tuple[ApiChange, str] | None:
+    package = suspect.package
+    if suspect.broke:
+        change = ApiChange(package.name, suspect.name, "changed", at, worked, suspect.broke)
+        return change, f"{package.name} {suspect.broke} in {at}"
+    old, new = suspect.timeline[worked], suspect.timeline[at]
+    if new.presence is Presence.ABSENT:
+        moved = moved_to(package, old, worked, at, suspect.name)
+        change = ApiChange(package.name, suspect.name, "removed", at, worked, moved_to=moved)
+        return change, f"{package.name} removed {suspect.words} in {at}"
+    # A hook or compiled code may have gone on serving it. Where it is a member, the error shows that nothing set it.
+    if "hook" in new.flags or "compiled" in new.flags or not (old.key and old.key.is_member):
+        return None
+    change = ApiChange(package.name, suspect.name, "changed", at, worked, "no longer declared")
+    return change, f"{package.name} stopped declaring {suspect.words} in {at}"
+
+
+def pin_for(package: PackageApi, fits: Fits, around: str) -> str | None:
+    """The releases next to `around` that work, as far as they reach."""
+    versions = list(fits)
+    beyond = next((v for v in versions[versions.index(around) :] if not fits[v].may_work), None)
+    reach = versions[: versions.index(beyond)] if beyond else versions
+    states = {version: State.PASS if version in reach and fits[version].may_work else State.BUG for version in versions}
+    releases = [Release(version=version, yanked=package.releases[version].yanked) for version in versions]
+    pin = avoiding(package.name, releases, states)
+    return pin.requirement if pin else None
+
+
+def one_of(accounts: Iterable[list[Blame]]) -> list[Blame]:
+    """The account on which all candidates that have one agree. A wrong culprit is worse than none."""
+    given = [blames for blames in accounts if blames]
+    return given[0] if len({(blames[0].change.package, blames[0].change.at) for blames in given}) == 1 else []
