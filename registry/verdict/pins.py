@@ -21,8 +21,13 @@ class Pin:
     """Sentences on what it costs, and on what it does not promise."""
 
 
-def avoiding(package: str, listed: Sequence[Release], states: Mapping[str, State]) -> Pin | None:
-    """Of the `listed` releases it admits only ones that pass, around the newest that an installer would take."""
+def avoiding(
+    package: str, listed: Sequence[Release], states: Mapping[str, State], *, inclusive: bool = False
+) -> Pin | None:
+    """Of the `listed` releases it admits only ones that pass, around the newest that an installer would take.
+
+    With `inclusive`, an upper bound always names the last release that passes, and never the first with the bug.
+    """
     releases = [release for release in listed if release.is_final or release.version in states]
     versions = [release.version for release in releases]
     passing = {version for version, state in states.items() if state.passes}
@@ -33,7 +38,7 @@ def avoiding(package: str, listed: Sequence[Release], states: Mapping[str, State
     here = versions.index(best.version)
     below, above = (_reach(side, passing, affected) for side in (versions[:here][::-1], versions[here + 1 :]))
     admitted = [*reversed(below), best.version, *above]
-    clauses = _range(versions, admitted, affected)
+    clauses = _range(versions, admitted, () if inclusive else affected)
     is_closed_on_one = len(admitted) == 1 and best.version not in (versions[0], versions[-1])
     # Installers take a yanked release only by its exact version, and a range cannot tell local builds apart.
     if best.yanked or is_closed_on_one or list(SpecifierSet(clauses).filter(versions, prereleases=True)) != admitted:

@@ -59,9 +59,8 @@ def locate_release(
     ]
     states = states_of([release for release in releases if release.version in versions], sampler.verdicts)
     moved_with = tuple(unit for unit in moved if unit != package)
-    return BreakingRelease(
-        transition, readings, moved_with, None if moved_with else avoiding(package, releases, states)
-    )
+    pin = None if moved_with else avoiding(package, releases, states, inclusive=True)
+    return BreakingRelease(transition, readings, moved_with, pin)
 
 
 def _between(finder: ReleaseFinder, package: str, old: str, new: str) -> list[str]:

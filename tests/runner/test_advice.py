@@ -79,7 +79,7 @@ def test_culprit_advises_the_same_upgrade(repro, index):
     needs_a_newer_helper(index)
     good, bad = (repro.script(f"widget=={version}\nhelper==1.0", f"{version}.txt") for version in ("1.0", "1.1"))
     found = repro("culprit", repro.script(), "--good", good, "--bad", bad, "--json").json
-    assert (found["upgrade"], found["pin"]) == ("helper>=1.2", "widget<1.1")
+    assert (found["upgrade"], found["pin"]) == ("helper>=1.2", "widget<=1.0")
 
 
 def test_an_upgrade_that_does_not_help_is_not_advised(repro, index):
