@@ -53,7 +53,8 @@ def corrected(released):
         "    1.1 to 1.2  O passes\n    1.3 to 1.4  . not run\n    1.5         O passes\n",
     )
     [workaround] = [result for result in data["results"] if result["variant"]]
-    workaround |= {"inferred": {}, "verdict": workaround["verdict"].replace("; 2 releases inferred", "")}
+    verdict = workaround["verdict"].replace("2 releases inferred", "1.3 and 1.4 not run")
+    workaround |= {"inferred": {}, "verdict": verdict}
     return released | {"bent": [text, data]}
 
 
@@ -70,7 +71,7 @@ def test_the_export_shows_the_same_and_loses_nothing(repro, cases):
 
 @pytest.mark.parametrize("name", [*QUESTIONS, *LOOKUPS])
 def test_the_database_gives_the_same_answer_with_no_probe(repro, database, monkeypatch, name):
-    # The store holds one rerun of each passing side, where a search now wants two.
+    # The store holds one rerun of each passing side, where a search now wants more.
     monkeypatch.setattr("repro.runner.search.confirm.RERUNS_WITHOUT", 1)
     command, *arguments = (QUESTIONS | LOOKUPS)[name]
     answer = repro(command, "--json", *arguments, status=1 if name == "check" else 0).json

@@ -15,7 +15,7 @@ def test_a_window_inside_a_range_whose_ends_both_pass(repro, index):
     assert (fixed["kind"], fixed["before"], fixed["at"], fixed["untestable"]) == ("fixed", "1.9", "1.10", [])
     assert [(change["before"], change["at"]) for change in done.result["symptom_changes"]] == [("1.6", "1.7")]
     runs = {release["version"]: release["runs"] for release in done.result["releases"]}
-    assert [runs[version] for version in ("1.3", "1.4", "1.9", "1.10")] == [3, 5, 5, 3]
+    assert [runs[version] for version in ("1.3", "1.4", "1.9", "1.10")] == [4, 4, 4, 4]
 
 
 def test_a_repeat_runs_nothing_and_needs_no_index(repro, index):
@@ -178,15 +178,15 @@ def test_a_probe_that_imports_another_copy_proves_nothing(repro, index):
 
 def test_a_flaky_bug_is_counted_and_still_located(repro, index):
     counter = repro.folder / "counter"
-    four_in_five = (
+    three_in_four = (
         f"def work():\n    file = open({str(counter)!r}, 'a'); file.write('x')\n"
-        "    if file.tell() % 5: raise ValueError('the widget is bent')"
+        "    if file.tell() % 4: raise ValueError('the widget is bent')"
     )
     index.add("widget", "1.0", "def work(): pass")
-    index.add("widget", "1.1", four_in_five)
+    index.add("widget", "1.1", three_in_four)
     done = bisect(repro, repro.script(), "--bad", "1.1")
     assert done.transitions == [("broke", "1.1")]
-    assert (done.result["flaky"], done.result["confidence"]) == ({"1.1": {"bug": 16, "pass": 4}}, 0.99)
+    assert (done.result["flaky"], done.result["confidence"]) == ({"1.1": {"bug": 15, "pass": 5}}, 0.99)
 
 
 def test_published_boundaries_are_confirmed_with_few_probes_but_never_trusted(repro, index, monkeypatch):

@@ -30,7 +30,7 @@ def test_siblings_includes_and_arguments_reach_the_probe_and_key_it(repro, index
     assert repro(*command).result["probes"] == 0
     before = load_target(Path(script)).script.digest
     repro.script("2", "data/rows.txt")
-    assert repro(*command).result["probes"] == 7
+    assert repro(*command).result["probes"] == 8
     repro.script("check = print\n", "app/tools/inner.py")
     assert load_target(Path(script)).script.digest != before
 

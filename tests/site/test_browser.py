@@ -126,7 +126,7 @@ def test_the_pin_can_be_copied(visit, site, expect):
     button = page.get_by_role("button", name="Copy the pin")
     button.click()
     expect(button).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == "lib>=1.6"
+    assert page.evaluate("navigator.clipboard.readText()") == "lib>=1.6,<=1.9"
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 360)])

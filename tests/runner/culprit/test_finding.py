@@ -22,11 +22,11 @@ def test_one_among_many_and_the_release_within_it(repro, index):
     good, bad = "widget==1.0 a==1.0 b==1.0 c==1.0", "Widget==1.5+cpu a==1.1 b==1.1 d==1.1"
     done = culprit(repro, good, bad)
     assert blamed(done) == [("widget", "1.0", "1.5", "1.4")]
-    assert (done.json["culprits"][0]["untestable"], done.json["pin"]) == (["1.3"], "widget==1.2")
+    assert (done.json["culprits"][0]["untestable"], done.json["pin"]) == (["1.3"], "widget<=1.2")
     assert done.json["reverting_fixes"] is True
     assert done.stderr.count("will be repeated") == 1
     report = culprit(repro, good, bad, "--format", "markdown")
-    assert "| 1.4 | bug reproduced | 5 |" in report.stdout
+    assert "| 1.4 | bug reproduced | 4 |" in report.stdout
     assert "repro culprit script.py --good good.txt --bad bad.txt" in report.stdout
     assert "will be repeated" not in report.stderr
 

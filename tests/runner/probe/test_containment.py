@@ -154,7 +154,7 @@ def test_a_signal_during_a_probe_loses_nothing_and_leaves_nothing(repro, index, 
     wait_until(lambda: gone(int(pid)))
     assert len(stored_attempts()) == 1
     resumed = repro(*command)
-    assert (resumed.transitions, resumed.result["probes"]) == ([("broke", "1.1")], 6)
+    assert (resumed.transitions, resumed.result["probes"]) == ([("broke", "1.1")], 7)
     assert not Path(scratch).exists()
 
 

@@ -73,7 +73,7 @@ def test_it_halves_steps_round_a_long_untestable_stretch_and_confirms(tmp_path, 
     graph = "old=p " + " ".join(f"c{number}={letter}" for number, letter in enumerate(letters)) + " new=b"
     answers, runs = search(tmp_path, graph, width=width)
     assert answers == [("broke", "c109", "c110", [])]
-    assert (runs["c109"], runs["c110"]) == (2, 5)
+    assert (runs["c109"], runs["c110"]) == (4, 4)
     assert len(runs) <= 16 + 4 * width
 
 
