@@ -30,10 +30,12 @@ _cases_option = click.option(
     envvar="REPRO_CASES",
     help="Use the cases in DIR. Repeatable; `builtin` names those that ship with repro.",
 )
-range_options = together(
+version_range_options = together(
     click.option("--from", "first", metavar="V", help="The oldest release to consider."),
     click.option("--to", "last", metavar="V", help="The newest release to consider."),
-    click.option("--pre", "prereleases", is_flag=True, help="Include pre-releases."),
+)
+range_options = together(
+    version_range_options, click.option("--pre", "prereleases", is_flag=True, help="Include pre-releases.")
 )
 repository_options = together(
     click.option(

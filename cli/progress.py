@@ -10,15 +10,19 @@ from rich.spinner import Spinner
 
 from repro.cli.terminal import Style, err, note, outcome_span, styled, warn
 from repro.registry.util import shorten
-from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, Remark, StepsLeft
+from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, ReadingRelease, Remark, StepsLeft
 
 _DETAIL_WIDTH = 110
+_READING = -1
+"""The number of the live line for the release that is being read."""
+_SECONDS_BETWEEN_LINES = 5
 
 
 class Progress:
     def __init__(self) -> None:
         self._running: dict[int, tuple[str, float, Spinner]] = {}
         self._steps_left = 0
+        self._last_line = time.monotonic()
         self._lock = threading.Lock()
         self._live: Live | None = None
 
@@ -38,11 +42,22 @@ class Progress:
                 case ProbeStarted(number, label):
                     self._running[number] = (label, time.monotonic(), Spinner("dots"))
                     self._start_live()
+                case ReadingRelease(package, version, number, total):
+                    self._reading(f"Reading {package} {version} ({number} of {total})")
                 case ProbeFinished():
                     self._finished(event)
                 case BoundarySeen(name, package, transition):
                     seen = f"{name}: {transition.kind} in {package} {transition.at}"
                     note((seen, Style.STRONG), f" (after {transition.before}), to be confirmed.")
+
+    def _reading(self, label: str) -> None:
+        now = time.monotonic()
+        if err.is_terminal:
+            self._running[_READING] = (label, now, Spinner("dots"))
+            self._start_live()
+        elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            note(f"  {label}")
 
     def _finished(self, event: ProbeFinished) -> None:
         del self._running[event.number]

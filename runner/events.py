@@ -44,7 +44,15 @@ class BoundarySeen:
     transition: Transition
 
 
-Event = Remark | ProbeStarted | ProbeFinished | StepsLeft | BoundarySeen
+@dataclass(frozen=True)
+class ReadingRelease:
+    package: str
+    version: str
+    number: int
+    total: int
+
+
+Event = Remark | ReadingRelease | ProbeStarted | ProbeFinished | StepsLeft | BoundarySeen
 Observer = Callable[[Event], None]
 
 

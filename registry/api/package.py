@@ -77,6 +77,15 @@ class PackageApi:
     def covers(self, version: str) -> bool:
         return [Version(read) for read in self.around(version)] == [Version(Version(version).public)]
 
+    def spans(self, version: str) -> bool:
+        """Whether it lies between the oldest and the newest release that were looked at."""
+        read = [Version(other) for other in self.releases]
+        return bool(read) and min(read) <= Version(Version(version).public) <= max(read)
+
+    def refused_between(self, older: str, newer: str) -> list[str]:
+        refused = (version for version, release in self.releases.items() if release.refused)
+        return sorted((v for v in refused if Version(older) < Version(v) < Version(newer)), key=Version)
+
     def messages(self, wanted: Callable[[bytes], bool]) -> dict[Key, Mapping[str, Fact]]:
         """The timelines of the messages whose stored lines are `wanted`."""
         found = self._collect(lambda segment: segment.message_rows(wanted))

@@ -89,7 +89,7 @@ class Segment:
         if table["format"] != FORMAT:
             raise InputError(f"{path} is in format {table['format']}, which this repro cannot read.", "Upgrade repro.")
         self.releases = [ReadRelease(**release) for release in table["releases"]]
-        self.packaging_keys = [Key(*key) for key in table.get("packaging", ())]
+        self.packaging_keys = [Key(*key) for key in table["packaging"]]
         self._starts = [_sorted_as(leaf) for leaf in table["blocks"]]
         self._blocks: dict[int, tuple[bytes, bytes]] = {}
 

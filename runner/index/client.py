@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
 import requests
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -23,26 +24,33 @@ from repro.registry.errors import HostFault
 from repro.registry.model import Release
 from repro.runner.index.settings import Index
 
-_TIMEOUT_SECONDS = (10, 60)
+TIMEOUT_SECONDS = (10, 60)
 INDEX_REMEDY = "Check the network and the index settings (UV_DEFAULT_INDEX, uv.toml, pip's index-url), then run again."
+
+
+def session_for(index: Index, url: str, retries: int = 2) -> requests.Session:
+    """For the index's pages, or a file that it lists. Its credentials go to no other host."""
+    session = requests.Session()
+    retry = Retry(
+        retries,
+        backoff_factor=0.3,
+        status_forcelist=(429, 500, 502, 503, 504),
+        respect_retry_after_header=False,
+        raise_on_status=False,
+    )
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    session.verify = os.environ.get("SSL_CERT_FILE") or True
+    if (index.username or index.password) and urlsplit(url)[:2] == urlsplit(index.url)[:2]:
+        session.auth = (index.username or "", index.password or "")
+    return session
 
 
 def fetch_page(index: Index, package: str, retries: int = 2) -> ProjectPage | None:
     """None if the index does not have the package."""
-    with requests.Session() as session:
-        retry = Retry(
-            retries,
-            backoff_factor=0.3,
-            status_forcelist=(429, 500, 502, 503, 504),
-            respect_retry_after_header=False,
-            raise_on_status=False,
-        )
-        session.mount(index.url, HTTPAdapter(max_retries=retry))
-        session.verify = os.environ.get("SSL_CERT_FILE") or True
-        if index.username or index.password:
-            session.auth = (index.username or "", index.password or "")
+    with session_for(index, index.url, retries) as session:
         try:
-            response = session.get(f"{index.url}{package}/", headers={"Accept": ACCEPT_ANY}, timeout=_TIMEOUT_SECONDS)
+            response = session.get(f"{index.url}{package}/", headers={"Accept": ACCEPT_ANY}, timeout=TIMEOUT_SECONDS)
             if response.status_code == 404:
                 return None
             response.raise_for_status()
@@ -83,6 +91,11 @@ def _no_index_page(index: Index, package: str) -> HostFault:
 
 
 def releases_on(files: Iterable[DistributionPackage]) -> tuple[Release, ...]:
+    return tuple(files_by_release(files))
+
+
+def files_by_release(files: Iterable[DistributionPackage]) -> dict[Release, list[DistributionPackage]]:
+    """In version order."""
     by_version = defaultdict(list)
     for file in files:
         if file.package_type in ("wheel", "sdist") and file.version:
@@ -90,7 +103,7 @@ def releases_on(files: Iterable[DistributionPackage]) -> tuple[Release, ...]:
                 by_version[Version(file.version)].append(file)
             except InvalidVersion:
                 continue  # No installer can ask for it.
-    return tuple(_release(version, by_version[version]) for version in sorted(by_version))
+    return {_release(version, by_version[version]): by_version[version] for version in sorted(by_version)}
 
 
 def _release(version: Version, files: list[DistributionPackage]) -> Release:
