@@ -27,7 +27,7 @@ from repro.runner.measure import (
 )
 from repro.runner.measure.estimate import disk_estimate, search_estimate
 from repro.runner.measure.remedies import adding, upgrading
-from repro.runner.measure.starting import published_outcomes, scan_order
+from repro.runner.measure.starting import hinted_edges, published_outcomes, scan_order
 from repro.runner.planning import Planner, Resolved
 from repro.runner.search.confirm import CONFIDENCE, disagreements, locate
 from repro.runner.search.line import Strategy
@@ -130,6 +130,7 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
             exhaustive=scope.exhaustive,
             oldest=oldest,
             expected=expected,
+            hinted=() if expected or scope.exhaustive else hinted_edges(sampler, package, start, axis.versions),
             breaks=list(line_breaks(releases)),
         )
         transitions = _find_transitions(result, sampler, axis.versions, strategy)

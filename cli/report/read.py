@@ -17,6 +17,9 @@ def read_report(additions: Sequence[Addition], history: ApiHistory) -> Report:
     total = sum(map(len, read.values()))
     return Report(
         f"Read {counted(total, 'release')}." if total else "No new release was read.",
-        [Table(["Package", "New", "Covered"], rows), *(Item(why) for whys in refused.values() for why in whys.values())],
+        [
+            Table(["Package", "New", "Covered"], rows),
+            *(Item(why) for whys in refused.values() for why in whys.values()),
+        ],
         data={"packages": data},
     )

@@ -43,7 +43,11 @@ def changes_in(package: PackageApi, name: str, timeline: Timeline) -> list[ApiCh
             signatures = package.surface(before).signature(old), package.surface(at).signature(new)
             if detail := "; ".join([*_kind_change(old, new), *_signature_changes(*signatures)]):
                 changes.append(ApiChange(package.name, name, "changed", at, before, detail))
-        if new.fact and new.fact.deprecated is not None and (not old.fact or old.fact.deprecated != new.fact.deprecated):
+        if (
+            new.fact
+            and new.fact.deprecated is not None
+            and (not old.fact or old.fact.deprecated != new.fact.deprecated)
+        ):
             until = new.fact.deprecated
             changes.append(ApiChange(package.name, name, "changed", at, before, deprecation(until), None, until))
     return changes
@@ -77,7 +81,8 @@ def _signature_changes(old: Signature | None, new: Signature | None) -> Iterator
         "gained": has - had - new.required,
         "now requires": new.required - old.required,
         "no longer requires": (old.required - new.required) & has,
-        "no longer names" if may_take else "no longer takes": gone | (set() if may_take else old.keywords - new.keywords),
+        "no longer names" if may_take else "no longer takes": gone
+        | (set() if may_take else old.keywords - new.keywords),
         "takes only by keyword": (had - has - gone) | (set(by_position[0]) - set(by_position[1])),
     }
     yield from (f"{words} {some_of(sorted(names), _NAMED)}" for words, names in listed.items() if names)
@@ -123,7 +128,9 @@ def moved_to(package: PackageApi, old: Found, before: str, at: str, name: str) -
     then, now = package.surface(before), package.surface(at)
     if (same := now.at(old.key)) and same.kind == old.kind:
         return shortest_name(package, at, old.key) if old.key.dotted != name else None
-    keys = [key for key in package.named(old.key.leaf) if key.leaf == old.key.leaf and key.is_name and not key.is_member]
+    keys = [
+        key for key in package.named(old.key.leaf) if key.leaf == old.key.leaf and key.is_name and not key.is_member
+    ]
     namesakes = [key for key in keys if (found := now.at(key)) and found.kind == old.kind and "dummy_" not in key.owner]
     # A namesake that was there all along is the same thing only if the old one was a deprecated stand-in for it.
     stood_in = old.fact is not None and (old.fact.deprecated is not None or _derives_from_namesake(old, then.lineage))

@@ -1,8 +1,12 @@
 """Every package that has been read: those that ship with repro, and those in the user's cache."""
 
+import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
+
+from packaging.utils import canonicalize_name
 
 from repro.registry.api.package import PackageApi
 from repro.registry.api.segments import FORMAT
@@ -44,5 +48,23 @@ class ApiHistory:
         self._packages.pop(name, None)
 
 
+def likely_package(module: str) -> str | None:
+    """The name on the index of the package that installs a top-level module. None if it cannot be one."""
+    if not re.fullmatch(r"[A-Za-z]([\w-]*[A-Za-z0-9])?", module, re.ASCII) or module in sys.stdlib_module_names:
+        return None
+    return _NAMED_OTHERWISE.get(module) or canonicalize_name(module)
+
+
+_NAMED_OTHERWISE = {
+    "PIL": "pillow",
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "pkg_resources": "setuptools",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
 # Wheels include these by mistake, and users have their own.
 _STRAY_MODULES = {"tests", "test", "examples", "docs", "scripts", "benchmark", "benchmarks", "utils", "src", "tools"}

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from packaging.utils import canonicalize_name
+
 from repro.registry.api.changes import ApiChange, changes_in, keyword_timeline, packaging_changes
 from repro.registry.api.facts import COMMANDS, MODEL_TYPES, Key
 from repro.registry.api.library import ApiHistory
@@ -58,28 +60,51 @@ def split_name(spelling: str) -> tuple[str, str | None]:
     return found[1], found[2] or None
 
 
-def name_history(history: ApiHistory, spelling: str, package: PackageApi | None = None) -> NameHistory | None:
+def name_history(history: ApiHistory, spelling: str) -> NameHistory | None:
     """None if the name belongs to no package that has been read."""
     dotted, keyword = split_name(spelling)
     top, _, rest = dotted.partition(".")
-    if not rest and (special := _command_or_model_type(history, top)) and not history.providing(top.replace("-", "_")):
+    if owner := history.providing(top.replace("-", "_")):
+        return history_in(history, owner, spelling)
+    if not rest and (special := _command_or_model_type(history, top)):
         return special
-    if owner := package or history.providing(top.replace("-", "_")):
-        dotted = ".".join(filter(None, [top.replace("-", "_"), rest]))
-        name, timeline = _dotted(history, owner, dotted)
-    elif found := _bare(history, top):
-        owner, name, timeline = found
-        for leaf in filter(None, rest.split(".")):
-            name, timeline = _inside(history, owner, name, timeline, leaf)
-    else:
+    if (found := _bare(history, top)) is None:
         return None
+    owner, name, timeline = found
+    for leaf in filter(None, rest.split(".")):
+        name, timeline = _inside(history, owner, name, timeline, leaf)
+    return _history(owner, name, timeline, keyword)
+
+
+def history_in(history: ApiHistory, package: PackageApi, spelling: str) -> NameHistory:
+    """For a name that starts with one of the package's modules."""
+    dotted, keyword = split_name(spelling)
+    if canonicalize_name(dotted) == package.name and len(package.modules) == 1:
+        [dotted] = package.modules
+    return _history(package, *_dotted(history, package, dotted.replace("-", "_")), keyword)
+
+
+def suggested_names(history: ApiHistory, top: str) -> str | None:
+    """A question for someone who may have misspelt a package, or a bare class or function."""
+    packages = history.packages()
+    modules = [module for package in packages for module in package.modules if history.providing(module)]
+    close = difflib.get_close_matches(top.lower(), modules, _SUGGESTED, 0.8)
+    if not close and not top.islower():
+        similar = _similar(top, {leaf for package in packages for leaf in package.leaves() if leaf[0].isupper()}, 0.85)
+        close = [name for leaf in similar[:_SUGGESTED] for name in _elsewhere(history, leaf)]
+    return f"Did you mean {' or '.join(close[:_SUGGESTED])}?" if close else None
+
+
+def _history(owner: PackageApi, name: str, timeline: Timeline, keyword: str | None) -> NameHistory:
     if keyword:
         name, timeline = _keyword(owner, name, timeline, keyword)
     changes = changes_in(owner, name, timeline)
     return _summary(name, owner, timeline, changes if "." in name else [*changes, *packaging_changes(owner)])
 
 
-def _summary(name: str, package: PackageApi, timeline: Timeline, changes: list[ApiChange], kind: str = "") -> NameHistory:
+def _summary(
+    name: str, package: PackageApi, timeline: Timeline, changes: list[ApiChange], kind: str = ""
+) -> NameHistory:
     stretches = [
         Stretch([version for version, _ in group], *state)
         for state, group in groupby(timeline.items(), key=lambda item: _state(item[1]))
@@ -157,16 +182,22 @@ def _inside(history: ApiHistory, package: PackageApi, name: str, owner: Timeline
     read = f"{package.name} from {package.versions[0]} to {package.versions[-1]}"
     raise InputError(
         f"No release of {read} declares {name}.{leaf}.",
-        f"Did you mean {' or '.join(suggested)}?" if suggested else "To read older or newer releases, add --from or --to.",
+        f"Did you mean {' or '.join(suggested)}?"
+        if suggested
+        else "To read older releases, add --from. `repro read` adds the newest.",
     )
 
 
-def _similar(leaf: str, leaves: set[str]) -> list[str]:
+def _similar(leaf: str, leaves: set[str], cutoff: float = 0.66) -> list[str]:
     by_case: dict[str, list[str]] = {}
+    wanted, slack = leaf.lower(), max(2, len(leaf) // 4)
+    # Comparing with every name of a large package would take seconds. A typo leaves one end alone.
     for other in leaves:
-        if abs(len(other) - len(leaf)) <= max(2, len(leaf) // 4) and (other[0] == leaf[0] or other[-2:] == leaf[-2:] or other.lower()[1:3] == leaf.lower()[1:3]):
-            by_case.setdefault(other.lower(), []).append(other)
-    close = difflib.get_close_matches(leaf.lower(), by_case, _CONSIDERED, 0.66)
+        if abs(len(other) - len(leaf)) <= slack:
+            folded = other.lower()
+            if folded[:3] == wanted[:3] or folded[-3:] == wanted[-3:] or (len(leaf) < 6 and folded[0] == wanted[0]):
+                by_case.setdefault(folded, []).append(other)
+    close = difflib.get_close_matches(wanted, by_case, _CONSIDERED, cutoff)
     return [other for folded in close for other in sorted(by_case[folded])]
 
 

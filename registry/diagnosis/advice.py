@@ -24,7 +24,9 @@ def advised(blame: Blame, situation: Situation, imported: str | None = None) -> 
         advice += [_since(importer) for importer in importers] or ([f"{_who(asker)} asks for it."] if asker else [])
     else:
         advice = [_until(importer, blame) for importer in importers] or [_change_or_hold(asker, blame)]
-        advice += [f"In {blame.change.at} its place is taken by {blame.change.moved_to}."] if blame.change.moved_to else []
+        advice += (
+            [f"In {blame.change.at} its place is taken by {blame.change.moved_to}."] if blame.change.moved_to else []
+        )
     return replace(blame, advice=advice)
 
 
@@ -36,7 +38,9 @@ def _importers(imported: str, asker: PastedFrame | None, situation: Situation) -
         return [found] if found else []
     importers = [found for package in history.packages() if (found := importer_of(package, imported))]
     # Of a package whose version is known, only that release matters.
-    importers = [item for item in importers if set(situation.stated(item.package) or item.versions) & set(item.versions)]
+    importers = [
+        item for item in importers if set(situation.stated(item.package) or item.versions) & set(item.versions)
+    ]
     importers = [item for item in importers if item.package.name in situation.versions] or importers
     importers = [item for item in importers if item.when_loaded] or importers
     return sorted(importers, key=_last_date, reverse=True)[:_IMPORTERS_NAMED]
@@ -82,7 +86,9 @@ def for_override(blame: Blame, situation: Situation, override: Suspect | str) ->
         remedy = f"fits from {name} {fixed}: upgrade {name}, or hold {blame.pin}"
     else:
         remedy = f"does not fit that, and no later release of {name} is known to: hold {blame.pin}"
-    return replace(blame, advice=[f"{name}'s {override.name.split('.', 1)[1].partition('(')[0]} overrides it, and {remedy}."])
+    return replace(
+        blame, advice=[f"{name}'s {override.name.split('.', 1)[1].partition('(')[0]} overrides it, and {remedy}."]
+    )
 
 
 def for_subclass(blame: Blame, situation: Situation, subclass: str, timeline: Timeline) -> Blame:

@@ -112,7 +112,9 @@ def _without_class(function: str, complaint: Complaint, situation: Situation) ->
         return found
     if complaint.subject != "keyword" or not is_particular(complaint.name):
         return []
-    found = one_of(_of_class(item, function, complaint, situation) for item in _taking(function, complaint.name, situation))
+    found = one_of(
+        _of_class(item, function, complaint, situation) for item in _taking(function, complaint.name, situation)
+    )
     return [replace(blame, certain=False) for blame in found]
 
 
@@ -124,7 +126,8 @@ def _taking(method: str, keyword: str, situation: Situation) -> Iterator[Definit
         for package in situation.history.packages()
         for leaf in ([method, keyword] if method == "__init__" else [method])
         for key, stored in package.named(leaf).items()
-        if key.is_member and (leaf == keyword or any(keyword in fact and named.search(fact) for fact in stored.values()))
+        if key.is_member
+        and (leaf == keyword or any(keyword in fact and named.search(fact) for fact in stored.values()))
     ]
     for package, holder in dict.fromkeys(holders) if len(set(holders)) <= _MOST_CANDIDATES else ():
         timeline = name_timeline(situation.history, package, holder.dotted)
@@ -205,4 +208,6 @@ def _with_inherited_fields(timeline: Timeline, keyword: str, situation: Situatio
         return all(found.presence is Presence.ABSENT for found in taken)
 
     lacking = {base for base in {base for found in timeline.values() for base in found.foreign} if never_in(base)}
-    return {v: ABSENT if found.foreign and lacking.issuperset(found.foreign) else found for v, found in timeline.items()}
+    return {
+        v: ABSENT if found.foreign and lacking.issuperset(found.foreign) else found for v, found in timeline.items()
+    }

@@ -16,7 +16,15 @@ _USUAL_BASES = {
     r".+TokenizerFast": "transformers.PreTrainedTokenizerFast",
     r".+(For[A-Z]\w+|Model)": "transformers.PreTrainedModel",
 }
-_NOT_SUBCLASSES = {*map(str.lower, vars(builtins)), "nonetype", "function", "method", "module", "generator", "namespace"}
+_NOT_SUBCLASSES = {
+    *map(str.lower, vars(builtins)),
+    "nonetype",
+    "function",
+    "method",
+    "module",
+    "generator",
+    "namespace",
+}
 
 
 class Definition(NamedTuple):
@@ -76,7 +84,9 @@ def likely_bases(situation: Situation, spelling: str, member: str) -> Iterator[D
     if not names and member.strip("_").count("_") > 1:
         names = list(_USUAL_BASES.values())
     for name in names:
-        if (package := history.providing(name)) and any((timeline := name_timeline(history, package, name))[v].key for v in package.versions):
+        if (package := history.providing(name)) and any(
+            (timeline := name_timeline(history, package, name))[v].key for v in package.versions
+        ):
             yield Definition(package, public_name(package, timeline), timeline)
 
 

@@ -10,11 +10,15 @@ _MOST_COMPLAINTS = 6
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _QUOTES = re.compile("&(?:quot|apos|#39|#x27|#34);|\\\\?['\"`\u2018\u2019\u201c\u201d\u00b4]")
 # What torchrun, Ray, pytest, rich, Docker and mail put before each line.
-_MARGIN = re.compile(r"(?m)^(?:\[rank\d+\]:|\(\w+ pid=\d+[^)\n]{0,40}\)|E {2,}|#\d+ \d+\.\d+ |[ \t]{0,20}[>|│]+ ?)+|[ \t]│$")
+_MARGIN = re.compile(
+    r"(?m)^(?:\[rank\d+\]:|\(\w+ pid=\d+[^)\n]{0,40}\)|E {2,}|#\d+ \d+\.\d+ |[ \t]{0,20}[>|│]+ ?)+|[ \t]│$"
+)
 _BROKEN_NAME = re.compile(r"(?<=[\s(]')[\w.]{1,200}(?:\n[\w.]{1,200})+(?=')")
 _EXCEPTION = re.compile(r"(?i)\b(\w{0,60}(?:error|exception)) ?: ")
 
-Subject = Literal["import", "module", "attribute", "command", "extra", "model type", "key", "keyword", "count", "required"]
+Subject = Literal[
+    "import", "module", "attribute", "command", "extra", "model type", "key", "keyword", "count", "required"
+]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,11 @@ _PATTERNS: list[tuple[Subject, re.Pattern[str]]] = [
         ("attribute", r"error: no OWNER attribute NAME"),
         ("attribute", r"\b(?P<owner>np|numpy)\.(?P<name>\w{1,80})' was removed in the numpy"),
         ("keyword", r"OWNER\(\) got an unexpected keyword argument NAME"),
-        ("count", r"OWNER\(\) takes (?:from (?P<fewest>\d{1,3}) to )?(?P<most>\d{1,3}) positional arguments? but (?P<name>\d{1,3})"),
+        (
+            "count",
+            r"OWNER\(\) takes (?:from (?P<fewest>\d{1,3}) to )?(?P<most>\d{1,3}) positional arguments?"
+            r" but (?P<name>\d{1,3})",
+        ),
         ("required", r"OWNER\(\) missing \d{1,3} required (?:positional|keyword-only) arguments?: NAME"),
         ("model type", r"has model type WORD but transformers does not recognize"),
         ("key", r"keyerror: WORD"),
@@ -65,11 +73,17 @@ _PATTERNS: list[tuple[Subject, re.Pattern[str]]] = [
         ("command", r"WORD is not recognized as (?:an internal|the name|a name)"),
         ("command", r"(?:no such file or directory:|failed to spawn:) WORD(?![/\\.])"),
         ("command", r"WORD: executable file not found"),
-        ("extra", r"\b(?P<owner>[\w.-]{1,80})(?:==|\s)\d[\w.]{0,30}'? does not (?:provide the extra|have an extra named) WORD"),
+        (
+            "extra",
+            r"\b(?P<owner>[\w.-]{1,80})(?:==|\s)\d[\w.]{0,30}'?"
+            r" does not (?:provide the extra|have an extra named) WORD",
+        ),
     )
 ]
 # A pattern is tried only near one of these, because most start with a name and would be tried at every word.
-_LANDMARK = re.compile(r"(?i)import\s*name|module\s*named|attribute|removed\s*in|argument|model\s*type|keyerror|not\s*found|recognized|such\s*file|spawn|extra")
+_LANDMARK = re.compile(
+    r"(?i)import\s*name|module\s*named|attribute|removed\s*in|argument|model\s*type|keyerror|not\s*found|recognized|such\s*file|spawn|extra"
+)
 _REACH = 700
 
 
@@ -105,7 +119,9 @@ def _complaints_near(window: str, offset: int, landmark: int) -> Iterator[Compla
 
 def _is_warning(text: str, position: int) -> bool:
     line = text[text.rfind("\n", 0, position) + 1 : position]
-    return "warn" in line.lower() and any(text.find("\n", position, error.start()) >= 0 for error in _EXCEPTION.finditer(text, position))
+    return "warn" in line.lower() and any(
+        text.find("\n", position, error.start()) >= 0 for error in _EXCEPTION.finditer(text, position)
+    )
 
 
 def last_raised(text: str) -> RaisedText:

@@ -1,13 +1,10 @@
 """Putting it together: the complaints in a text, each in its own traceback."""
 
 import re
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from packaging.utils import canonicalize_name
-
-from repro.registry.api.library import ApiHistory
+from repro.registry.api.library import ApiHistory, likely_package
 from repro.registry.diagnosis.calls import misfit_call
 from repro.registry.diagnosis.complaints import Complaint, Subject, complaints_in, last_raised, tidied
 from repro.registry.diagnosis.explanations import Blame
@@ -98,10 +95,8 @@ def _unread(complaint: Complaint, text: str, situation: Situation) -> Unread | N
     top = (complaint.owner or complaint.name).partition(".")[0]
     if package := situation.history.providing(top):
         version = situation.versions.get(package.name)
-        is_between = version and len(package.around(version)) == 2
-        return Unread(package.name, version, True) if version and not package.covers(version) and not is_between else None
-    if not re.fullmatch(r"[A-Za-z](\w*[A-Za-z0-9])?", top, re.ASCII) or top in sys.stdlib_module_names:
+        return Unread(package.name, version, True) if version and not package.spans(version) else None
+    if (name := likely_package(top)) is None or situation.history.package(name).releases:
         return None
-    name = canonicalize_name(top)
     in_path = re.search(rf"(?:site|dist)-packages[/\\]+{re.escape(top)}\b", text)
     return Unread(name, installed=bool(in_path) or name in situation.versions)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from repro.registry.api.library import ApiHistory
 
 _LOOKED_BACK = 20_000
-_FRAME = re.compile(r"(?m)^(?P<path>.{0,400}?\w)\.py(?:', line \d+|:\d+(?=[,:\s])(?!: \w*Warning)|(?= in ))[,:]?(?: in (?P<function>[\w<>.]+))?")
+_FRAME = re.compile(
+    r"(?m)^(?P<path>.{0,400}?\w)\.py(?:', line \d+|:\d+(?=[,:\s])(?!: \w*Warning)|(?= in ))"
+    r"[,:]?(?: in (?P<function>[\w<>.]+))?"
+)
 _CELL = re.compile(r"(?m)^\W*(?:Cell In ?\[\d+\]|<ipython-input-|File '<(?:stdin|string|python-input|ipython-input))")
 _INSTALLED = re.compile(r"(?i).*(?:site|dist)-packages/(.*)")
 _STANDARD = re.compile(r"(?i).*/(?:lib/python[\d.]+|python[\d.]*/lib|lib/importlib)\b.*")
@@ -58,6 +61,8 @@ def _module(path: str, history: ApiHistory) -> str:
     parts = re.split(r"[\s']", path)[-1].removesuffix("/__init__").split("/")
     for start in reversed(range(max(len(parts) - 6, 0), len(parts) - 1)):
         module = ".".join(parts[start:])
-        if (package := history.providing(module)) and any(key.dotted == module for key in package.keys(parts[-1]) if key.is_module):
+        if (package := history.providing(module)) and any(
+            key.dotted == module for key in package.keys(parts[-1]) if key.is_module
+        ):
             return module
     return ""

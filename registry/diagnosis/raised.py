@@ -19,7 +19,9 @@ Timelines = Mapping[Key, Mapping[str, Fact]]
 
 def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
     pasted = PastedMessage(raised.message)
-    packages = [package for package in situation.history.packages() if not situation.frames or situation.ends_in(package)]
+    packages = [
+        package for package in situation.history.packages() if not situation.frames or situation.ends_in(package)
+    ]
     similar = {package: package.messages(pasted.shares_text) for package in packages}
     matching = {package: found for package in packages if (found := _matching(similar[package], pasted, raised))}
     if len(matching) != 1:
@@ -35,7 +37,8 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
     places = [key for key, timeline in same.items() if at in timeline]
     if not failing.worked or not _is_new_behaviour(package, places, same, similar[package], pasted, failing.worked, at):
         situation.notes.append(
-            f"{package.name} {span(failing.versions)} can raise this message, but reading shows no change that causes it."
+            f"{package.name} {span(failing.versions)} can raise this message,"
+            " but reading shows no change that causes it."
         )
         return []
     name = places[0].owner.replace(":", ".")
@@ -63,10 +66,19 @@ def _matching(similar: Timelines, pasted: PastedMessage, raised: RaisedText) -> 
 
 
 def _is_new_behaviour(
-    package: PackageApi, places: list[Key], same: Timelines, similar: Timelines, pasted: PastedMessage, before: str, at: str
+    package: PackageApi,
+    places: list[Key],
+    same: Timelines,
+    similar: Timelines,
+    pasted: PastedMessage,
+    before: str,
+    at: str,
 ) -> bool:
     """Not if the release only reworded a failure, or if the message came with the feature that it guards."""
-    if any(before in timeline and at not in timeline and pasted.chunks_shared(key.leaf) > 1 for key, timeline in similar.items()):
+    if any(
+        before in timeline and at not in timeline and pasted.chunks_shared(key.leaf) > 1
+        for key, timeline in similar.items()
+    ):
         return False
     owners = tuple(f"\t{key.owner}\t".encode() for key in places[:20])
     for key, timeline in package.messages(lambda line: any(owner in line for owner in owners)).items():

@@ -39,10 +39,14 @@ class Situation:
     def plausible(self, package: PackageApi) -> set[str]:
         """The releases that run on that Python, and that have the functions in the traceback."""
         pythons = package.timeline(PYTHON_RANGE)
-        found = {v for v in package.versions if not self.python or v not in pythons or _runs(pythons[v].text, self.python)}
+        found = {
+            v for v in package.versions if not self.python or v not in pythons or _runs(pythons[v].text, self.python)
+        }
         for frame in [frame for frame in self.frames if frame.top in package.modules][-_FRAMES_USED:]:
             functions = package.keys(frame.function) if frame.function.isidentifier() else []
-            keys = [key for key in functions if key.is_name and key.module == frame.module] or [Key.of_module(frame.module)]
+            keys = [key for key in functions if key.is_name and key.module == frame.module] or [
+                Key.of_module(frame.module)
+            ]
             found = found & {version for key in keys for version in package.timeline(key)} or found
         return found
 

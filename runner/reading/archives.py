@@ -18,7 +18,9 @@ MAX_FILES = 100_000
 MAX_RATIO = 100
 """Python source shrinks about five times when it is packed."""
 
-_PACKAGING = re.compile(r"(?:src/)?[^/]+\.(?:dist|egg)-info/(METADATA|PKG-INFO|entry_points\.txt|requires\.txt|top_level\.txt)")
+_PACKAGING = re.compile(
+    r"(?:src/)?[^/]+\.(?:dist|egg)-info/(METADATA|PKG-INFO|entry_points\.txt|requires\.txt|top_level\.txt)"
+)
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from packaging.version import Version
-from pypi_simple import DistributionPackage
 
 from repro.registry.api.package import PackageApi
 from repro.registry.errors import InputError
 from repro.registry.model import Release
-from repro.registry.util import parse_version
+from repro.registry.util import MIB, parse_version
+
+if TYPE_CHECKING:
+    from pypi_simple import DistributionPackage  # Slow to import.
 
 NEWEST_READ = 150
 """Of a package that is read for the first time, unless an older release is asked for."""
@@ -45,23 +48,34 @@ def runs_to_read(package: PackageApi, releases: Sequence[Release], wanted: Wante
         since = [release for release in finals if Version(release.version) >= named[0]] if wanted.first else None
         return [run[::-1] for run in [finals[-NEWEST_READ:] if since is None else since] if run]
     lowest, highest = min([*read, *named]), max([*read, *named])
-    within = [item for item in finals if lowest <= Version(item.version) and (wanted.newest or Version(item.version) <= highest)]
+    within = [
+        item
+        for item in finals
+        if lowest <= Version(item.version) and (wanted.newest or Version(item.version) <= highest)
+    ]
     runs = [list(run) for is_read, run in groupby(within, lambda item: item.version in package.releases) if not is_read]
     return [run[::-1] if Version(run[0].version) < min(read) else run for run in runs]
 
 
-def file_to_read(files: Sequence[DistributionPackage]) -> DistributionPackage:
+def file_to_read(files: Sequence["DistributionPackage"]) -> "DistributionPackage":
     """A wheel for any platform, else the one for the commonest, else any wheel, else the source archive."""
 
-    def preference(file: DistributionPackage) -> tuple[bool, ...]:
+    def preference(file: "DistributionPackage") -> tuple[bool, ...]:
         name = file.filename
         is_linux = "linux" in name and "x86_64" in name
         is_cpython = "-cp3" in name and "t-" not in name.partition("-cp3")[2]
-        return file.package_type == "wheel", "py2-" not in name, "-none-any" in name, is_linux, "musl" not in name, is_cpython
+        return (
+            file.package_type == "wheel",
+            "py2-" not in name,
+            "-none-any" in name,
+            is_linux,
+            "musl" not in name,
+            is_cpython,
+        )
 
     return max(files, key=preference)
 
 
-def download_size(runs: Sequence[Sequence[Release]], files: Mapping[Release, Sequence[DistributionPackage]]) -> int:
-    """Of the whole files, as far as the index states it."""
-    return sum(file_to_read(files[release]).size or 0 for run in runs for release in run)
+def download_size(runs: Sequence[Sequence[Release]], files: Mapping[Release, Sequence["DistributionPackage"]]) -> int:
+    """Of the whole files, with a guess for those whose size the index does not state."""
+    return sum(file_to_read(files[release]).size or MIB for run in runs for release in run)

@@ -28,7 +28,9 @@ _POPPED = re.compile(r"""kw(?:args|ds)?\.(?:pop|get)\(\s*["'](\w+)["']""")
 _TESTED = re.compile(r"""["'](\w+)["'] in \w*kwargs\b""")
 _HANDED_ON = re.compile(r"(?<![\w.])(\w+)\([^()*]{0,200}\bkwargs\b")
 _SETTERS = {"register_buffer": 0, "register_parameter": 0, "add_module": 0, "register_module": 0, "setattr": 1}
-_SETS_BY_NAME = re.compile(r"""setattr_*\(\s*(?:self|cls),\s*+(?!["'])|(?:self\.__dict__|vars\(self\))(?:\.update|\[| =)""")
+_SETS_BY_NAME = re.compile(
+    r"""setattr_*\(\s*(?:self|cls),\s*+(?!["'])|(?:self\.__dict__|vars\(self\))(?:\.update|\[| =)"""
+)
 _MAKES_INSTANCES = re.compile(r"__(init|post_init|new|init_subclass)__|_?register_.*")
 _PROPERTIES = re.compile(r"(?i).*property|setter|getter|deleter")
 # They turn a function into an object that is called in another way.
@@ -104,7 +106,9 @@ class Definitions:
             if warning := deprecations.warning_in(statement):
                 if deprecations.deprecates_owner(warning[1], place, subject):
                     deprecated = deprecations.announced(warning[0])
-                old |= {keyword.name: keyword for keyword in deprecations.deprecated_keywords(*warning, place, keywords)}
+                old |= {
+                    keyword.name: keyword for keyword in deprecations.deprecated_keywords(*warning, place, keywords)
+                }
         if any(map(_PROPERTIES.fullmatch, decorators)):
             return Fact("property", deprecated=deprecated)
         if wrappers := [name for item in node.decorator_list if (name := dotted(getattr(item, "func", item)))]:
@@ -163,14 +167,18 @@ class Definitions:
 
         decorators = {called_name(decorator): decorator for decorator in node.decorator_list}
         dataclass = decorators.get("dataclass")
-        fields = None if not dataclass or is_constant(keyword_value(dataclass, "init"), False) else _fields(node, dataclass)
+        fields = (
+            None if not dataclass or is_constant(keyword_value(dataclass, "init"), False) else _fields(node, dataclass)
+        )
         remakes = "__init_subclass__" in methods or "strict" in decorators or (dataclass and len(decorators) > 2)
         by_constructor = members["__init__"].deprecated if "__init__" in members else None
         by_decorator = deprecations.deprecated_by(node.decorator_list)
         return fact._replace(
             bases=tuple(dotted(base.value if isinstance(base, ast.Subscript) else base) or "?" for base in node.bases),
             parameters=fields,
-            old_keywords=tuple(_deprecated_fields(methods["__post_init__"], members)) if "__post_init__" in methods else (),
+            old_keywords=tuple(_deprecated_fields(methods["__post_init__"], members))
+            if "__post_init__" in methods
+            else (),
             deprecated=by_constructor if by_decorator is None else by_decorator,
             flags=("remakes",) if remakes else (),
         )

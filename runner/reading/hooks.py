@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from repro.runner.reading.syntax import (
     Function,
+    additions,
     assigned,
     called_name,
     dotted,
@@ -46,7 +47,9 @@ def served_by(hook: Function, tables: Tables) -> Served:
             if not served:
                 return Served(names, patterns | set(names_in(hook)), True)
             # A second condition may hold the answer back.
-            (names if len([test for test in place.tests if not _is_negated(test)]) <= 1 else patterns).update(served.names)
+            (names if len([test for test in place.tests if not _is_negated(test)]) <= 1 else patterns).update(
+                served.names
+            )
             patterns |= served.patterns
     return Served(names, patterns - names, False)
 
@@ -115,7 +118,9 @@ class _Hook:
             subject, operator = dotted(test.left), type(test.ops[0])
             if operator in ((ast.Eq, ast.In) if holds else (ast.NotEq, ast.NotIn)):
                 is_name = subject == self._parameter and subject not in self._derived
-                return self._table(test.comparators[0], is_name) if subject in (self._parameter, *self._derived) else None
+                return (
+                    self._table(test.comparators[0], is_name) if subject in (self._parameter, *self._derived) else None
+                )
             return self.looked_up(test.left) if operator is (ast.IsNot if holds else ast.Is) else None
         return self._found_in.get(dotted(test)) if holds else None
 
@@ -150,7 +155,11 @@ class _Hook:
 
 def _listed(value: ast.expr) -> set[str] | None:
     """The strings of a literal. None for anything else."""
-    if isinstance(value, ast.Call) and called_name(value) in ("set", "frozenset", "dict", "tuple") and not value.keywords:
+    if (
+        isinstance(value, ast.Call)
+        and called_name(value) in ("set", "frozenset", "dict", "tuple")
+        and not value.keywords
+    ):
         return _listed(value.args[0]) if value.args else set()
     items = value.keys if isinstance(value, ast.Dict) else getattr(value, "elts", [value])
     strings = [string(item) for item in items]
@@ -160,13 +169,10 @@ def _listed(value: ast.expr) -> set[str] | None:
 def tables_in(body: Sequence[ast.stmt]) -> dict[str, list[ast.expr]]:
     tables: dict[str, list[ast.expr]] = {}
     for node, _ in statements(body):
-        value = getattr(node, "value", None)
-        for target in assigned(node) if value else ():
-            variable, added = (target.value, target.slice) if isinstance(target, ast.Subscript) else (target, value)
-            if added:
-                tables.setdefault(dotted(variable), []).append(added)
-        if isinstance(node, ast.Expr) and isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
-            if value.func.attr in ("update", "extend", "append", "add"):
-                tables.setdefault(dotted(value.func.value), []).extend(value.args)
+        for target, value in additions(node):
+            if isinstance(target, ast.Subscript) and not isinstance(node, ast.Expr):
+                tables.setdefault(dotted(target.value), []).append(target.slice)
+            else:
+                tables.setdefault(dotted(target), []).append(value)
     tables.pop("", None)
     return tables

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from repro.registry.api.facts import Fact
 from repro.runner.reading.source import ModuleSource
 from repro.runner.reading.syntax import (
+    additions,
     assigned,
     called_name,
     dotted,
@@ -30,7 +31,7 @@ def read_lazy_module(source: ModuleSource, body: Sequence[ast.stmt]) -> bool:
         variables = {name for argument in arguments if (name := dotted(argument))}
         variables |= {"_import_structure"} if replaces_itself else set()
         entries = [entry for argument in arguments for entry in _table(argument)]
-        entries += [entry for statement in top_level for entry in _additions(statement, variables)]
+        entries += [entry for statement in top_level for entry in _entries_added(statement, variables)]
         source.scanned = [package for statement in top_level for package in _scanned(statement, source)]
         if entries or source.scanned:
             _declare(source, entries, keyword_value(call, "extra_objects"), replaces_itself)
@@ -60,13 +61,8 @@ def _table(node: ast.expr | None) -> Iterator[tuple[str, ast.expr]]:
         yield from ((name, value) for key, value in zip(node.keys, node.values, strict=True) if (name := string(key)))
 
 
-def _additions(node: ast.stmt, variables: set[str]) -> Iterator[tuple[str, ast.expr]]:
-    value = getattr(node, "value", None)
-    changes: list[tuple[ast.expr, ast.expr]] = [(target, value) for target in assigned(node) if value]
-    if isinstance(node, ast.Expr) and isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
-        if value.func.attr in ("extend", "append", "update", "add"):
-            changes += [(value.func.value, argument) for argument in value.args]
-    for target, added in changes:
+def _entries_added(node: ast.stmt, variables: set[str]) -> Iterator[tuple[str, ast.expr]]:
+    for target, added in additions(node):
         if dotted(target) in variables:
             yield from _table(added)
         elif isinstance(target, ast.Subscript) and dotted(target.value) in variables and string(target.slice):

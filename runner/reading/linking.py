@@ -71,10 +71,16 @@ class _Linker:
             fact = fact._replace(dynamic="hook")
         if stub and is_open:
             declared_by_stub = self._namespace(stub).names.items()
-            names |= {leaf: _from_stub(leaf, declared, fact.dynamic == "compiled") for leaf, declared in declared_by_stub}
+            names |= {
+                leaf: _from_stub(leaf, declared, fact.dynamic == "compiled") for leaf, declared in declared_by_stub
+            }
             self._facts |= {key: member.flagged("stub") for key, member in stub.members.items()}
         if code:
-            names |= {leaf: own for leaf, own in self._namespace(code).names.items() if own.kind != "maybe" or leaf not in names}
+            names |= {
+                leaf: own
+                for leaf, own in self._namespace(code).names.items()
+                if own.kind != "maybe" or leaf not in names
+            }
             self._facts |= code.members
         self._facts[Key.of_module(name)] = fact
         self._facts |= {Key(leaf, name): declared for leaf, declared in names.items()}
@@ -126,7 +132,9 @@ class _Linker:
         for entry in source.exported:
             if entry.startswith(":"):
                 other = self._exporter(self._module_called(entry[1:], source), depth)
-                namespace.exported |= {leaf: fact if fact is maybe else alias for leaf, fact in other.exported.items()} if other else {}
+                namespace.exported |= (
+                    {leaf: fact if fact is maybe else alias for leaf, fact in other.exported.items()} if other else {}
+                )
                 namespace.exports_more |= other is None or other.exports_more
             elif entry.isidentifier():
                 namespace.exported[entry] = alias
@@ -150,7 +158,9 @@ class _Linker:
                 if found.kind in ("alias", "value") and not found.foreign:
                     self._facts[key] = declared.flagged("stub")
                     inside = key.inner("").owner
-                    self._facts |= {k: member.flagged("stub") for k, member in stub.members.items() if k.owner == inside}
+                    self._facts |= {
+                        k: member.flagged("stub") for k, member in stub.members.items() if k.owner == inside
+                    }
 
     def _add_patches(self, source: ModuleSource, surface: Surface) -> None:
         for spelling, leaf in source.patches:
@@ -158,7 +168,9 @@ class _Linker:
             if owner.key and owner.fact and owner.kind in ("class", "module"):
                 if leaf.isidentifier():
                     # Another module's patch holds only once that module has been imported.
-                    self._facts.setdefault(owner.key.inner(leaf), Fact("value" if owner.key.module == source.name else "maybe"))
+                    self._facts.setdefault(
+                        owner.key.inner(leaf), Fact("value" if owner.key.module == source.name else "maybe")
+                    )
                 elif not owner.fact.dynamic:
                     self._facts[owner.key] = owner.fact._replace(dynamic="hook")
 

@@ -30,12 +30,14 @@ _WRITES_NAMES = [
     re.compile(r"exec\((?<![\w.]exec\()(?<!        exec\()"),
     re.compile(r"sys\.modules\[__name__\](?:(?:\.\w+)? ?=[^=]|\s*[,)\n]|\.__dict__)"),
 ]
-_REGISTERS_MODULES = re.compile(r"sys\.(?:modules(?:\[(?!__name__\]).{1,200}\] ?=[^=]|\.setdefault|\.update)|meta_path\.)")
+_REGISTERS_MODULES = re.compile(
+    r"sys\.(?:modules(?:\[(?!__name__\]).{1,200}\] ?=[^=]|\.setdefault|\.update)|meta_path\.)"
+)
 _MODEL_TYPE_TABLE = "CONFIG_MAPPING_NAMES"
 
 
 def read_module(source: ModuleSource, content: bytes) -> None:
-    """Fills in `source`. Raises SyntaxError, ValueError, RecursionError or MemoryError for a file that is not Python."""
+    """Fills in `source`. A file that is not Python raises SyntaxError, ValueError, RecursionError or MemoryError."""
     text = decode_source(content)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Old releases have invalid escapes.
@@ -77,7 +79,12 @@ class _ModuleReader:
         elif isinstance(node, ast.Import | ast.ImportFrom):
             _read_import(node, place, into)
         elif isinstance(node, ast.Delete):
-            for name in (inner.id for target in node.targets for inner in getattr(target, "elts", [target]) if isinstance(inner, ast.Name)):
+            for name in (
+                inner.id
+                for target in node.targets
+                for inner in getattr(target, "elts", [target])
+                if isinstance(inner, ast.Name)
+            ):
                 into.names.pop(name, None)
         elif warning := deprecations.warning_in(node):
             if not place.conditional:
@@ -115,7 +122,11 @@ class _ModuleReader:
     def _assigned_fact(name: str, node: ast.stmt, into: ModuleSource) -> Fact:
         value = getattr(node, "value", None)
         other = dotted(value)
-        if other and other.partition(".")[0] != name and all(isinstance(t, ast.Name) for t in getattr(node, "targets", ())):
+        if (
+            other
+            and other.partition(".")[0] != name
+            and all(isinstance(t, ast.Name) for t in getattr(node, "targets", ()))
+        ):
             return Fact("alias", f":{other}")
         return Fact("value")
 
@@ -133,7 +144,9 @@ class _ModuleReader:
             source.answers_anything = served.anything
         if is_open:
             # What type checkers are told is the best account of what it makes.
-            source.names |= {name: fact for name, fact in self._typed.names.items() if name not in source.names and self._hook}
+            source.names |= {
+                name: fact for name, fact in self._typed.names.items() if name not in source.names and self._hook
+            }
             source.stars += self._typed.stars
             patterns |= set(self._typed.names) | set(source.exported or ())
         patterns = {pattern for pattern in patterns - source.names.keys() if pattern.strip("*").isidentifier()}

@@ -72,7 +72,9 @@ def _read_file(member: Member, path: str, suffix: str | None) -> ModuleSource:
             why = f"is not valid Python {sys.version_info[0]}.{sys.version_info[1]}{line}"
         else:
             return source
-    return ModuleSource(name, source.is_package, source.is_stub, Fact("module", f"{member.path} {why}", dynamic="unread"))
+    return ModuleSource(
+        name, source.is_package, source.is_stub, Fact("module", f"{member.path} {why}", dynamic="unread")
+    )
 
 
 class _Described(metadata.Distribution):

@@ -122,8 +122,21 @@ def assigned(node: ast.stmt) -> list[ast.expr]:
     return found
 
 
+def additions(node: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    """Each target with what the statement assigns to it, or adds to it with a method such as `append`."""
+    value = getattr(node, "value", None)
+    if isinstance(node, ast.Expr) and isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
+        adds = value.func.attr in ("update", "extend", "append", "add")
+        return [(value.func.value, argument) for argument in value.args if adds]
+    return [(target, value) for target in assigned(node) if value]
+
+
 def keyword_value(call: ast.AST | None, name: str) -> ast.expr | None:
-    return next((given.value for given in call.keywords if given.arg == name), None) if isinstance(call, ast.Call) else None
+    return (
+        next((given.value for given in call.keywords if given.arg == name), None)
+        if isinstance(call, ast.Call)
+        else None
+    )
 
 
 def is_constant(node: ast.AST | None, value: object) -> bool:

@@ -32,6 +32,11 @@ class Strategy:
     """Whether to try the first release even after an older pass was found. The last is always tried."""
     expected: Mapping[str, Outcome] | None = None
     """Releases next to boundaries that others found. They are tried first, and if all agree there is no striding."""
+    hinted: Sequence[tuple[str, str]] = ()
+    """Where reading expects the bug to end: a release with it, and the next one further from `start`, without.
+
+    They are tried first. Where both are as expected, there is no striding in that direction.
+    """
     breaks: Sequence[tuple[str, str]] = ()
     """Neighbours across which nothing is inferred, oldest first."""
 
@@ -57,6 +62,7 @@ class _State:
         self._start = position[strategy.start]
         self._known = {position[release]: verdict for release, verdict in verdicts.items()}
         self._expected = {position[release]: outcome for release, outcome in (strategy.expected or {}).items()}
+        self._hinted = [(position[failing], position[passing]) for failing, passing in strategy.hinted]
         self._breaks = [(position[older], position[newer]) for older, newer in strategy.breaks[-BREAKS_TRIED:]]
         self._decisive = sorted(index for index, verdict in self._known.items() if verdict.outcome.decisive)
 
@@ -65,6 +71,8 @@ class _State:
             return sorted(self._unknown(range(self._size)), key=lambda index: abs(index - self._start))
         if first := self._unknown(dict.fromkeys([*self._expected, self._start])):
             return first
+        if hinted := self._unknown(dict.fromkeys(side for sides in self._hinted for side in sides)):
+            return hinted
         strides = self._strides()
         ahead = {stride[0] for stride in strides}
         boundaries = [stretch for stretch in self._stretches(_outcome) if ahead.isdisjoint(stretch)]
@@ -102,7 +110,13 @@ class _State:
         passes = [index for index in self._decisive if self._known[index].outcome is Outcome.PASS]
         above = min((index for index in passes if index > self._start), default=self._size - 1)
         below = max((index for index in passes if index < self._start), default=0)
-        return [places for limit in (above, below) if (places := self._unknown(_doubling(self._start, limit)))]
+        limits = [limit for limit in (above, below) if not self._is_as_hinted(limit)]
+        return [places for limit in limits if (places := self._unknown(_doubling(self._start, limit)))]
+
+    def _is_as_hinted(self, passing: int) -> bool:
+        edges = (sides for sides in self._hinted if sides[1] == passing)
+        seen = ([self._known[side].outcome for side in sides if side in self._known] for sides in edges)
+        return [Outcome.BUG, Outcome.PASS] in seen
 
     def _stretches(self, differ: Callable[[Verdict, Verdict], bool]) -> list[list[int]]:
         neighbours = pairwise(self._decisive)
