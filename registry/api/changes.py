@@ -146,7 +146,7 @@ def _derives_from_namesake(old: Found, lineage: Callable[[Key], Lineage]) -> boo
 
 def packaging_changes(package: PackageApi) -> list[ApiChange]:
     """Of its Python range, commands, extras and the requirements that hold without an extra."""
-    changes = []
+    changes: list[ApiChange] = []
     for key in (PYTHON_RANGE, *package.packaging_keys()):
         stated = {version: _without_extras(key, fact) for version, fact in package.timeline(key).items()}
         changes += _stated_changes(package, key, stated)

@@ -127,7 +127,8 @@ class Surface:
         if key not in self._lineages and (fact := self._fact_of(key)):
             # Meanwhile, for a class that seems to inherit from itself.
             self._lineages[key] = Lineage([], ["?"])
-            classes, foreign = [(key, fact)], []
+            classes = [(key, fact)]
+            foreign: list[str] = []
             for base in fact.bases:
                 found = self.follow(f":{base}", key.module)
                 if found.key and found.kind == "class" and depth < _MAX_DEPTH:

@@ -48,9 +48,7 @@ def _pattern(words: str) -> re.Pattern[str]:
     return re.compile(spelt.replace("WORD", r"'?(?<![\w.-])(?P<name>\w[\w.-]{0,80}\w)(?![\w-])'?"), re.IGNORECASE)
 
 
-_PATTERNS: list[tuple[Subject, re.Pattern[str]]] = [
-    (subject, _pattern(words))
-    for subject, words in (
+_WORDINGS: list[tuple[Subject, str]] = [
         ("import", r"cannot import name NAME from (?!partially)OWNER"),
         ("module", r"no module named NAME"),
         ("attribute", r"(?<!initialized\s)\b(?:module|type object) OWNER has no attribute NAME"),
@@ -78,8 +76,8 @@ _PATTERNS: list[tuple[Subject, re.Pattern[str]]] = [
             r"\b(?P<owner>[\w.-]{1,80})(?:==|\s)\d[\w.]{0,30}'?"
             r" does not (?:provide the extra|have an extra named) WORD",
         ),
-    )
 ]
+_PATTERNS = [(subject, _pattern(words)) for subject, words in _WORDINGS]
 # A pattern is tried only near one of these, because most start with a name and would be tried at every word.
 _LANDMARK = re.compile(
     r"(?i)import\s*name|module\s*named|attribute|removed\s*in|argument|model\s*type|keyerror|not\s*found|recognized|such\s*file|spawn|extra"

@@ -69,7 +69,7 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
         found = new_message(raised, replace(situation, frames=frames_before(text, raised.position, history)))
         blames = [*blames, *found] if any(blame.certain for blame in blames) else [*found, *blames]
     distinct = {(blame.change.package, blame.change.name, blame.change.at): blame for blame in reversed(blames)}
-    unread = [found for complaint in complaints if (found := _unread(complaint, text, situation))]
+    unread = list(filter(None, (_unread(complaint, text, situation) for complaint in complaints)))
     ordered = [blame for blame in blames if blame is distinct[blame.change.package, blame.change.name, blame.change.at]]
     return Diagnosis(ordered, list(dict.fromkeys(situation.notes)), list(dict.fromkeys(unread)))
 

@@ -97,7 +97,7 @@ class _NewSegment:
         self._base_facts = package.facts(self._base) if self._base else {}
 
     def add(self, release: Release, facts: Facts, refusal: str) -> None:
-        version, date = release.version, release.uploaded and release.uploaded.date().isoformat()
+        version, date = release.version, release.uploaded.date().isoformat() if release.uploaded else None
         if refusal:
             self.releases.append(ReadRelease(version, None, date, release.yanked, refused=refusal))
             return

@@ -59,7 +59,7 @@ def _read_for_name(history: ApiHistory, name: str, wanted: Wanted, top: str, obs
     except HostFault as fault:
         covered = history.package(name).versions
         lacking = f"covers only {name} {span(covered)}" if covered else f"does not cover {name}"
-        remedy = " ".join(filter(None, [not covered and suggested_names(history, top), fault.remedy]))
+        remedy = " ".join(filter(None, [None if covered else suggested_names(history, top), fault.remedy]))
         raise HostFault(f"The API history {lacking}, and no more can be read now. {fault.message}", remedy) from fault
     except InputError as error:
         elsewhere = "If its package has another name, give that with --pkg."
