@@ -66,7 +66,9 @@ class Drawn:
 def testable_releases(package: PackageApi) -> list[str]:
     if package.name == "torch":
         return list(RUNGS)
-    versions = [v for v in package.versions if (package.releases[v].date or "") >= "2023" and not package.releases[v].yanked]
+    versions = [
+        v for v in package.versions if (package.releases[v].date or "") >= "2023" and not package.releases[v].yanked
+    ]
     if package.name in ("torchvision", "torchaudio"):
         needs = package.timeline(Key("torch", REQUIREMENTS))
         return [v for v in versions if v in needs and needs[v].text.removeprefix("torch==") in RUNGS]
@@ -82,9 +84,13 @@ def changes_between(history: ApiHistory, package: PackageApi, pair: Sequence[str
 
     def drawn(kind: str, key: Key, timeline: Timeline, keyword: str = "") -> Iterator[Drawn]:
         sides = [timeline[version] for version in pair]
-        is_firm = all(side.presence.certain and not side.ownerless and "conditional" not in side.flags for side in sides)
+        is_firm = all(
+            side.presence.certain and not side.ownerless and "conditional" not in side.flags for side in sides
+        )
         if is_firm and sides[0].presence is not sides[1].presence:
-            yield Drawn(kind, key, keyword, (sides[0].presence is Presence.PRESENT, sides[1].presence is Presence.PRESENT))
+            yield Drawn(
+                kind, key, keyword, (sides[0].presence is Presence.PRESENT, sides[1].presence is Presence.PRESENT)
+            )
 
     def of_presence(kind: str) -> Iterator[Drawn]:
         for key in came_or_went:
@@ -106,7 +112,9 @@ def changes_between(history: ApiHistory, package: PackageApi, pair: Sequence[str
 def observed(session: Session, package: str, version: str, changes: Sequence[Drawn]) -> list[object]:
     requirements = [f"{package}=={version}", *([] if package in WITHOUT_TORCH else ["numpy"])]
     requirements += [] if package in WITHOUT_TORCH or package.startswith("torch") else ["torch"]
-    options = ProbeOptions(requirements=requirements, arguments=[json.dumps([c.question for c in changes])], timeout=600)
+    options = ProbeOptions(
+        requirements=requirements, arguments=[json.dumps([c.question for c in changes])], timeout=600
+    )
     result = run(session, load_target(Path(__file__).with_name("claims_probe.py")), options)
     output = result.reading.evidence.output if result.reading and result.reading.evidence else ""
     if MARK not in output:

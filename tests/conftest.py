@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from tests.index import Index
+from tests.made_up import MadeUp
 from tests.workbench import Workbench
 
 # A shell starts a background job with SIGINT ignored, which the processes that tests interrupt would inherit.
@@ -30,3 +31,8 @@ def repro(tmp_path, monkeypatch, index):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return Workbench(folder)
+
+
+@pytest.fixture
+def made_up(repro, index):
+    return MadeUp(index, repro.folder / "history")

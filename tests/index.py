@@ -52,6 +52,9 @@ class Index:
         self.html_dates = False
         self.serve_metadata = False
         self.credentials: str | None = None
+        self.ranges = False
+        """True to serve byte ranges, False to ignore them, or the status with which to refuse them."""
+        self.bytes_sent = 0
         self.before_download = lambda filename: None
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.index = self
@@ -136,7 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, "text/html", b"<html><body><a href='/login'>Please sign in</a></body></html>")
         elif self.path.startswith("/files/") and name in index.files:
             index.before_download(name)
-            self._send(200, "application/octet-stream", index.files[name].content)
+            self._send_file(index.files[name].content, index.ranges)
         elif name.endswith(".metadata"):
             with zipfile.ZipFile(io.BytesIO(index.files[name.removesuffix(".metadata")].content)) as archive:
                 self._send(200, body=archive.read(next(n for n in archive.namelist() if n.endswith("/METADATA"))))
@@ -153,8 +156,21 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(404)
 
-    def _send(self, status, kind="text/plain", body=b""):
+    def _send_file(self, content, ranges):
+        asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if not (asked and ranges):
+            self._send(200, "application/octet-stream", content)
+        elif ranges is True:
+            start, end = int(asked[1]), min(int(asked[2]), len(content) - 1)
+            self._send(206, body=content[start : end + 1], content_range=f"bytes {start}-{end}/{len(content)}")
+        else:
+            self._send(ranges)
+
+    def _send(self, status, kind="text/plain", body=b"", content_range=None):
+        self.server.index.bytes_sent += len(body)
         self.send_response(status)
+        if content_range:
+            self.send_header("Content-Range", content_range)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

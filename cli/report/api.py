@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from repro.cli.report.model import Block, Item, Paragraph, Report, Table
 from repro.registry.api.changes import ApiChange, deprecation
-from repro.registry.api.names import NameHistory, Stretch
+from repro.registry.api.names import NameHistory, NameStretch
 from repro.registry.api.package import PackageApi
 from repro.registry.util import counted, some_of, span
 
@@ -58,7 +58,7 @@ def _answer(found: NameHistory) -> str:
     return f"{package.name} {span(now.versions)} has the {noun} {found.name}{deprecated} {READ}."
 
 
-def _because(stretch: Stretch) -> str:
+def _because(stretch: NameStretch) -> str:
     return f": {stretch.why}" if stretch.why else ""
 
 

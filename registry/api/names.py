@@ -30,7 +30,7 @@ _CONSIDERED = 25
 
 
 @dataclass(frozen=True)
-class Stretch:
+class NameStretch:
     """Neighbouring releases of which reading says the same."""
 
     versions: Sequence[str]
@@ -46,7 +46,7 @@ class NameHistory:
     kind: str
     """What it last was, such as a class or a command. Empty if no release is known to have it."""
     changes: Sequence[ApiChange]
-    stretches: Sequence[Stretch]
+    stretches: Sequence[NameStretch]
     deprecated_until: str | None = None
     """Set if the newest release that has it deprecates it."""
 
@@ -106,7 +106,7 @@ def _summary(
     name: str, package: PackageApi, timeline: Timeline, changes: list[ApiChange], kind: str = ""
 ) -> NameHistory:
     stretches = [
-        Stretch([version for version, _ in group], *state)
+        NameStretch([version for version, _ in group], *state)
         for state, group in groupby(timeline.items(), key=lambda item: _state(item[1]))
     ]
     last = next((found.fact for found in reversed(list(timeline.values())) if found.fact), None)

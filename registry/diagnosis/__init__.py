@@ -1,6 +1,6 @@
 """From a pasted error to the change in a release that explains it, by the API history alone."""
 
-from repro.registry.diagnosis.diagnose import Diagnosis, Unread, diagnose
+from repro.registry.diagnosis.diagnose import ErrorCauses, Uncovered, diagnose
 from repro.registry.diagnosis.explanations import Blame
 
-__all__ = ["Blame", "Diagnosis", "Unread", "diagnose"]
+__all__ = ["Blame", "ErrorCauses", "Uncovered", "diagnose"]

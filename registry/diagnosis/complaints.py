@@ -49,33 +49,33 @@ def _pattern(words: str) -> re.Pattern[str]:
 
 
 _WORDINGS: list[tuple[Subject, str]] = [
-        ("import", r"cannot import name NAME from (?!partially)OWNER"),
-        ("module", r"no module named NAME"),
-        ("attribute", r"(?<!initialized\s)\b(?:module|type object) OWNER has no attribute NAME"),
-        ("attribute", r"OWNER object has no attribute NAME"),
-        ("attribute", r"(?:error:|^) OWNER has no attribute NAME"),
-        ("attribute", r"error: no OWNER attribute NAME"),
-        ("attribute", r"\b(?P<owner>np|numpy)\.(?P<name>\w{1,80})' was removed in the numpy"),
-        ("keyword", r"OWNER\(\) got an unexpected keyword argument NAME"),
-        (
-            "count",
-            r"OWNER\(\) takes (?:from (?P<fewest>\d{1,3}) to )?(?P<most>\d{1,3}) positional arguments?"
-            r" but (?P<name>\d{1,3})",
-        ),
-        ("required", r"OWNER\(\) missing \d{1,3} required (?:positional|keyword-only) arguments?: NAME"),
-        ("model type", r"has model type WORD but transformers does not recognize"),
-        ("key", r"keyerror: WORD"),
-        ("command", r"WORD: (?:command )?not found(?!\w|: \w)"),
-        ("command", r"command not found: WORD"),
-        ("command", r"command WORD not found"),
-        ("command", r"WORD is not recognized as (?:an internal|the name|a name)"),
-        ("command", r"(?:no such file or directory:|failed to spawn:) WORD(?![/\\.])"),
-        ("command", r"WORD: executable file not found"),
-        (
-            "extra",
-            r"\b(?P<owner>[\w.-]{1,80})(?:==|\s)\d[\w.]{0,30}'?"
-            r" does not (?:provide the extra|have an extra named) WORD",
-        ),
+    ("import", r"cannot import name NAME from (?!partially)OWNER"),
+    ("module", r"no module named NAME"),
+    ("attribute", r"(?<!initialized\s)\b(?:module|type object) OWNER has no attribute NAME"),
+    ("attribute", r"OWNER object has no attribute NAME"),
+    ("attribute", r"(?:error:|^) OWNER has no attribute NAME"),
+    ("attribute", r"error: no OWNER attribute NAME"),
+    ("attribute", r"\b(?P<owner>np|numpy)\.(?P<name>\w{1,80})' was removed in the numpy"),
+    ("keyword", r"OWNER\(\) got an unexpected keyword argument NAME"),
+    (
+        "count",
+        r"OWNER\(\) takes (?:from (?P<fewest>\d{1,3}) to )?(?P<most>\d{1,3}) positional arguments?"
+        r" but (?P<name>\d{1,3})",
+    ),
+    ("required", r"OWNER\(\) missing \d{1,3} required (?:positional|keyword-only) arguments?: NAME"),
+    ("model type", r"has model type WORD but transformers does not recognize"),
+    ("key", r"keyerror: WORD"),
+    ("command", r"WORD: (?:command )?not found(?!\w|: \w)"),
+    ("command", r"command not found: WORD"),
+    ("command", r"command WORD not found"),
+    ("command", r"WORD is not recognized as (?:an internal|the name|a name)"),
+    ("command", r"(?:no such file or directory:|failed to spawn:) WORD(?![/\\.])"),
+    ("command", r"WORD: executable file not found"),
+    (
+        "extra",
+        r"\b(?P<owner>[\w.-]{1,80})(?:==|\s)\d[\w.]{0,30}'?"
+        r" does not (?:provide the extra|have an extra named) WORD",
+    ),
 ]
 _PATTERNS = [(subject, _pattern(words)) for subject, words in _WORDINGS]
 # A pattern is tried only near one of these, because most start with a name and would be tried at every word.

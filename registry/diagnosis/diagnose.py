@@ -31,7 +31,7 @@ _PYTHON_IN_PATH = re.compile(r"(?i)python3\.?(\d{1,2})[/\\]+(?:lib[/\\]+)?(?:sit
 
 
 @dataclass(frozen=True)
-class Unread:
+class Uncovered:
     """A package that the error is about, or a release of it, that has not been read."""
 
     package: str
@@ -41,14 +41,14 @@ class Unread:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class ErrorCauses:
     blames: Sequence[Blame]
     """Best first."""
     notes: Sequence[str]
-    unread: Sequence[Unread]
+    unread: Sequence[Uncovered]
 
 
-def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | None = None) -> Diagnosis:
+def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | None = None) -> ErrorCauses:
     """The versions in `environment` come before any that the text states."""
     pasted = _stated_in(text)
     versions = {**(pasted.packages if pasted else {}), **(environment.packages if environment else {})}
@@ -71,7 +71,7 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
     distinct = {(blame.change.package, blame.change.name, blame.change.at): blame for blame in reversed(blames)}
     unread = list(filter(None, (_unread(complaint, text, situation) for complaint in complaints)))
     ordered = [blame for blame in blames if blame is distinct[blame.change.package, blame.change.name, blame.change.at]]
-    return Diagnosis(ordered, list(dict.fromkeys(situation.notes)), list(dict.fromkeys(unread)))
+    return ErrorCauses(ordered, list(dict.fromkeys(situation.notes)), list(dict.fromkeys(unread)))
 
 
 def _is_unrelated(between: str) -> bool:
@@ -88,15 +88,15 @@ def _stated_in(text: str) -> StatedEnvironment | None:
         return None
 
 
-def _unread(complaint: Complaint, text: str, situation: Situation) -> Unread | None:
+def _unread(complaint: Complaint, text: str, situation: Situation) -> Uncovered | None:
     is_module = complaint.subject == "attribute" and text[complaint.position :].lower().startswith("module")
     if not (is_module or complaint.subject == "import" or (complaint.subject == "module" and "." in complaint.name)):
         return None
     top = (complaint.owner or complaint.name).partition(".")[0]
     if package := situation.history.providing(top):
         version = situation.versions.get(package.name)
-        return Unread(package.name, version, True) if version and not package.spans(version) else None
+        return Uncovered(package.name, version, True) if version and not package.spans(version) else None
     if (name := likely_package(top)) is None or situation.history.package(name).releases:
         return None
     in_path = re.search(rf"(?:site|dist)-packages[/\\]+{re.escape(top)}\b", text)
-    return Unread(name, installed=bool(in_path) or name in situation.versions)
+    return Uncovered(name, installed=bool(in_path) or name in situation.versions)

@@ -24,7 +24,7 @@ _PACKAGING = re.compile(
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
-class Member(NamedTuple):
+class PackedFile(NamedTuple):
     path: str
     """As it would be installed."""
     size: int
@@ -32,14 +32,14 @@ class Member(NamedTuple):
     read: Callable[[], bytes]
 
 
-class Archive(NamedTuple):
-    members: Sequence[Member]
+class ReleaseFiles(NamedTuple):
+    members: Sequence[PackedFile]
     packaging: dict[str, str]
     """The text of the files that describe it, by their names."""
 
 
 @contextmanager
-def opened(file: IO[bytes], filename: str) -> Iterator[Archive]:
+def opened(file: IO[bytes], filename: str) -> Iterator[ReleaseFiles]:
     """Raises InputError, with a reason to put after the archive's name, for one that cannot be read."""
     try:
         if filename.endswith((".whl", ".zip")):
@@ -55,7 +55,7 @@ def _is_read(path: str) -> bool:
     return path.endswith((".py", ".pyi", ".txt", "METADATA", "PKG-INFO"))
 
 
-def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
+def _zip_members(archive: zipfile.ZipFile) -> list[PackedFile]:
     # In the order of their bytes, so that a download by ranges moves only forwards.
     infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
     if len(infos) > MAX_FILES:
@@ -65,7 +65,7 @@ def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
     if unpacked > min(MAX_SOURCE_BYTES, MAX_FILE_BYTES + MAX_RATIO * sum(info.compress_size for info in sources)):
         largest = max(sources, key=lambda info: info.file_size).filename
         raise InputError(f"{largest} and its other Python files would unpack to {format_size(unpacked)}")
-    return [Member(info.filename, info.file_size, info.CRC, partial(_unzip, archive, info)) for info in infos]
+    return [PackedFile(info.filename, info.file_size, info.CRC, partial(_unzip, archive, info)) for info in infos]
 
 
 def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
@@ -76,7 +76,7 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         return member.read(MAX_FILE_BYTES + 1)
 
 
-def _tar_members(file: IO[bytes]) -> Iterator[Member]:
+def _tar_members(file: IO[bytes]) -> Iterator[PackedFile]:
     unpacked = 0
     with tarfile.open(fileobj=file, mode="r|gz") as archive:
         for number, info in enumerate(archive):
@@ -85,23 +85,23 @@ def _tar_members(file: IO[bytes]) -> Iterator[Member]:
                 raise InputError(f"it is past {format_size(MAX_SOURCE_BYTES)} or {MAX_FILES:,} files at {info.name}")
             wanted = info.isfile() and _is_read(info.name) and info.size <= MAX_FILE_BYTES
             content = member.read() if wanted and (member := archive.extractfile(info)) else b""
-            yield Member(info.name, info.size, zlib.crc32(content), partial(bytes, content))
+            yield PackedFile(info.name, info.size, zlib.crc32(content), partial(bytes, content))
 
 
-def _archive(members: Sequence[Member], filename: str) -> Archive:
+def _archive(members: Sequence[PackedFile], filename: str) -> ReleaseFiles:
     if filename.endswith(".whl"):
         members = [member._replace(path=re.sub(r"^[^/]+\.data/(pure|plat)lib/", "", member.path)) for member in members]
-        return Archive(members, _packaging(members))
+        return ReleaseFiles(members, _packaging(members))
     members = [member._replace(path=member.path.partition("/")[2]) for member in members]
     packaging = _packaging(members)
     if "top_level.txt" not in packaging:
         raise InputError("only building it would show which of its files are installed")
     installed = re.compile(rf"(?:src/)?((?:{'|'.join(map(re.escape, packaging['top_level.txt'].split()))})[/.].*)")
     found = ((member, installed.fullmatch(member.path)) for member in members)
-    return Archive([member._replace(path=path[1]) for member, path in found if path], packaging)
+    return ReleaseFiles([member._replace(path=path[1]) for member, path in found if path], packaging)
 
 
-def _packaging(members: Sequence[Member]) -> dict[str, str]:
+def _packaging(members: Sequence[PackedFile]) -> dict[str, str]:
     found = {}
     for member in members:
         if named := _PACKAGING.fullmatch(member.path):

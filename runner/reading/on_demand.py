@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from repro.registry.api.library import ApiHistory, likely_package
 from repro.registry.api.names import NameHistory, history_in, name_history, split_name, suggested_names
-from repro.registry.diagnosis import Diagnosis, Unread, diagnose
+from repro.registry.diagnosis import ErrorCauses, Uncovered, diagnose
 from repro.registry.errors import HostFault, InputError, ReproError
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import MIB, counted, format_size, package_name, span
@@ -72,7 +72,7 @@ def diagnosis_of(
     read: bool | None = None,
     history: ApiHistory | None = None,
     observer: Observer = ignore,
-) -> Diagnosis:
+) -> ErrorCauses:
     """By default it reads a package only if the text or the environment shows it installed, and it is small."""
     history = history or ApiHistory.locate()
     diagnosis = diagnose(text, history, environment)
@@ -84,7 +84,7 @@ def diagnosis_of(
     return replace(diagnosis, notes=[*diagnosis.notes, *notes])
 
 
-def _read_for_error(unread: Unread, read: bool | None, history: ApiHistory, observer: Observer) -> str | None:
+def _read_for_error(unread: Uncovered, read: bool | None, history: ApiHistory, observer: Observer) -> str | None:
     """None if it was read, and otherwise why not."""
     if read is False:
         return "Add --read to read it."
@@ -102,11 +102,11 @@ def _read_for_error(unread: Unread, read: bool | None, history: ApiHistory, obse
     return None if extension.count else "The index has no more final releases in that direction."
 
 
-def _reaching(unread: Unread, history: ApiHistory) -> Wanted:
+def _reaching(unread: Uncovered, history: ApiHistory) -> Wanted:
     return Wanted(first=unread.version) if history.package(unread.package).versions else Wanted()
 
 
-def _not_covered(unread: Unread, why: str, history: ApiHistory) -> str:
+def _not_covered(unread: Uncovered, why: str, history: ApiHistory) -> str:
     if covered := history.package(unread.package).versions:
         return f"The API history covers {unread.package} {span(covered)}, but not your {unread.version}. {why}"
     return f"The API history does not cover {unread.package}. {why}"

@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from repro.registry.api.facts import COMMANDS, EXTRAS, PYTHON_RANGE, REQUIREMENTS, Fact, Facts, Key
 from repro.registry.errors import InputError
 from repro.registry.util import format_size
-from repro.runner.reading.archives import MAX_FILE_BYTES, Archive, Member
+from repro.runner.reading.archives import MAX_FILE_BYTES, PackedFile, ReleaseFiles
 from repro.runner.reading.linking import link
 from repro.runner.reading.modules import read_module
 from repro.runner.reading.source import ModuleSource
@@ -24,7 +24,7 @@ _SCRIPT_FILE = re.compile(r"[^/]+\.data/scripts/([\w.-]+)")
 _PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
-class Reading(NamedTuple):
+class ReleaseFacts(NamedTuple):
     facts: Facts
     refused_files: list[str]
     """A sentence for each file that was newly found unreadable."""
@@ -36,7 +36,7 @@ class ReleaseReader:
     def __init__(self) -> None:
         self._previous: dict[tuple[str, int, int], ModuleSource] = {}
 
-    def read(self, archive: Archive) -> Reading:
+    def read(self, archive: ReleaseFiles) -> ReleaseFacts:
         sources: dict[tuple[str, int, int], ModuleSource] = {}
         refused = []
         for member in archive.members:
@@ -50,10 +50,10 @@ class ReleaseReader:
         ordered = sorted(sources.values(), key=lambda source: (source.is_package, source.fact.dynamic == "compiled"))
         scripts = (found[1] for member in archive.members if (found := _SCRIPT_FILE.fullmatch(member.path)))
         commands = {Key(name, COMMANDS): Fact("value") for name in scripts}
-        return Reading(link(ordered) | commands | dict(_packaging_facts(archive.packaging)), refused)
+        return ReleaseFacts(link(ordered) | commands | dict(_packaging_facts(archive.packaging)), refused)
 
 
-def _read_file(member: Member, path: str, suffix: str | None) -> ModuleSource:
+def _read_file(member: PackedFile, path: str, suffix: str | None) -> ModuleSource:
     name = path.removesuffix("/__init__").replace("/", ".")
     source = ModuleSource(name, is_package=path.endswith("/__init__"), is_stub=suffix == "pyi")
     if suffix is None:

@@ -256,3 +256,23 @@ def test_a_bad_release_that_cannot_be_installed_is_said_to_be(repro, index):
     assert (
         "widget 1.1 cannot be tested" in bisect(repro, repro.script(), "--bad", "1.1", status=3).result["inconclusive"]
     )
+
+
+def test_the_api_history_says_where_to_look_first_and_running_decides(repro, made_up):
+    made_up.publish("lib", *["def fetch_thing(): ..."] * 5, *[""] * 15)
+    arguments = (
+        "bisect",
+        repro.script("from lib import fetch_thing"),
+        "--pkg",
+        "lib",
+        "--bad",
+        "1.19",
+        "--json",
+        "--fresh",
+    )
+    unaided = repro(*arguments)
+    repro("read", "lib")
+    aided = repro(*arguments)
+    assert aided.transitions == unaided.transitions == [("broke", "1.5")]
+    assert "lib removed fetch_thing in 1.5 (read from its releases)" in aided.stderr
+    assert aided.result["probes"] < unaided.result["probes"]

@@ -154,3 +154,18 @@ def test_a_companion_that_an_error_asks_for_is_tried_first():
     units = ["a", *(f"bystander-{number}" for number in range(30)), "the-hub"]
     assert find_cause(units, "a", trial, lambda applied: "needs the_hub>=1") == Cause(["a"], ["the-hub"])
     assert len(tried) == 4
+
+
+@seeded
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(0, 30), st.data())
+def test_any_hint_leaves_the_answer_as_it_is(passing, failing, fixed, data):
+    letters = "p" * passing + "b" * failing + "p" * fixed
+    start = data.draw(st.integers(passing, passing + failing - 1))
+    older, newer = data.draw(st.integers(1, start)), data.draw(st.integers(start, len(letters) - 1))
+    hinted = [(str(older), str(older - 1)), (str(newer), str(newer + 1))][: 1 + (newer + 1 < len(letters))]
+    assert found(letters, start, hinted=hinted) == linear_scan(letters)
+
+
+def test_a_right_hint_saves_the_strides_and_the_halving():
+    _, _, asked = searched("p" * 20 + "b" * 80, 99, hinted=[("20", "19")], oldest=False)
+    assert asked == ["99", "20", "19"]

@@ -1,0 +1,201 @@
+"""Each kind of error, in a tiny package that explains it and beside one that must not."""
+
+import textwrap
+
+import pytest
+
+THING, OTHER = "def fetch_thing(): ...", "def other(): ..."
+MISSING = "ImportError: cannot import name 'fetch_thing' from 'lib' (/env/site-packages/lib/__init__.py)"
+MESSAGE = "Widgets from scripts are no longer supported, but found"
+
+
+def traceback(*frames, error):
+    lines = [f'  File "{path}", line 1, in {function}\n    {source}' for path, function, source in frames]
+    return "\n".join(["Traceback (most recent call last):", *lines, error])
+
+
+def test_a_removal_names_the_importer_and_both_ways_out(made_up):
+    made_up.read("lib", THING, THING, OTHER)
+    made_up.read("user", "from lib import fetch_thing", "from lib import fetch_thing", "")
+    [blame] = made_up.diagnose(MISSING).blames
+    assert (blame.sentence, blame.too_new, blame.certain) == ("lib removed fetch_thing in 1.2", False, True)
+    assert blame.advice == ["user imported it up to 1.1: upgrade user, or hold lib<1.2."]
+
+
+def test_the_traceback_decides_who_asked(made_up):
+    made_up.read("lib", THING, OTHER)
+    made_up.read("user", "from lib import fetch_thing", "")
+    text = traceback(("/env/site-packages/stranger/load.py", "<module>", "from lib import fetch_thing"), error=MISSING)
+    assert made_up.diagnose(text).blames[0].advice == [
+        "stranger relies on it: look for a newer stranger, or hold lib<1.1."
+    ]
+
+
+def test_a_name_that_is_too_new_asks_for_an_upgrade(made_up):
+    made_up.read("lib", OTHER, THING, THING)
+    [blame] = made_up.diagnose(MISSING).blames
+    assert (blame.change.kind, blame.too_new, blame.pin) == ("added", True, "lib>=1.1")
+
+
+def test_versions_tell_too_new_from_removed(made_up):
+    made_up.read("lib", OTHER, THING, THING, OTHER)
+    assert made_up.blamed(MISSING, lib="1.0") == [("lib", "added", "1.1")]
+    assert made_up.blamed(f"lib==1.3\n{MISSING}") == [("lib", "removed", "1.3")]
+    assert [blame.certain for blame in made_up.diagnose(MISSING).blames] == [False, False]
+
+
+def test_no_release_is_blamed_where_the_stated_one_has_the_name(made_up):
+    made_up.read("lib", THING, OTHER)
+    found = made_up.diagnose(MISSING, lib="1.0")
+    assert found.blames == []
+    assert "lib 1.0 does not give this error" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        MISSING.lower(),
+        MISSING.upper(),
+        MISSING.replace("'", '"'),
+        MISSING.replace("'", "`"),
+        MISSING.replace("'", ""),
+        MISSING.replace("'", "&#39;"),
+        textwrap.fill(MISSING, 20),
+        "\n".join(MISSING[start : start + 36] for start in range(0, len(MISSING), 36)),
+        f"\x1b[31m[rank0]: {MISSING}\x1b[0m\r\n",
+        f"E   {MISSING}",
+    ],
+)
+def test_case_quotes_and_wrapping_do_not_matter(made_up, pasted):
+    made_up.read("lib", THING, OTHER)
+    assert made_up.blamed(pasted) == [("lib", "removed", "1.1")]
+
+
+CLASS = "class Loader:\n def {}: ..."
+EXPLAINED = {
+    "No module named 'lib.layers'": ({"layers.py": ""}, "", "removed"),
+    "AttributeError: module 'lib' has no attribute 'fetch_thing'": (OTHER, THING, "added"),
+    "AttributeError: 'Loader' object has no attribute 'reset'": (
+        CLASS.format("reset(self)"),
+        CLASS.format("go(self)"),
+        "removed",
+    ),
+    "AttributeError: type object 'Loader' has no attribute 'go'": (
+        CLASS.format("reset(self)"),
+        CLASS.format("go(self)"),
+        "added",
+    ),
+    "TypeError: Loader.__init__() got an unexpected keyword argument 'size'": (
+        CLASS.format("__init__(self, size)"),
+        CLASS.format("__init__(self)"),
+        "removed",
+    ),
+    "TypeError: fetch_thing() got an unexpected keyword argument 'size'": (
+        THING,
+        "def fetch_thing(size): ...",
+        "added",
+    ),
+    "TypeError: Loader.go() takes 1 positional argument but 2 were given": (
+        CLASS.format("go(self, a)"),
+        CLASS.format("go(self, *, a)"),
+        "changed",
+    ),
+    "TypeError: fetch_thing() missing 1 required positional argument: 'size'": (
+        THING,
+        "def fetch_thing(size): ...",
+        "changed",
+    ),
+    "bash: lib-cli: command not found": (
+        {"{info}/entry_points.txt": "[console_scripts]\nlib-cli = lib:f"},
+        "",
+        "removed",
+    ),
+    "ValueError: The checkpoint has model type `llama9` but Transformers does not recognize this architecture.": (
+        "",
+        {"models/auto/table.py": "CONFIG_MAPPING_NAMES = dict([('llama9', 'Llama9Config')])"},
+        "added",
+    ),
+    f"RuntimeError: {MESSAGE} cats.py": (
+        "def load(path): ...",
+        f"def load(path):\n raise RuntimeError(f'{MESSAGE} {{path}}')",
+        "message",
+    ),
+}
+
+
+@pytest.mark.parametrize("error", EXPLAINED)
+def test_each_kind_of_error_gets_its_change(made_up, error):
+    older, newer, kind = EXPLAINED[error]
+    made_up.read("lib", older, older, newer)
+    assert made_up.blamed(error) == [("lib", kind, "1.2")]
+
+
+@pytest.mark.parametrize("error", EXPLAINED)
+def test_the_same_error_gets_none_where_nothing_changed(made_up, error):
+    made_up.read("lib", EXPLAINED[error][0], EXPLAINED[error][0])
+    assert made_up.blamed(error) == []
+
+
+UNEXPLAINED = {
+    "it may be served by a hook": (MISSING, THING, "def __getattr__(name):\n return getattr(backend, name)"),
+    "other numbers": (
+        "TypeError: Loader.go() takes 3 positional arguments but 4 were given",
+        CLASS.format("go(self, a, b, c)"),
+        CLASS.format("go(self)"),
+    ),
+    "a reworded message": (
+        f"RuntimeError: {MESSAGE} cats.py",
+        "def load(path):\n raise RuntimeError('This loader cannot take a script in place of the data')",
+        f"def load(path):\n raise RuntimeError(f'{MESSAGE} {{path}}')",
+    ),
+    "a message of another type": (
+        f"OSError: {MESSAGE} cats.py",
+        "def load(path): ...",
+        f"def load(path):\n raise RuntimeError(f'{MESSAGE} {{path}}')",
+    ),
+    "a function that anyone may have": (
+        "TypeError: load() got an unexpected keyword argument 'path'",
+        "def load(path): ...",
+        "def load(): ...",
+    ),
+    "the package asks itself": (
+        traceback(("/env/site-packages/lib/core.py", "<module>", "from lib import fetch_thing"), error=MISSING),
+        THING,
+        OTHER,
+    ),
+    "a warning before another error": (f"UserWarning: {MISSING}\nZeroDivisionError: division by zero", THING, OTHER),
+    "a circular import": (MISSING.replace("from 'lib'", "from partially initialized module 'lib'"), THING, OTHER),
+}
+
+
+@pytest.mark.parametrize("why", UNEXPLAINED)
+def test_an_error_that_the_history_does_not_explain_gets_no_change(made_up, why):
+    error, older, newer = UNEXPLAINED[why]
+    made_up.read("lib", older, newer)
+    assert made_up.blamed(error) == []
+
+
+def test_an_override_that_no_longer_fits_blames_the_caller_and_names_the_release_that_fits(made_up):
+    base, override = (
+        "class Runner:\n def log(self, {}): ...",
+        "import lib\nclass Tuner(lib.Runner):\n def log(self, {}): ...",
+    )
+    made_up.read("lib", base.format("logs"), base.format("logs, start=None"))
+    made_up.read("user", override.format("logs"), override.format("logs"), override.format("logs, start=None"))
+    first = made_up.diagnose("TypeError: Tuner.log() takes 2 positional arguments but 3 were given").blames[0]
+    assert (first.change.package, first.change.at) == ("lib", "1.1")
+    assert first.advice == ["user's Tuner.log overrides it, and fits from user 1.2: upgrade user, or hold lib<1.1."]
+
+
+def test_a_bare_class_that_two_packages_have_needs_the_traceback_or_the_versions(made_up):
+    made_up.read("lib", CLASS.format("go(self)"), CLASS.format("reset(self)"))
+    made_up.read("user", CLASS.format("go(self)"), CLASS.format("go(self)"), CLASS.format("reset(self)"))
+    error = "AttributeError: 'Loader' object has no attribute 'go'"
+    assert made_up.blamed(error) == []
+    assert "lib.Loader or user.Loader" in made_up.diagnose(error).notes[0]
+    assert made_up.blamed(error, user="1.2", torch="2.0", numpy="2.0") == [("user", "removed", "1.2")]
+
+
+def test_a_pin_stays_within_the_releases_that_have_the_name(made_up):
+    made_up.read("lib", OTHER, THING, THING, OTHER)
+    assert {blame.pin for blame in made_up.diagnose(MISSING).blames} == {"lib>=1.1,<1.3"}
