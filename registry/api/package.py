@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,15 +12,19 @@ from repro.registry.api.facts import Fact, Facts, Key, decode_fact
 from repro.registry.api.segments import ReadRelease, Row, Segment
 from repro.registry.api.surface import Surface
 
+UNFINISHED = "unfinished"
+
 Differences = dict[Key, dict[str, str]]
 """For each key, its encoded fact in each release in which that differs from the release's base."""
 
 
 class PackageApi:
-    def __init__(self, name: str, folders: Iterable[Path]) -> None:
+    def __init__(self, name: str, folders: Sequence[Path]) -> None:
         """Of a release that is in several `folders`, the first counts."""
         self.name = name
         self._segments = [Segment(path) for folder in folders for path in sorted(folder.glob("*.zip"))]
+        self.is_unfinished = any((folder / UNFINISHED).exists() for folder in folders)
+        """Whether its first reading was cut short."""
         self._source: dict[str, Segment] = {}
         self.releases: dict[str, ReadRelease] = {}
         """Each after its base. A release whose base is gone is left out, and so will be read again."""

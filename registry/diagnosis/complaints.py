@@ -93,13 +93,12 @@ def tidied(text: str) -> str:
 
 def complaints_in(text: str) -> list[Complaint]:
     """The last first. Those in warnings count only if the text shows no error."""
-    found: dict[tuple[object, ...], Complaint] = {}
+    seen: list[Complaint] = []
     for landmark in reversed(list(_LANDMARK.finditer(text))[-200:]):
         start = max(landmark.start() - _REACH, 0)
-        for complaint in _complaints_near(text[start : landmark.end() + _REACH], start, landmark.start() - start):
-            if not _is_warning(text, complaint.position):
-                found.setdefault((complaint.subject, complaint.name, complaint.owner), complaint)
-    if not found and "\n" in (ending := text[-_REACH:].strip()):
+        seen += _complaints_near(text[start : landmark.end() + _REACH], start, landmark.start() - start)
+    found = {(c.subject, c.name, c.owner): c for c in reversed(seen) if not _is_warning(text, c.position)}
+    if not seen and "\n" in (ending := text[-_REACH:].strip()):
         # A terminal may have broken the line within the very words that mark it.
         return complaints_in(text[:-_REACH] + ending.replace("\n", ""))
     return sorted(found.values(), key=lambda complaint: -complaint.position)[:_MOST_COMPLAINTS]

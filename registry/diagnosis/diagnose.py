@@ -95,6 +95,8 @@ def _unread(complaint: Complaint, text: str, situation: Situation) -> Uncovered 
     top = (complaint.owner or complaint.name).partition(".")[0]
     if package := situation.history.providing(top):
         version = situation.versions.get(package.name)
+        if package.is_unfinished:
+            return Uncovered(package.name, installed=True)
         return Uncovered(package.name, version, True) if version and not package.spans(version) else None
     if (name := likely_package(top)) is None or situation.history.package(name).releases:
         return None

@@ -35,7 +35,7 @@ class Wanted:
 
     def is_read(self, package: PackageApi) -> bool:
         named = filter(None, (self.first, self.last))
-        return bool(package.versions) and not self.newest and all(package.spans(version) for version in named)
+        return bool(package.releases) and not (self.newest or package.is_unfinished) and all(map(package.spans, named))
 
 
 def runs_to_read(package: PackageApi, releases: Sequence[Release], wanted: Wanted) -> list[list[Release]]:
@@ -47,6 +47,8 @@ def runs_to_read(package: PackageApi, releases: Sequence[Release], wanted: Wante
         finals = [release for release in finals if not wanted.last or Version(release.version) <= named[-1]]
         since = [release for release in finals if Version(release.version) >= named[0]] if wanted.first else None
         return [run[::-1] for run in [finals[-NEWEST_READ:] if since is None else since] if run]
+    if package.is_unfinished and not wanted.first:
+        named += [Version(release.version) for release in finals[-NEWEST_READ:][:1]]
     lowest, highest = min([*read, *named]), max([*read, *named])
     within = [
         item

@@ -11,7 +11,7 @@ from pypi_simple import DistributionPackage
 
 from repro.registry.api.facts import Facts
 from repro.registry.api.library import ApiHistory
-from repro.registry.api.package import PackageApi
+from repro.registry.api.package import UNFINISHED, PackageApi
 from repro.registry.api.segments import ReadRelease, Row, differences, write_segment
 from repro.registry.errors import HostFault, InputError
 from repro.registry.model import Release
@@ -59,6 +59,10 @@ class Extension:
         if self._runs:
             versions = sorted((release.version for run in self._runs for release in run), key=Version)
             observer(Remark(f"Reading {counted(self.count, 'release')} of {self._name}, {span(versions)}."))
+        folder = self._history.folders[-1] / self._name
+        if self._runs and not self._history.package(self._name).releases:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / UNFINISHED).touch()
         for run in self._runs:
             segment = _NewSegment(self._history.package(self._name), run[0])
             try:
@@ -68,9 +72,11 @@ class Extension:
                     with _without_collecting():
                         segment.add(release, *self._facts(release, segment.reader, observer))
             finally:
-                segment.save(self._history.folders[-1] / self._name)
+                segment.save(folder)
                 self._history.reload(self._name)
             added += segment.releases
+        (folder / UNFINISHED).unlink(missing_ok=True)
+        self._history.reload(self._name)
         return Addition(self._name, sorted(added, key=lambda release: Version(release.version)))
 
     def _facts(self, release: Release, reader: ReleaseReader, observer: Observer) -> tuple[Facts, str]:

@@ -8,7 +8,7 @@ from repro.registry.diagnosis import ErrorCauses, Uncovered, diagnose
 from repro.registry.errors import HostFault, InputError, ReproError
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import MIB, counted, format_size, package_name, span
-from repro.runner.events import Observer, ignore
+from repro.runner.events import Observer, Remark, ignore
 from repro.runner.reading.choosing import Wanted
 
 MAX_UNASKED_BYTES = 40 * MIB
@@ -26,11 +26,14 @@ def history_of_name(
     """`package` is needed only where it is named differently from its module."""
     history, wanted = history or ApiHistory.locate(), wanted or Wanted()
     top = split_name(spelling)[0].partition(".")[0]
-    if package is None and wanted == Wanted() and (found := name_history(history, spelling)):
-        return found
-    name = package_name(package) if package else _package_for(spelling, top, history)
+    provider = history.providing(top.replace("-", "_"))
+    found = None if package or provider else name_history(history, spelling)
+    known = provider or (found.package if found else None)
+    name = package_name(package) if package else known.name if known else _package_for(spelling, top, history)
     if not wanted.is_read(history.package(name)):
         _read_for_name(history, name, wanted, top, observer)
+    elif found:
+        return found
     if not history.package(name).versions:
         refusals = [release.refused for release in history.package(name).releases.values()]
         raise InputError(
@@ -41,10 +44,6 @@ def history_of_name(
 
 
 def _package_for(spelling: str, top: str, history: ApiHistory) -> str:
-    if provider := history.providing(top.replace("-", "_")):
-        return provider.name
-    if found := name_history(history, spelling):
-        return found.package.name
     is_class = top[0].isupper() and not top.isupper() and "." not in spelling
     if (name := likely_package(top)) is None or (is_class and suggested_names(history, top)):
         raise InputError(f"No package that was read has {top}.", suggested_names(history, top))
@@ -58,6 +57,9 @@ def _read_for_name(history: ApiHistory, name: str, wanted: Wanted, top: str, obs
         Extension(history, name, wanted).read(observer)
     except HostFault as fault:
         covered = history.package(name).versions
+        if covered and wanted == Wanted():
+            observer(Remark(f"{fault.message} The older releases of {name} are still not read.", warning=True))
+            return
         lacking = f"covers only {name} {span(covered)}" if covered else f"does not cover {name}"
         remedy = " ".join(filter(None, [None if covered else suggested_names(history, top), fault.remedy]))
         raise HostFault(f"The API history {lacking}, and no more can be read now. {fault.message}", remedy) from fault
@@ -108,5 +110,6 @@ def _reaching(unread: Uncovered, history: ApiHistory) -> Wanted:
 
 def _not_covered(unread: Uncovered, why: str, history: ApiHistory) -> str:
     if covered := history.package(unread.package).versions:
-        return f"The API history covers {unread.package} {span(covered)}, but not your {unread.version}. {why}"
+        yours = f", and you have {unread.version}" if unread.version else ""
+        return f"The API history covers only {unread.package} {span(covered)}{yours}. {why}"
     return f"The API history does not cover {unread.package}. {why}"

@@ -57,7 +57,7 @@ def test_a_bad_file_is_named_and_its_names_are_unknown(repro, index, kind):
 BAD_WHEELS = {
     "zip bomb": (lambda: packed({f"lib/m{n}.py": b"#" * 5 * MIB for n in range(12)}), "lib/m0.py and its other"),
     "understated size": (lambda: understated(packed({"lib/bad.py": b"#" * 20 * MIB})), "lib/bad.py"),
-    "bzip2": (lambda: packed({"lib/bad.py": THING}, zipfile.ZIP_BZIP2), "lib/bad.py is packed in a way"),
+    "bzip2": (lambda: packed({"lib/bad.py": "x = 1"}, zipfile.ZIP_BZIP2), "lib/bad.py is packed in a way"),
     "no zip": (lambda: b"not a zip file", "it is damaged"),
     "cut short": (lambda: packed({})[:-30], "it is damaged"),
 }

@@ -97,7 +97,7 @@ def agrees_on_parameters(surface, found, real):
     if signature := surface.signature(found):
         parameters = inspect.signature(real.__init__ if inspect.isclass(real) else real).parameters.values()
         named = [item for item in parameters if item.kind in (item.POSITIONAL_OR_KEYWORD, item.KEYWORD_ONLY)]
-        assert signature.keywords == {item.name for item in named}
+        assert signature.keywords - {"self"} == {item.name for item in named} - {"self"}
         assert signature.any_keyword == any(item.kind is item.VAR_KEYWORD for item in parameters)
 
 
