@@ -30,7 +30,7 @@ STAGE_LABELS = ("repro.image.system", "repro.image.libraries", "repro.image.code
 """Each holds the tag of that stage. An image inherits those of the stages beneath it."""
 DEFAULT_BASE = "python:3.11-slim-bookworm"
 
-_LIBRARIES = ("filelock", "packaging", "platformdirs", "psutil", "pydantic", "regex", "sqlmodel", "tomli-w")
+_LIBRARIES = ("filelock", "packaging", "platformdirs", "psutil", "pydantic", "pyyaml", "regex", "sqlmodel", "tomli-w")
 _DESCRIBE = (
     "import platform, sys; print('%d.%d' % sys.version_info[:2],"
     " '-'.join(['linux', platform.machine(), ''.join(platform.libc_ver())]))"

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from importlib import metadata
 
-import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -18,11 +17,10 @@ def with_dependencies(names):
         yield from with_dependencies(each.name for each in wanted if not each.marker or each.marker.evaluate())
 
 
-@pytest.mark.parametrize("module", ["installer", "inside"])
-def test_the_image_has_every_library_that_its_programs_import(module):
+def test_the_image_has_every_library_that_its_programs_import():
     code = (
         "import sys; before = set(sys.modules)\n"
-        f"import repro.runner.backends.containers.{module}\n"
+        "from repro.runner.backends.containers import inside, installer\n"
         "print(*set(sys.modules) - before - {'repro'})"
     )
     imported = subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split()
