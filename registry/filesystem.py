@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 import platformdirs
-import psutil
 
 _NETWORK_TYPES = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "glusterfs", "9p", "wekafs", "panfs")
 
@@ -54,6 +53,8 @@ def _folder(variable: str) -> Path | None:
 
 
 def is_network_filesystem(folder: Path) -> bool:
+    import psutil  # Slow to import.
+
     folder = folder.resolve()
     mounts = [mount for mount in psutil.disk_partitions(all=True) if folder.is_relative_to(mount.mountpoint)]
     if not mounts:

@@ -9,8 +9,6 @@ from contextlib import contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 
-from filelock import FileLock
-
 
 def write_atomically(path: Path, text: str) -> None:
     """As UTF-8. Afterwards the file holds all of `text` or, if writing failed, what it held before."""
@@ -31,6 +29,8 @@ def write_atomically(path: Path, text: str) -> None:
 @contextmanager
 def folder_lock(folder: Path) -> Iterator[None]:
     """Creates the folder, and keeps other processes that ask for this lock waiting."""
+    from filelock import FileLock  # Slow to import.
+
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         yield
