@@ -11,6 +11,7 @@ from repro.registry.filesystem import Home
 from repro.registry.history import Histories, histories_of
 from repro.registry.published import CODE_CHANGED, published_records, stale_published
 from repro.registry.records import Records, StoredResults
+from repro.registry.store.reader import open_reader
 
 
 def records_for(case: Case, store: StoredResults | None) -> Records:
@@ -60,6 +61,10 @@ def existing_store() -> Iterator[StoredResults | None]:
     if not path.exists():
         yield None
         return
+    with open_reader(path) as reader:
+        if reader:
+            yield reader
+            return
     from repro.registry.store import Store
 
     with Store(path) as store:

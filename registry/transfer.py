@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from repro.registry import exchange
 from repro.registry.errors import InputError
@@ -14,6 +14,9 @@ from repro.registry.model import Attempt, Evidence, ReleaseList
 from repro.registry.records import Records, StoredResults
 from repro.registry.util import write_atomically
 from repro.registry.util.secrets import HIDDEN, Secrecy, hide, secrecy, secrets_among, shown_arguments, spellings
+
+if TYPE_CHECKING:
+    from repro.registry.store import Store
 
 _CLOCK_ERROR = timedelta(days=1)
 
@@ -49,7 +52,7 @@ def export_results(store: StoredResults | None, codes: Iterable[str] | None = No
     return Export(exchange.document(lines), attempts)
 
 
-def import_results(store: StoredResults, texts: Sequence[tuple[str, str]]) -> Imported:
+def import_results(store: "Store", texts: Sequence[tuple[str, str]]) -> Imported:
     """Merges exports, each given with the name to call it in errors: all of them, or none if any line is bad."""
     lines = [line for text, origin in texts for line in exchange.parse_lines(text, origin)]
     records = exchange.records_in(lines)

@@ -1,5 +1,16 @@
-"""The SQLite database. Importing it loads SQLAlchemy, which is slow, so look-ups do so only if it exists."""
+"""The SQLite database. `Store` loads SQLAlchemy, which is slow, so it is imported only when it is asked for."""
 
-from repro.registry.store.store import Store
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from repro.registry.store.store import Store
 
 __all__ = ["Store"]
+
+
+def __getattr__(name: str) -> "type[Store]":
+    if name != "Store":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from repro.registry.store.store import Store
+
+    return Store

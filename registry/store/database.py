@@ -1,20 +1,19 @@
 """SQLite, set up so that many processes can share one file and lose no write."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, create_engine
 
-from repro.registry.errors import HostFault
 from repro.registry.filesystem import is_network_filesystem
+from repro.registry.store.reader import BUSY_SECONDS, database_faults
 from repro.registry.store.schema import MIGRATIONS, migrate, schema_version
-
-BUSY_SECONDS = 120
 
 
 class Database:
@@ -34,7 +33,7 @@ class Database:
             raise
 
     def _prepare(self) -> None:
-        with self._faults():
+        with database_faults(self.path, DBAPIError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             # Changing the journal mode ignores the busy timeout, so first starts take turns.
             with FileLock(f"{self.path}.lock"):
@@ -50,26 +49,20 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with self._faults(), Session(self._engine) as session:
+        with database_faults(self.path, DBAPIError), Session(self._engine) as session:
             yield session
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        with self._faults(), Session(self._writer) as session, session.begin():
+        with database_faults(self.path, DBAPIError), Session(self._writer) as session, session.begin():
             yield session
+
+    def rows(self, query: str, parameters: tuple[str, ...]) -> Sequence[Sequence[Any]]:
+        with self.reading() as session:
+            return session.connection().exec_driver_sql(query, parameters).all()
 
     def close(self) -> None:
         self._engine.dispose()
-
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            yield
-        except (DBAPIError, sqlite3.Error, OSError) as error:
-            raise HostFault(
-                f"Cannot use the results database {self.path}: {getattr(error, 'orig', error)}.",
-                "Check the disk, its quota and the file's permissions, or point REPRO_HOME at another folder.",
-            ) from error
 
 
 def _begin(connection: Connection) -> None:

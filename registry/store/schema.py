@@ -1,14 +1,12 @@
-"""The store's tables, and the steps that build them. A released step is never edited: a change is a new step.
-
-Columns hold what is looked up, and the value itself is JSON.
-"""
+"""The steps that build the store's tables. A released step is never edited: a change is a new step."""
 
 from collections.abc import Sequence
-
-from sqlalchemy import Connection
-from sqlmodel import Field, SQLModel
+from typing import TYPE_CHECKING
 
 from repro.registry.errors import InputError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 Migration = Sequence[str]
 
@@ -29,11 +27,11 @@ MIGRATIONS: Sequence[Migration] = (
 )
 
 
-def schema_version(connection: Connection) -> int:
+def schema_version(connection: "Connection") -> int:
     return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
-def migrate(connection: Connection, migrations: Sequence[Migration] = MIGRATIONS) -> None:
+def migrate(connection: "Connection", migrations: Sequence[Migration] = MIGRATIONS) -> None:
     """Call within a write transaction: the version rolls back with the steps if one fails."""
     version = schema_version(connection)
     if version > len(migrations):
@@ -45,42 +43,3 @@ def migrate(connection: Connection, migrations: Sequence[Migration] = MIGRATIONS
         for statement in migration:
             connection.exec_driver_sql(statement)
     connection.exec_driver_sql(f"PRAGMA user_version = {len(migrations)}")
-
-
-class EnvironmentRow(SQLModel, table=True):
-    __tablename__ = "environment"
-    digest: str = Field(primary_key=True)
-    body: str
-
-
-class AttemptRow(SQLModel, table=True):
-    __tablename__ = "attempt"
-    digest: str = Field(primary_key=True)
-    run: str = Field(index=True)
-    code: str = Field(index=True)
-    environment: str
-    imported: bool
-    body: str
-
-
-class PlacementRow(SQLModel, table=True):
-    __tablename__ = "placement"
-    slot: str = Field(primary_key=True)
-    code: str = Field(index=True)
-    body: str
-
-
-class ReleaseListRow(SQLModel, table=True):
-    __tablename__ = "release_list"
-    package: str = Field(primary_key=True)
-    source: str = Field(primary_key=True)
-    body: str
-
-
-class NoteRow(SQLModel, table=True):
-    """Anything else worth keeping under a key, such as a resolved plan."""
-
-    __tablename__ = "note"
-    kind: str = Field(primary_key=True)
-    key: str = Field(primary_key=True)
-    body: str

@@ -1,30 +1,29 @@
 """Results and plans, kept in SQLite."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from sqlalchemy import ColumnElement, insert
+from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
-from repro.registry.errors import HostFault
-from repro.registry.model import Attempt, Conclusion, ConclusionType, Environment, Placement, ReleaseList, Run
+from repro.registry.model import Attempt, Conclusion, Placement, ReleaseList, Run
 from repro.registry.records import Records
 from repro.registry.store.database import Database
-from repro.registry.store.schema import AttemptRow, EnvironmentRow, NoteRow, PlacementRow, ReleaseListRow
+from repro.registry.store.reader import Reader
+from repro.registry.store.tables import AttemptRow, EnvironmentRow, NoteRow, PlacementRow, ReleaseListRow
 from repro.registry.util import Value, canonical_json, digest_of
 
 _V = TypeVar("_V", bound=Value)
 _IMPORTED = "imported"
 
 
-class Store:
+class Store(Reader):
     """Safe to share between threads, and its file between processes."""
 
     def __init__(self, path: Path) -> None:
         self._database = Database(path)
+        super().__init__(path, self._database.rows)
 
     def __enter__(self) -> Self:
         return self
@@ -41,12 +40,11 @@ class Store:
 
     def attempts(self, run: Run) -> list[Attempt]:
         """Those made here. Imported ones are shown, but no search rests on them."""
-        return self._attempts(col(AttemptRow.run) == run.digest, col(AttemptRow.imported).is_(False))
+        return self._attempts("run = ? AND NOT imported", run.digest)
 
     def runs_starting_with(self, digest: str) -> list[Run]:
         """Those made here."""
-        made_here = col(AttemptRow.imported).is_(False)
-        attempts = self._attempts(col(AttemptRow.run).startswith(digest, autoescape=True), made_here)
+        attempts = self._attempts("instr(run, ?) = 1 AND NOT imported", digest.lower())
         return list({attempt.run.digest: attempt.run for attempt in attempts}.values())
 
     def place(self, placement: Placement) -> None:
@@ -56,23 +54,6 @@ class Store:
         if stored is None or stored.body != row.body:
             with self._database.writing() as session:
                 session.merge(row)
-
-    def placements(self, code: str) -> list[Placement]:
-        with self._database.reading() as session:
-            bodies = session.exec(select(PlacementRow.body).where(PlacementRow.code == code))
-            return [self._parsed(Placement, body) for body in bodies]
-
-    def codes(self) -> list[str]:
-        """The digest of every script that has results."""
-        with self._database.reading() as session:
-            columns = (AttemptRow.code, PlacementRow.code)
-            return sorted({code for column in columns for code in session.exec(select(column).distinct())})
-
-    def records(self, code: str) -> Records:
-        """Everything about one script, with the release lists that its placements refer to."""
-        placements = self.placements(code)
-        lists = [listed for name in {placed.package for placed in placements} for listed in self.release_lists(name)]
-        return Records(self._attempts(col(AttemptRow.code) == code), placements, lists)
 
     def merge(self, records: Records) -> int:
         """Adds results from elsewhere, all or none, replacing nothing. Returns how many attempts were new."""
@@ -89,13 +70,6 @@ class Store:
         """`source` is a digest that tells indexes apart."""
         with self._database.writing() as session:
             session.merge(_release_list_row(listed, source))
-
-    def release_lists(self, package: str, source: str | None = None) -> list[ReleaseList]:
-        query = select(ReleaseListRow.body).where(ReleaseListRow.package == package)
-        if source is not None:
-            query = query.where(ReleaseListRow.source == source)
-        with self._database.reading() as session:
-            return [self._parsed(ReleaseList, body) for body in session.exec(query)]
 
     def listed_packages(self) -> list[str]:
         """Those that some index was seen to have."""
@@ -114,45 +88,6 @@ class Store:
 
     def save_conclusion(self, conclusion: Conclusion) -> None:
         self.save_note(conclusion.KIND, conclusion.key, conclusion)
-
-    def conclusions(self, model: type[ConclusionType], question: str) -> list[ConclusionType]:
-        query = select(NoteRow.body).where(NoteRow.kind == model.KIND, col(NoteRow.key).startswith(question))
-        with self._database.reading() as session:
-            return [self._parsed(model, body) for body in session.exec(query.order_by(NoteRow.key))]
-
-    def _attempts(self, *conditions: ColumnElement[bool]) -> list[Attempt]:
-        joined = col(EnvironmentRow.digest) == AttemptRow.environment
-        with self._database.reading() as session, self._parsing(Attempt):
-            query = select(AttemptRow.body, EnvironmentRow.body).where(joined, *conditions)
-            return _parse_attempts(session.exec(query))
-
-    def _parsed(self, model: type[_V], body: str) -> _V:
-        with self._parsing(model):
-            return model.model_validate_json(body)
-
-    @contextmanager
-    def _parsing(self, model: type[Value]) -> Iterator[None]:
-        """Skipping a row could turn a flaky release into a passing one, so damage is an error."""
-        try:
-            yield
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
-            kind = model.__name__.lstrip("_")
-            raise HostFault(
-                f"The results database {self._database.path} is damaged: one of its {kind} rows cannot be read.",
-                "Restore it from a backup, or move it aside to start an empty one.",
-            ) from error
-
-
-def _parse_attempts(rows: Iterable[tuple[str, str]]) -> list[Attempt]:
-    environments: dict[str, Environment] = {}
-    attempts = []
-    for body, environment in rows:
-        if environment not in environments:
-            environments[environment] = Environment.model_validate_json(environment)
-        data: dict[str, Any] = json.loads(body)
-        data["run"]["environment"] = environments[environment]
-        attempts.append(Attempt.model_validate(data))
-    return attempts
 
 
 def _add_attempts(session: Session, attempts: Iterable[Attempt], imported: bool) -> int:
