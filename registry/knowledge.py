@@ -8,8 +8,8 @@ from repro.registry.case import Case
 from repro.registry.conclusions import all_conclusions
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
-from repro.registry.history import Histories, histories_of
-from repro.registry.published import CODE_CHANGED, published_records, stale_published
+from repro.registry.history import Histories, Readings, histories_of
+from repro.registry.published import CODE_CHANGED, published_records, published_results, stale_published
 from repro.registry.records import Records, StoredResults
 from repro.registry.store.reader import open_reader
 
@@ -23,6 +23,14 @@ def records_for(case: Case, store: StoredResults | None) -> Records:
 
 def known_histories(case: Case, store: StoredResults | None) -> Histories:
     return histories_of(case, records_for(case, store))
+
+
+def known_readings(case: Case, store: StoredResults | None) -> Readings:
+    """Much cheaper than `known_histories`, for questions that go through every case."""
+    records = published_results(case)
+    if store and (own := store.results(case.script.digest)) != Records():
+        records += own
+    return Readings(records, case.table.symptoms)
 
 
 def why_unmeasured(case: Case, store: StoredResults | None) -> list[str]:

@@ -21,13 +21,17 @@ CHARACTERS_KEPT = 1400
 CODE_CHANGED = "the code has changed since its results were published"
 
 
-def published_records(case: Case) -> Records:
+def published_results(case: Case) -> Records:
+    """The attempts and placements alone."""
     path = _file_of(case)
     if not path.is_file():
         return Records()
-    shared = _shared(path.with_name(SHARED_FILE))
-    records = exchange.results_in(exchange.read_lines(path), shared)
-    if listed := shared.release_list(case.package):
+    return exchange.results_in(exchange.read_lines(path), _shared(path.with_name(SHARED_FILE)))
+
+
+def published_records(case: Case) -> Records:
+    path, records = _file_of(case), published_results(case)
+    if path.is_file() and (listed := _shared(path.with_name(SHARED_FILE)).release_list(case.package)):
         records.release_lists.append(listed)
     return records
 

@@ -2,6 +2,7 @@
 
 from repro.registry.history.history import Histories, History, histories_of, history_of
 from repro.registry.history.profile import Profile, Workaround, profile_of
+from repro.registry.history.readings import Readings, Series
 from repro.registry.history.summary import Summary, summarise, symptom_stretches, verdict_sentence
 
 __all__ = ["History", "history_of"]

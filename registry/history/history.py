@@ -1,8 +1,7 @@
 """What is known of a case, release by release."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import get_args
@@ -13,7 +12,8 @@ from packaging.version import Version
 from repro.registry.case import Case
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.explanation import Explanation
-from repro.registry.model import Attempt, Device, Placement, Release
+from repro.registry.history.readings import Readings, Series
+from repro.registry.model import Device, Release
 from repro.registry.records import Records
 from repro.registry.verdict import (
     Outcome,
@@ -24,7 +24,6 @@ from repro.registry.verdict import (
     Verdict,
     avoiding,
     states_of,
-    still_counting,
     stretches,
 )
 from repro.registry.verdict.inference import infer
@@ -72,23 +71,17 @@ class History:
 
 def history_of(case: Case, records: Records, variant: str | None = None, device: Device = "cpu") -> History:
     """Counts only answers to the case as it is now written, on that kind of device."""
-    question = case.question(variant)
-    placed = defaultdict(list)
-    for placement in records.placements:
-        if question.has_placement(placement) and placement.host.device == device:
-            placed[placement.release].append(placement)
-    attempts = defaultdict(list)
-    for attempt in records.attempts:
-        if attempt.run.arguments == question.arguments:
-            attempts[attempt.run.digest].append(attempt)
+    return _history(case, records, Readings(records, case.table.symptoms), variant, device)
 
-    measured = {release: found for release, there in placed.items() if (found := _measured(case, there, attempts))}
+
+def _history(case: Case, records: Records, readings: Readings, variant: str | None, device: Device) -> History:
+    measured = readings.measured(Series.asking(case.question(variant), device))
     releases = _releases(case, records, measured)
     versions = [release.version for release in releases]
     verdicts = {release: reading.verdict for release, reading in measured.items()}
     inferred = infer(releases, verdicts)
     if variant:
-        inferred = _where_the_case_is_alike(inferred, verdicts, history_of(case, records, None, device))
+        inferred = _where_the_case_is_alike(inferred, verdicts, _history(case, records, readings, None, device))
     conclusions = [found for found in records.conclusions if found.device == device and not variant]
     # Of searches that ended at one commit, the newest.
     commits = {found.at: found for found in reversed(conclusions) if isinstance(found, CommitBoundary)}
@@ -118,24 +111,6 @@ def _where_the_case_is_alike(
     return {version: inferred[version] for run in alike for version in infer(run, verdicts) if version in inferred}
 
 
-def _measured(case: Case, placements: Sequence[Placement], attempts: dict[str, list[Attempt]]) -> Reading | None:
-    """The lowest step of the ladder that could tell; failing that, the last that ran."""
-    best = None
-    for step in sorted({placement.step for placement in placements}):
-        here = [placement for placement in placements if placement.step == step]
-        runs = sorted({placement.run for placement in here if placement.run})
-        known = [attempt for run in runs for attempt in attempts.get(run, ())]
-        if counting := still_counting(known, symptoms=case.table.symptoms):
-            reading = Reading.judged(counting, case.table.symptoms, case.package)
-            reading = replace(reading, reported_only=here[0].is_reported and best is None)
-            if reading.outcome.decisive:
-                return reading
-            best = best if best and here[0].is_reported else reading
-        elif best is None and (refusal := next((placement.refusal for placement in here if placement.refusal), None)):
-            best = Reading.refused(refusal)
-    return best
-
-
 def _releases(case: Case, records: Records, measured: Iterable[str]) -> tuple[Release, ...]:
     in_range = SpecifierSet(case.table.range)
     releases = {version: Release(version=version) for version in measured}
@@ -152,10 +127,11 @@ Histories = dict[tuple[str | None, Device], History]
 def histories_of(case: Case, records: Records) -> Histories:
     """The case itself on the CPU, and whatever else has results: CPU before GPU, and the case before its variants."""
     tried = {(placed.arguments, placed.host.device) for placed in records.placements}
+    readings = Readings(records, case.table.symptoms)
     found: Histories = {}
     for device in get_args(Device):
         asked = [name for name in case.variants if ((name,), device) in tried]
-        plain, *variants = (history_of(case, records, variant, device) for variant in (None, *asked))
+        plain, *variants = (_history(case, records, readings, variant, device) for variant in (None, *asked))
         variants = [history for history in variants if history.measured]
         if device == "cpu" or plain.measured or plain.commits or variants:
             found |= {(history.variant, device): history for history in (plain, *variants)}

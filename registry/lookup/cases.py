@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from repro.registry.case import Case
 from repro.registry.history import Profile, profile_of
-from repro.registry.knowledge import known_histories
-from repro.registry.lookup.clues import clues_of
+from repro.registry.knowledge import known_histories, known_readings
+from repro.registry.lookup.clues import clues_in
 from repro.registry.lookup.matching import Basis, find_matches
 from repro.registry.records import StoredResults
 
@@ -24,9 +24,9 @@ def load_profiles(cases: Iterable[Case], store: StoredResults | None = None) -> 
 
 def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> list[FoundCase]:
     """The cases that a traceback, a report or a few words may be about, best first."""
-    profiles, clues = {}, []
-    for case in cases:
-        histories = known_histories(case, store)
-        profiles[case.id] = profile_of(histories)
-        clues.append(clues_of(histories))
-    return [FoundCase(profiles[match.case], match.basis, match.elsewhere) for match in find_matches(text, clues)]
+    by_id = {case.id: case for case in cases}
+    clues = [clues_in(case, known_readings(case, store)) for case in by_id.values()]
+    return [
+        FoundCase(profile_of(known_histories(by_id[match.case], store)), match.basis, match.elsewhere)
+        for match in find_matches(text, clues)
+    ]

@@ -1,12 +1,15 @@
 """What a case can be recognised by."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
 
-from repro.registry.history import Histories
+from repro.registry.case import Case
+from repro.registry.history import Histories, Readings, Series
 from repro.registry.lookup.patterns import Pattern, portable
 from repro.registry.lookup.terms import terms_of
-from repro.registry.model import errors_of
-from repro.registry.verdict import Outcome
+from repro.registry.model import Device, errors_of
+from repro.registry.verdict import Outcome, Reading
 
 _MESSAGES_KEPT = 12
 # Nearly every traceback through a model has these, so they place nothing.
@@ -42,11 +45,20 @@ class Clues:
 
 
 def clues_of(histories: Histories) -> Clues:
-    case = histories[None, "cpu"].case
+    measured = (reading for history in histories.values() for reading in history.measured.values())
+    return _clues(histories[None, "cpu"].case, measured)
+
+
+def clues_in(case: Case, readings: Readings) -> Clues:
+    """The same as `clues_of`, without building the histories."""
+    questions = map(case.question, (None, *case.variants))
+    asked = (Series.asking(question, device) for question in questions for device in get_args(Device))
+    return _clues(case, (reading for series in asked for reading in readings.measured(series).values()))
+
+
+def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
     table = case.table
-    shown = [
-        seen for history in histories.values() for seen in history.measured.values() if seen.outcome is Outcome.BUG
-    ]
+    shown = [reading for reading in measured if reading.outcome is Outcome.BUG]
     raised = [exception for reading in shown for exception in errors_of(reading.attempts[0].evidence)]
     messages = sorted({" ".join(reading.verdict.detail.split()) for reading in shown})[:_MESSAGES_KEPT]
 
