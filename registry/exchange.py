@@ -21,6 +21,7 @@ MAX_FILE_BYTES = 512 * MIB
 MAX_LINE_CHARACTERS = 8 * MIB
 
 _TYPES = ("attempt", "environment", "host", "placement", "release", "release-list")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
 _V = TypeVar("_V", bound=Value)
 
 
@@ -167,7 +168,7 @@ def parse_lines(text: str, origin: str) -> Iterator[RecordLine]:
             raise line.error(f"expected a type among {', '.join(_TYPES)}, got {line.kind[:40]!r}.")
         # Half a surrogate pair would go into the store, and never come out. In evidence it does no harm.
         keyed = fields.get("run") if line.kind == "attempt" else fields
-        if "\\ud" in content.lower() and re.search("[\ud800-\udfff]", json.dumps(keyed, ensure_ascii=False)):
+        if _SURROGATE_ESCAPE.search(content) and re.search("[\ud800-\udfff]", json.dumps(keyed, ensure_ascii=False)):
             raise line.error("it holds an escape that is no character.")
         yield line
 
@@ -224,7 +225,7 @@ def _json_object(line: str, where: str) -> dict[str, Any]:
     if len(line) > MAX_LINE_CHARACTERS:
         raise InputError(f"{where}: too long: the limit is {MAX_LINE_CHARACTERS // MIB} MiB.")
     try:
-        fields = json.loads(line, parse_constant=_refuse_constant)
+        fields = _DECODER.decode(line)
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
@@ -234,6 +235,9 @@ def _json_object(line: str, where: str) -> dict[str, Any]:
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(name)
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 def _require_known_version(header: dict[str, Any], where: str) -> None:

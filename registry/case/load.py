@@ -3,6 +3,7 @@
 import ast
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from repro.registry.case.files import imported_files, snapshot
@@ -72,6 +73,15 @@ class Case:
 
     def recipe(self, variant: str | None = None) -> Recipe:
         """What every environment of this case holds, with its own package free to move."""
+        if variant not in self._recipes:
+            self._recipes[variant] = self._recipe(variant)
+        return self._recipes[variant]
+
+    @cached_property
+    def _recipes(self) -> dict[str | None, Recipe]:
+        return {}
+
+    def _recipe(self, variant: str | None) -> Recipe:
         recipe = self.dependencies.holding(self.table.hold)
         if variant is not None:
             if variant not in self.variants:

@@ -20,6 +20,8 @@ def only_defines_tests(path: Path) -> bool:
     if tree is None:
         return False
     tests = {node.name for node in tree.body if isinstance(node, _DEFINITIONS) and _is_test(node)}
+    if not tests:
+        return False
     # Scripts have functions named test too, and call them.
     used = {node.id for statement in tree.body if not _defines(statement, tests) for node in _names(statement)}
     if not tests - used:

@@ -5,6 +5,7 @@ This is done on every reading, so it also holds for evidence that is stored alre
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from repro.registry.model.evidence import Chain, Ending, Evidence, Raised
 from repro.registry.model.tracebacks import HEADING, ends_with_failed_tests, failed_tests, tracebacks_in
@@ -34,6 +35,26 @@ class Failure:
 
 def failures_of(evidence: Evidence) -> list[Failure]:
     """The most telling first."""
+    return list(_failures(_Identical(evidence)))
+
+
+class _Identical:
+    """A cache key for evidence, which is immutable but has no hash."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+
+    def __hash__(self) -> int:
+        return id(self.evidence)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identical) and other.evidence is self.evidence
+
+
+@lru_cache(maxsize=256)
+def _failures(key: _Identical) -> list[Failure]:
+    """Judging one run asks for them half a dozen times."""
+    evidence = key.evidence
     if evidence.ending is Ending.NOT_RUN:
         return []
     if evidence.exit_code:
@@ -92,7 +113,7 @@ def _inside(raised: Raised, chain: Chain, output: str, wrappers: Chain) -> list[
         return inner
     is_process = "CalledProcessError" in raised.types
     words = " ".join([raised.message[:500], *raised.statements[-1:]]) if _ABOUT_A_NAME.isdisjoint(raised.types) else ""
-    about_a_child = is_process or _ABOUT_A_CHILD.search(words)
+    about_a_child = is_process or _is_about_a_child(words)
     if not (about_a_child or (raised.child_output and _is_deliberate(raised))):
         return []
     said = raised.child_output or _before(chain, output)
@@ -104,6 +125,11 @@ def _inside(raised: Raised, chain: Chain, output: str, wrappers: Chain) -> list[
         # The child gave no traceback, so its last words are all that tells this failure from another.
         return [Failure((Raised(types=raised.types, message=last_line),), wrappers)]
     return []
+
+
+@lru_cache(maxsize=256)
+def _is_about_a_child(words: str) -> bool:
+    return _ABOUT_A_CHILD.search(words) is not None
 
 
 def _told(text: str, wrappers: Chain = ()) -> list[Failure]:
