@@ -9,7 +9,7 @@ from repro.registry.conclusions import all_conclusions
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
 from repro.registry.history import Histories, Readings, histories_of
-from repro.registry.published import CODE_CHANGED, published_records, published_results, stale_published
+from repro.registry.published import CODE_CHANGED, published_records, published_results, published_text, stale_published
 from repro.registry.records import Records, StoredResults
 from repro.registry.store.reader import open_reader
 
@@ -31,6 +31,11 @@ def known_readings(case: Case, store: StoredResults | None) -> Readings:
     if store and (own := store.results(case.script.digest)) != Records():
         records += own
     return Readings(records, case.table.symptoms)
+
+
+def known_text(case: Case, store: StoredResults | None) -> str:
+    """The results as they are stored. A word of ASCII letters and digits that is not here is in none of them."""
+    return published_text(case) + (store.attempts_text(case.script.digest) if store else "")
 
 
 def why_unmeasured(case: Case, store: StoredResults | None) -> list[str]:

@@ -11,7 +11,7 @@ from repro.registry.case import Case
 from repro.registry.errors import InputError
 from repro.registry.model import Attempt, Placement, Question, Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.util import folder_lock, trim, write_atomically
+from repro.registry.util import folder_lock, read_text, trim, write_atomically
 from repro.registry.verdict import judge
 
 SHARED_FILE = "_shared.jsonl"  # No case's id begins with an underscore.
@@ -34,6 +34,12 @@ def published_records(case: Case) -> Records:
     if path.is_file() and (listed := _shared(path.with_name(SHARED_FILE)).release_list(case.package)):
         records.release_lists.append(listed)
     return records
+
+
+def published_text(case: Case) -> str:
+    """The results, unparsed."""
+    path = _file_of(case)
+    return read_text(path, exchange.MAX_FILE_BYTES) if path.is_file() else ""
 
 
 def publish(case: Case, records: Records) -> None:

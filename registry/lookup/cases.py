@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from repro.registry.case import Case
 from repro.registry.history import Profile, profile_of
-from repro.registry.knowledge import known_histories, known_readings
-from repro.registry.lookup.clues import clues_in
-from repro.registry.lookup.matching import Basis, find_matches
+from repro.registry.knowledge import known_histories, known_readings, known_text
+from repro.registry.lookup.clues import Clues, clues_in
+from repro.registry.lookup.matching import Basis, Pasted, find_matches
 from repro.registry.records import StoredResults
 
 
@@ -24,9 +24,24 @@ def load_profiles(cases: Iterable[Case], store: StoredResults | None = None) -> 
 
 def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> list[FoundCase]:
     """The cases that a traceback, a report or a few words may be about, best first."""
-    by_id = {case.id: case for case in cases}
-    clues = [clues_in(case, known_readings(case, store)) for case in by_id.values()]
+    pasted, by_id = Pasted(text), {case.id: case for case in cases}
+    clues = {}
+    for case in by_id.values():
+        if pasted.may_match(case.table.symptoms, known_text(case, store)):
+            clues[case.id] = clues_in(case, known_readings(case, store))
+    return _found_cases(pasted, by_id, clues, store)
+
+
+def _found_cases(
+    pasted: Pasted, cases: dict[str, Case], clues: dict[str, Clues], store: StoredResults | None
+) -> list[FoundCase]:
+    """`clues` holds those of every case whose error the text may show."""
+    matches = [match for known in clues.values() if (match := pasted.error_match(known))]
+    if len(matches) > 1 or not (matches or pasted.shows_an_error):
+        # Words decide, and what a word weighs depends on every case.
+        every = [clues.get(case.id) or clues_in(case, known_readings(case, store)) for case in cases.values()]
+        matches = find_matches(pasted, every)
     return [
-        FoundCase(profile_of(known_histories(by_id[match.case], store)), match.basis, match.elsewhere)
-        for match in find_matches(text, clues)
+        FoundCase(profile_of(known_histories(cases[match.case], store)), match.basis, match.elsewhere)
+        for match in matches
     ]

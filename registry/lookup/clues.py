@@ -1,6 +1,6 @@
 """What a case can be recognised by."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -8,7 +8,7 @@ from repro.registry.case import Case
 from repro.registry.history import Histories, Readings, Series
 from repro.registry.lookup.patterns import Pattern, portable
 from repro.registry.lookup.terms import terms_of
-from repro.registry.model import Device, errors_of
+from repro.registry.model import Device, Symptom, errors_of
 from repro.registry.verdict import Outcome, Reading
 
 _MESSAGES_KEPT = 12
@@ -68,28 +68,32 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
     own = [frame for frame in frames if frame.module.partition(".")[0] == module]
     functions = {frame.function for frame in own or frames}
 
-    signs = []
-    for symptom in table.symptoms:
-        name = (symptom.raises or "").rpartition(".")[2]
-        types = {name, *(error.types[0] for error in raised if name in error.types)} if name else set()
-        if symptom.signal and not symptom.match:
-            types = {symptom.signal, *(["Segmentation fault"] if symptom.signal == "SIGSEGV" else [])}
-        pattern = portable(symptom.match) if symptom.match else None
-        if pattern or (types and not symptom.match):
-            signs.append(Sign(tuple(sorted(types)), pattern))
-
     prose = [table.cause, case.docstring, *(variant.description for variant in case.variants.values()), *messages]
     prose += [f"{symptom.raises or ''} {symptom.match or ''}" for symptom in table.symptoms]
     return Clues(
         id=case.id,
         module=module,
-        signs=tuple(signs),
+        signs=signs_of(table.symptoms, lambda name: {error.types[0] for error in raised if name in error.types}),
         messages=tuple(messages),
         functions=tuple(sorted(functions - _EVERYWHERE)),
         title=_distinct(table.title),
         names=_distinct(f"{case.id} {case.package}"),
         body=_distinct(" ".join([*prose, *sorted(case.recipe().names)])),
     )
+
+
+def signs_of(symptoms: Sequence[Symptom], seen_as: Callable[[str], set[str]]) -> tuple[Sign, ...]:
+    """`seen_as` gives the subclasses of an exception class that were raised."""
+    signs = []
+    for symptom in symptoms:
+        name = (symptom.raises or "").rpartition(".")[2]
+        types = {name, *seen_as(name)} if name else set()
+        if symptom.signal and not symptom.match:
+            types = {symptom.signal, *(["Segmentation fault"] if symptom.signal == "SIGSEGV" else [])}
+        pattern = portable(symptom.match) if symptom.match else None
+        if pattern or (types and not symptom.match):
+            signs.append(Sign(tuple(sorted(types)), pattern))
+    return tuple(signs)
 
 
 def _distinct(text: str) -> tuple[str, ...]:

@@ -11,8 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from repro.registry.lookup.clues import Clues, Sign
+from repro.registry.lookup.clues import Clues, Sign, signs_of
 from repro.registry.lookup.terms import is_compound, terms_of
+from repro.registry.model import Symptom
 from repro.registry.util import printable
 
 Basis = Literal["error-and-place", "error", "words"]
@@ -25,9 +26,12 @@ _WINDOW_TERMS = 50
 _QUERY_COVERAGE = 0.7
 _TITLE_COVERAGE = 0.72
 _NEAR_BEST = 0.85
+_CLASSES_SOUGHT = 200
 
 _ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception): ", re.ASCII)
 _FRAME = re.compile(r'\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent', re.ASCII)
+_CLASS = re.compile(r"\b(\w+)(?::|$| \()", re.ASCII)
+_NAME = re.compile(r"\b[A-Za-z_]\w{4,}", re.ASCII)
 # Python's own messages, such as "'list' object has no attribute 'keys'", name nothing like this.
 _IDENTIFIER = re.compile(r"[A-Za-z]_|_[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d|[a-z]\.[a-z]", re.ASCII)
 
@@ -41,16 +45,15 @@ class Match:
     """The traceback runs through none of the places where the case's error was seen, so it may be unrelated."""
 
 
-def find_matches(text: str, cases: Sequence[Clues]) -> list[Match]:
+def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
     """Best first."""
-    pasted = _Pasted(text)
     words = _Words(terms_of(pasted.whole), cases)
     matches = [
         replace(match, score=match.score + words.title_coverage(clues))
         for clues in cases
         if (match := pasted.error_match(clues))
     ]
-    if not matches and not pasted.has_traceback and not _ERROR.search(pasted.whole):
+    if not matches and not pasted.shows_an_error:
         matches = [Match(clues.id, "words", score) for clues in cases if (score := words.score(clues))]
         if words.is_report:
             best = max((match.score for match in matches), default=0)
@@ -58,18 +61,33 @@ def find_matches(text: str, cases: Sequence[Clues]) -> list[Match]:
     return sorted(matches, key=lambda match: (-math.floor(match.score * 1e6 + 0.5), match.case))
 
 
-class _Pasted:
+class Pasted:
     def __init__(self, text: str) -> None:
         text = re.sub("[\u2018\u2019]", "'", printable(text[-MAX_TEXT_CHARACTERS:]))
         # Rich draws boxes around its tracebacks.
         lines = [re.sub("[ \t\xa0\u2500-\u257f]+", " ", line).strip(" ") for line in text.split("\n")]
+        self.all_lines = lines
         self.whole = " ".join(line for line in lines if line)
         self.lines = [line[:_LINE_CHARACTERS] for line in lines if line]
         frames = [frame for line in self.lines for frame in _FRAME.findall(line)]
         self.has_traceback = bool(frames)
+        self.shows_an_error = self.has_traceback or _ERROR.search(self.whole) is not None
         self.functions = {name for frame in frames for name in frame}
         self._untyped = list(dict.fromkeys(line for line in self.lines if not _ERROR.search(line)))
         self._said: dict[str, list[str]] = {}
+        self._classes = {name for line in self.lines for name in _CLASS.findall(line)}
+
+    def may_match(self, symptoms: Sequence[Symptom], results: str) -> bool:
+        """False only where `error_match` would find nothing. `results` are the case's, unparsed."""
+        if len(self._classes) > _CLASSES_SOUGHT:
+            return True
+        if len(self.whole) <= _LINE_CHARACTERS:
+            # pytest leaves this class out of its reports, so a measured message may have it where the results do not.
+            names = _NAME.findall(self.whole.replace("AssertionError", " "))
+            if all(name in results for name in names if _IDENTIFIER.search(name)):
+                return True
+        seen = {name for name in self._classes if name in results or name == "AssertionError"}
+        return any(self._showings(sign) for sign in signs_of(symptoms, lambda _: seen))
 
     def error_match(self, clues: Clues) -> Match | None:
         shown = [found for sign in clues.signs for found in self._showings(sign)]
@@ -77,7 +95,7 @@ class _Pasted:
             shown.append(self.whole)
         shared = len(self.functions.intersection(clues.functions))
         placed = shared > 0 if clues.functions and self.has_traceback else clues.module in self.whole.lower()
-        if not shown or not (placed or any(map(_is_specific, shown)) or (any(shown) and not self.has_traceback)):
+        if not shown or not (placed or any(map(is_specific, shown)) or (any(shown) and not self.has_traceback)):
             return None
         # A case that was seen on some release has a verdict to offer, so it goes before one that only declares it.
         score = (3 if clues.messages else 2) + min(shared, 3) / 3
@@ -93,7 +111,7 @@ class _Pasted:
         if found or not sign.types:
             return found
         # People often paste a message without its class.
-        return [part for line in self._untyped if (part := sign.pattern.search(line)) and _is_specific(part)]
+        return [part for line in self._untyped if (part := sign.pattern.search(line)) and is_specific(part)]
 
     def _messages_of(self, name: str) -> list[str]:
         """What follows the name on each line that has it: alone, and with the next lines, in case it was wrapped."""
@@ -108,7 +126,7 @@ class _Pasted:
         return self._said[name]
 
 
-def _is_specific(message: str) -> bool:
+def is_specific(message: str) -> bool:
     """Whether it is unlikely to come from unrelated code."""
     message = _ERROR.sub("", message).replace("NoneType", "")
     return _IDENTIFIER.search(message) is not None or message.count(" ") >= 7

@@ -54,9 +54,9 @@ class Reader:
         """The digest of every script that has results."""
         return self._column("SELECT code FROM attempt UNION SELECT code FROM placement ORDER BY code")
 
-    def codes_mentioning(self, word: str) -> list[str]:
-        """Those with an attempt whose evidence may hold that word of ASCII letters and digits, in any case."""
-        return sorted(set(self._column("SELECT code FROM attempt WHERE body LIKE ?", f"%{word}%")))
+    def attempts_text(self, code: str) -> str:
+        """The attempts of one script, unparsed."""
+        return "\n".join(self._column("SELECT CAST(body AS TEXT) FROM attempt WHERE code = ?", code))
 
     def placements(self, code: str) -> list[Placement]:
         return self._values(Placement, "SELECT body FROM placement WHERE code = ?", code)

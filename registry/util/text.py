@@ -34,7 +34,7 @@ def decode(content: bytes, origin: str, encoding: str = "utf-8", errors: str = "
         raise InputError(f"{origin}, line {line}: not valid {encoding} text.", "Save it as UTF-8.") from error
     except (LookupError, UnicodeError) as error:  # A script may declare any codec, such as hex.
         raise InputError(f"{origin} cannot be read as {encoding} text.", "Save it as UTF-8.") from error
-    if "\0" in text or re.search("[\ud800-\udfff]", text):
+    if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
         raise InputError(f"{origin} is not a text file.", "Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
