@@ -7,7 +7,7 @@ from repro.cli.report.model import Report
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
 from repro.registry.knowledge import existing_store
-from repro.registry.lookup import find_cases
+from repro.registry.lookup import look_up
 from repro.registry.lookup.matching import MAX_TEXT_CHARACTERS
 
 
@@ -32,5 +32,5 @@ def command(file: str | None, text: str | None, catalog: Catalog) -> Report:
         raise InputError("There is no text to look up.", "A traceback goes to standard error: pipe it with 2>&1.")
     with existing_store() as store:
         return without_damaged_cases(
-            catalog, lambda known: find_report(find_cases(text, known.cases.values(), store), len(known.cases))
+            catalog, lambda known: find_report(look_up(text, known.cases.values(), store), len(known.cases))
         )

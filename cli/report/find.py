@@ -1,11 +1,10 @@
 """The answer of `repro find`."""
 
-from collections.abc import Sequence
-
+from repro.cli.report.incompatibilities import incompatibility_answer, incompatibility_blocks, incompatibility_data
 from repro.cli.report.model import Item, Paragraph, Report, Section, command_span, pin_item
 from repro.cli.terminal import Style
 from repro.registry.history import Profile, Workaround
-from repro.registry.lookup.cases import FoundCase
+from repro.registry.lookup.cases import FoundCase, Lookup
 from repro.registry.util import counted, one_line
 from repro.registry.verdict import Pin
 
@@ -13,17 +12,23 @@ _BASIS = {"error-and-place": "same error, same place", "error": "same error mess
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
-def find_report(found: Sequence[FoundCase], consulted: int) -> Report:
-    data = {"matches": [_match(match) for match in found], "consulted": consulted}
+def find_report(lookup: Lookup, consulted: int) -> Report:
+    found, measured = lookup.cases, lookup.incompatibilities
+    data = {
+        "matches": [_match(match) for match in found],
+        "incompatibilities": [*map(incompatibility_data, measured)],
+        "consulted": consulted,
+    }
+    if measured and not found:
+        return Report(incompatibility_answer(measured[0]), incompatibility_blocks(measured), data=data)
     if not found:
         hint = Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")
         return Report(f"No match among {counted(consulted, 'known case')}.", [hint], data=data)
     best = found[0].profile.case.id
     certain = found[0].basis != "words" and not found[0].elsewhere
     more = Paragraph([["More: ", command_span("show", best)]])
-    return Report(
-        f"This {'matches' if certain else 'may be'} the known case {best}.", [*map(_section, found), more], data=data
-    )
+    blocks = [*map(_section, found), *incompatibility_blocks(measured), more]
+    return Report(f"This {'matches' if certain else 'may be'} the known case {best}.", blocks, data=data)
 
 
 def _section(match: FoundCase) -> Section:

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from repro.registry.case import Case
-from repro.registry.history import Profile, profile_of
+from repro.registry.history import Profile, Readings, profile_of
 from repro.registry.knowledge import known_histories, known_readings, known_text
 from repro.registry.lookup.clues import Clues, clues_in
+from repro.registry.lookup.incompatibilities import Incompatibility, incompatibilities_in
 from repro.registry.lookup.matching import Basis, Pasted, find_matches
+from repro.registry.lookup.wording import PastedErrors
 from repro.registry.records import StoredResults
 
 
@@ -18,18 +20,41 @@ class FoundCase:
     elsewhere: bool = False
 
 
+@dataclass(frozen=True)
+class Lookup:
+    """Each best first."""
+
+    cases: list[FoundCase]
+    incompatibilities: list[Incompatibility]
+
+
 def load_profiles(cases: Iterable[Case], store: StoredResults | None = None) -> list[Profile]:
     return [profile_of(known_histories(case, store)) for case in cases]
 
 
 def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> list[FoundCase]:
     """The cases that a traceback, a report or a few words may be about, best first."""
+    return look_up(text, cases, store).cases
+
+
+def look_up(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> Lookup:
+    """The cases that a text may be about, and the other measured runs that failed with its error."""
     pasted, by_id = Pasted(text), {case.id: case for case in cases}
+    errors = PastedErrors(pasted)
     clues = {}
+    measured: list[Incompatibility] = []
     for case in by_id.values():
-        if pasted.may_match(case.table.symptoms, known_text(case, store)):
-            clues[case.id] = clues_in(case, known_readings(case, store))
-    return _found_cases(pasted, by_id, clues, store)
+        results = known_text(case, store)
+        may_match, may_have_seen = pasted.may_match(case.table.symptoms, results), errors.may_be_in(results)
+        if may_match or may_have_seen:
+            readings = known_readings(case, store)
+            clues[case.id] = clues_in(case, readings)
+            measured += incompatibilities_in(errors, readings, case) if may_have_seen else ()
+    if store and errors:
+        for code in sorted(set(store.codes()) - {case.script.digest for case in by_id.values()}):
+            if errors.may_be_in(store.attempts_text(code)):
+                measured += incompatibilities_in(errors, Readings(store.results(code), ()), None)
+    return Lookup(_found_cases(pasted, by_id, clues, store), sorted(measured, key=lambda found: found.rank))
 
 
 def _found_cases(

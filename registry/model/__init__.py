@@ -2,7 +2,7 @@
 
 from repro.registry.model.change import PYTHON_UNIT, Change
 from repro.registry.model.conclusion import Conclusion, ConclusionType
-from repro.registry.model.evidence import Attempt, Chain, Ending, Evidence, Limits, Raised
+from repro.registry.model.evidence import Attempt, Chain, Ending, Evidence, Frame, Limits, Raised
 from repro.registry.model.failures import errors_of, failures_of
 from repro.registry.model.key import Access, Device, Environment, Host, Placement, Question, Run
 from repro.registry.model.recipe import Recipe, python_fits

@@ -9,7 +9,7 @@ from repro.registry.verdict.faults import (
     ran_out_of_disk,
     tells_of_an_outage,
 )
-from repro.registry.verdict.learn import learn_symptom, learned_in_words
+from repro.registry.verdict.learn import learn_symptom, learned_in_words, most_telling, without_paths
 from repro.registry.verdict.outcome import Outcome, Verdict, describe, judge, prevailing, tally
 from repro.registry.verdict.pins import Pin, avoiding, together, undoing
 from repro.registry.verdict.reading import Reading, host_fault, still_counting

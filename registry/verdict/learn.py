@@ -109,6 +109,11 @@ def generalise(message: str) -> str | None:
     )
 
 
+def without_paths(message: str) -> str:
+    """Also without addresses in memory."""
+    return _CHANGEABLE.sub(lambda found: "" if found.lastgroup in ("path", "address") else found[0], message)
+
+
 def _escape(text: str) -> str:
     return re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", text)
 

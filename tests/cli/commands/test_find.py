@@ -1,5 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 
+from repro.registry.filesystem import Home
+from repro.registry.published import publish
+from repro.registry.store import Store
+from tests.histories import raising, results, write_case
 from tests.vectors import publish_hostile, publish_vectors
 
 # In our own words, as a user of each founding case might tell it.
@@ -49,3 +56,25 @@ def test_escape_sequences_do_not_reach_the_terminal(repro):
     said = repro("find", "--text", "widget", "--cases", "cases").stdout
     assert "<img src=x" in said
     assert "\x1b" not in said
+
+
+def test_an_error_that_was_measured_beside_a_case_is_reported_as_measured(repro):
+    case = write_case(repro.folder / "cases")
+    stuck = raising("TypeError", "dry_fast is gone", "stick", "glue/pot.py")
+    publish(case, results(case, "pXX", letters={"X": [stuck]}))
+    said = repro("find", "--text", stuck.output, "--cases", "cases").stdout
+    for part in ("Measured in the case bent-widget", "lib 1.1 to 1.2 (2 releases run), with glue 2.0", "2.0: passes"):
+        assert part in said
+    data = repro("find", "--text", stuck.output, "--cases", "cases", "--json").json
+    assert data["matches"] == []
+    assert data["incompatibilities"][0]["seen"] == [{"releases": ["1.1", "1.2"], "packages": {"glue": ["2.0"]}}]
+
+
+def test_a_store_is_searched_without_the_slow_imports(repro):
+    with Store(Home.locate().database) as store:
+        mine = write_case(repro.folder / "mine")
+        store.merge(results(mine, "pX", letters={"X": [raising("TypeError", "dry_fast is gone")]}))
+    command = [sys.executable, "-X", "importtime", "-m", "repro.cli", "find", "--text", "TypeError: dry_fast is gone"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Measured in your stored runs" in done.stdout
+    assert not {"sqlalchemy", "filelock", "psutil"} & set(done.stderr.split())

@@ -2,7 +2,9 @@ import re
 
 import pytest
 
+from repro.registry.knowledge import known_histories, known_readings
 from repro.registry.lookup import find_cases
+from repro.registry.lookup.clues import clues_in, clues_of
 from repro.registry.lookup.patterns import portable
 from repro.registry.published import publish
 from tests.histories import raising, results, write_case
@@ -59,3 +61,15 @@ def test_a_function_of_another_package_places_nothing(tmp_path):
     publish(case, results(case, "BT", letters={"T": [foreign]}))
     assert [each.basis for each in find_cases(own.output, [case])] == ["error-and-place"]
     assert find_cases(foreign.output, [case]) == []
+
+
+def test_the_clues_that_find_takes_are_those_of_the_site(cases):
+    for case in cases:
+        assert clues_in(case, known_readings(case, None)) == clues_of(known_histories(case, None))
+
+
+def test_the_results_of_an_unrelated_case_are_not_parsed(tmp_path):
+    cases = [write_case(tmp_path), write_case(tmp_path, "other", symptoms=[{"raises": "OSError", "match": "glue"}])]
+    publish(cases[0], results(cases[0], "pB"))
+    (tmp_path / "results" / "other.jsonl").write_text("not results")
+    assert [found.profile.case.id for found in find_cases("ValueError: widget is bent", cases)] == ["bent-widget"]

@@ -1,0 +1,177 @@
+"""Whether a pasted error is one that was measured: the same class, the same message and, if need be, the same place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from repro.registry.lookup.matching import Pasted, is_specific
+from repro.registry.model import Frame, Raised
+from repro.registry.verdict import without_paths
+
+Agreement = Literal["error-and-place", "error"]
+
+_MESSAGE_LINES = 40
+_LINE_CHARACTERS = 4000
+_FRAMES_KEPT = 100
+_ERRORS_KEPT = 500
+_OPENING_WORDS = 4
+_LEAST_CUT_CHARACTERS = 30
+_AMPLE_CUT_CHARACTERS = 150
+
+_MARGIN = re.compile(r"^(?:\[rank\d+\]: ?|E |[|+] )+")
+_ERROR = re.compile(r"(?i)\b([a-z_]\w*(?:error|exception|warning))(?::|$)|^(?:\w+\.)*((?-i:[A-Z])\w*)(?::|$)")
+_FRAME = re.compile(r'(?<![\w./\\-])([\w./\\-]+)\.py(?:", line \d+,|:\d+[,:]?)? in (?:[\w<>]+\.)*([\w<>]+)')
+_ASIDE = re.compile(r"\((?:unknown location|(?:<[a-z-]+>|~|[A-Za-z]:)?[/\\][^()]{0,300})\)")
+_SUGGESTION = re.compile(r"(?i)\. Did you mean: \S+\?")
+_QUOTES = re.compile("['\"`\u2018\u2019\u201c\u201d]")
+_ELLIPSIS = ("...", "…")
+_TRIMMED = "\n[… trimmed …]"
+_NAMES_SOMETHING = re.compile(r"""['"`\d_]|\w\.\w|[A-Z]""")
+_CLASS_NAME = re.compile(r"'[A-Z][a-z]{7,}'")
+# Long or full of names as they may be, these come from unrelated code every day.
+_COMMONPLACE = re.compile(
+    r"""(?ix) \b(?:NoneType|bool|bytes|dict|float|function|int|list|set|str|tuple|Tensor|ndarray)'?\ object
+      | ^No\ module\ named\ '?\w+'?$ | ^\[(?:Errno|WinError) | ^unsupported\ operand | not\ supported\ between
+      | values\ to\ unpack | ^can\ only\ concatenate | indices\ must\ be | ^invalid\ literal | ^maximum\ recursion
+      | ^(?:__init__|__call__|forward)\(\) | out\ of\ (?:memory|range|bounds) | timed\ out | ^CUDA\ error
+      | size\ of\ tensor | sizes\ of\ tensors | \bmat[12]\b | invalid\ for\ input\ of\ size | same\ (?:device|dtype)
+      | expected\ scalar\ type | does\ not\ require\ grad | could\ not\ be\ broadcast | invalid\ combination\ of
+      | ^Could\ not\ import\ module | requires\ the\ \w+\ library"""
+)
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """One error in the text."""
+
+    lines: tuple[str, ...]
+    """From the start of its message on. Where the message ends is not known."""
+    frames: tuple[tuple[str, str], ...]
+    """The path, with dots for slashes, and the function. Innermost last."""
+
+    @cached_property
+    def opening(self) -> list[str]:
+        first = _bare(next(filter(None, self.lines), "")) if self.lines[0] else ""
+        return re.findall(r"[a-z0-9_]+", first.lower())[:_OPENING_WORDS]
+
+    @cached_property
+    def wordings(self) -> list[tuple[str, bool]]:
+        """The message as it would be if it ended with each line, and whether the paste may have been cut there."""
+        found = []
+        for count, line in enumerate(self.lines, 1):
+            if line or count == 1:
+                stops = line.endswith(_ELLIPSIS) or not any(self.lines[count : count + 1])
+                # A path may be wrapped too.
+                found += [(_squeezed(glue.join(self.lines[:count])), stops) for glue in (" ", "")]
+        return found
+
+
+class PastedErrors:
+    def __init__(self, pasted: Pasted) -> None:
+        self._by_class: dict[str, list[_Shown]] = defaultdict(list)
+        for name, shown in list(dict.fromkeys(_errors_in(pasted.all_lines)))[-_ERRORS_KEPT:]:
+            self._by_class[name].append(shown)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_class)
+
+    def may_be_in(self, results: str) -> bool:
+        """False only where none of the errors in those unparsed results would agree."""
+        results = results.lower() if self else ""
+        return any(
+            all(word in results for word in opening)
+            for name, errors in self._by_class.items()
+            if name in results
+            for opening in {tuple(shown.opening) for shown in errors}
+        )
+
+    def agreement(self, raised: Raised, package: str) -> Agreement | None:
+        """`package` is the one whose releases were being tried."""
+        head, trimmed, _ = raised.message.partition(_TRIMMED)
+        message = _bare(head)
+        found: Agreement | None = None
+        for shown in self._by_class.get(raised.types[0].lower(), ()):
+            if not all(word in head.lower() for word in shown.opening):
+                continue
+            if (said := _part_said(shown, message, bool(trimmed))) is None:
+                continue
+            if _same_place(shown, raised, package):
+                return "error-and-place"
+            # A name is undefined in one module, so the same words from another are another mistake.
+            elsewhere = "NameError" in raised.types and bool(shown.frames)
+            distinctive = " " in said and (is_specific(said) or _CLASS_NAME.search(said))
+            if distinctive and not elsewhere and not _COMMONPLACE.search(message):
+                found = "error"
+        return found
+
+
+def essence(raised: Raised) -> tuple[str, str]:
+    """Equal for errors that count as the same."""
+    return raised.types[0], _squeezed(raised.message)
+
+
+def _errors_in(lines: Sequence[str]) -> Iterator[tuple[str, _Shown]]:
+    lines = [_MARGIN.sub("", line[:_LINE_CHARACTERS]).strip() for line in lines]
+    frames: list[tuple[str, str]] = []
+    for number, line in enumerate(lines):
+        if "Traceback (most recent" in line:
+            frames = []
+        if ".py" in line:
+            frames += [("." + re.sub(r"[/\\]+", ".", path), function) for path, function in _FRAME.findall(line)]
+        for named in _ERROR.finditer(line):
+            following = lines[number + 1 : number + _MESSAGE_LINES] if named[0].endswith(":") else []
+            shown = _Shown((line[named.end() :].strip(), *following), tuple(frames[-_FRAMES_KEPT:]))
+            yield (named[1] or named[2]).lower(), shown
+            if named[1] and re.fullmatch(r"[\w.]*", line[: named.start()]):
+                frames = []  # A later error has a traceback of its own, or none.
+
+
+def _bare(message: str) -> str:
+    """On one line, and without what differs between hosts and Pythons."""
+    return " ".join(without_paths(_ASIDE.sub("", _SUGGESTION.sub("", message))).split())
+
+
+def _squeezed(message: str) -> str:
+    """Without spaces, since a line may be wrapped anywhere."""
+    return _QUOTES.sub("", _bare(message)).replace(" ", "").lower().rstrip(".…")
+
+
+def _part_said(shown: _Shown, message: str, trimmed: bool) -> str | None:
+    """The whole message, or its start if the paste was cut short and enough of it is there."""
+    whole = _squeezed(message)
+    if any(wording == whole or (trimmed and wording.startswith(whole)) for wording, _ in shown.wordings):
+        return message
+    longest = max((len(wording) for wording, stops in shown.wordings if stops and whole.startswith(wording)), default=0)
+    if longest < _LEAST_CUT_CHARACTERS:
+        return None
+    kept = [index for index, letter in enumerate(message) if letter != " " and not _QUOTES.match(letter)]
+    end = kept[min(longest, len(kept)) - 1] + 1
+    # Within a word, the paste may as well be whole and name something shorter.
+    rest_of_word = re.split(r"\s", message[end:])[0]
+    if re.search(r"\w", rest_of_word) and _NAMES_SOMETHING.search(message[:end].rpartition(" ")[2] + rest_of_word):
+        return None
+    # Errors that begin alike differ in what they name, so no name may be missing from the first sentence.
+    sentence = re.split(r"(?<=[.?!]) |, but expected one of", message)[0]
+    missing = sentence[end + len(rest_of_word) :]
+    return message[:end] if longest >= _AMPLE_CUT_CHARACTERS or not _NAMES_SOMETHING.search(missing) else None
+
+
+def _same_place(shown: _Shown, raised: Raised, package: str) -> bool:
+    """Unrelated code ends in the same functions of Python and torch, so their last caller must agree as well."""
+    everywhere = {"__main__", "", "torch"} - {package}
+    callers = [
+        frame
+        for frame in raised.frames
+        if frame.module.partition(".")[0] not in everywhere and not frame.file.startswith("<stdlib>")
+    ]
+    if not (callers and shown.frames):
+        return False
+    return _is_at(shown.frames[-1], raised.frames[-1]) and any(_is_at(pasted, callers[-1]) for pasted in shown.frames)
+
+
+def _is_at(pasted: tuple[str, str], frame: Frame) -> bool:
+    path, function = pasted
+    return function == frame.function and path.removesuffix(".__init__").endswith(f".{frame.module}")
