@@ -36,9 +36,10 @@ def open_reader(path: Path) -> Iterator["Reader | None"]:
 
 @contextmanager
 def database_faults(path: Path, *wrappers: type[Exception]) -> Iterator[None]:
+    faults: tuple[type[Exception], ...] = (sqlite3.Error, OSError, *wrappers)
     try:
         yield
-    except (sqlite3.Error, OSError, *wrappers) as error:
+    except faults as error:
         raise HostFault(
             f"Cannot use the results database {path}: {getattr(error, 'orig', error)}.",
             "Check the disk, its quota and the file's permissions, or point REPRO_HOME at another folder.",

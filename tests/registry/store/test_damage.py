@@ -17,3 +17,18 @@ def test_a_damaged_row_is_an_error_that_names_the_database(repro, table, body):
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute(f"UPDATE {table} SET body = ?", [body])
     assert f"{path} is damaged" in repro("list", "--cases", "cases", status=4).stderr
+
+
+def test_a_look_up_refuses_the_database_of_a_newer_version(repro):
+    path = Home.locate().database
+    Store(path).close()
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 999")
+    assert "newer" in repro("find", "--text", "TypeError: bent", status=2).stderr
+
+
+def test_a_look_up_names_a_file_that_is_no_database(repro):
+    path = Home.locate().database
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("These are my notes, and no database.")
+    assert str(path) in repro("find", "--text", "TypeError: bent", status=4).stderr
