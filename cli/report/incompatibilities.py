@@ -39,7 +39,10 @@ def _section(found: Incompatibility) -> Section:
         items.append(Item("It was run with other dependencies or settings than the case's own."))
     items += [Item(_seen(found.package, sighting)) for sighting in found.seen]
     nearest = [_nearest(found, neighbour) for neighbour in found.nearest]
-    items.append(Item("Nearest runs without this error:", nearest) if nearest else Item("No run was without it."))
+    if nearest:
+        items.append(Item("Nearest runs without this error:", nearest))
+    else:
+        items.append(Item(f"No run was without it, so the release of {found.package} may not be the cause."))
     return Section([(f"Measured in {who}", Style.STRONG), (f"  {_BASIS[found.basis]}", Style.FAINT)], items)
 
 

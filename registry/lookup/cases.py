@@ -34,13 +34,18 @@ def load_profiles(cases: Iterable[Case], store: StoredResults | None = None) -> 
 
 def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> list[FoundCase]:
     """The cases that a traceback, a report or a few words may be about, best first."""
-    return look_up(text, cases, store).cases
+    return _look_up(Pasted(text), PastedErrors(Pasted("")), cases, store).cases
 
 
 def look_up(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> Lookup:
     """The cases that a text may be about, and the other measured runs that failed with its error."""
-    pasted, by_id = Pasted(text), {case.id: case for case in cases}
-    errors = PastedErrors(pasted)
+    pasted = Pasted(text)
+    return _look_up(pasted, PastedErrors(pasted), cases, store)
+
+
+def _look_up(pasted: Pasted, errors: PastedErrors, cases: Iterable[Case], store: StoredResults | None) -> Lookup:
+    """`errors` are those to seek among the runs that failed another way."""
+    by_id = {case.id: case for case in cases}
     clues = {}
     measured: list[Incompatibility] = []
     for case in by_id.values():

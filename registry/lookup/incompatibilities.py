@@ -12,6 +12,7 @@ from repro.registry.history import Readings, Series
 from repro.registry.lookup.wording import Agreement, PastedErrors, essence
 from repro.registry.model import SCRIPT_FOLDER, Device, Evidence, Raised, errors_of, failures_of
 from repro.registry.util import one_line, shorten
+from repro.registry.util.secrets import hide, secrets_among, shown_arguments, spellings
 from repro.registry.verdict import Outcome, Reading, most_telling
 
 _ERROR_CHARACTERS = 300
@@ -27,7 +28,7 @@ class Sighting:
     releases: tuple[str, ...]
     """Only those that were run."""
     packages: dict[str, tuple[str, ...]]
-    """The versions of the other packages that the traceback passes through."""
+    """The versions of torch, and of the other packages that the traceback passes through."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Incompatibility:
     script: str
     """Its file name or, where no traceback gives that, the digest of its code."""
     arguments: tuple[str, ...]
+    """With any secret hidden."""
     as_written: bool
     """False where a case was run with other dependencies or settings than its own."""
     package: str
@@ -106,9 +108,11 @@ def _incompatibility(
 ) -> Incompatibility:
     every = [showing for release in sorted(showings, key=Version) for showing in showings[release]]
     raised = every[0].raised
-    names = sorted({name for showing in every for name in _passed_through(showing)} - {series.package})
+    # Many errors depend on the version of torch without passing through it.
+    names = sorted({"torch"}.union(*map(_passed_through, every)) - {series.package})
     others = {release: _without(raised, there) for release, there in steps.items()}
     ran = sorted((release for release in steps if release in showings or others[release]), key=Version)
+    secrets = spellings(secrets_among(series.arguments, doubtful=True))
 
     seen, nearest = [], {}
     for shows, group in groupby(ran, showings.__contains__):
@@ -116,7 +120,7 @@ def _incompatibility(
             continue
         releases = tuple(group)
         installed = [showing.packages for release in releases for showing in showings[release]]
-        versions = {name: tuple(dict.fromkeys(each[name] for each in installed if name in each)) for name in names}
+        versions = {name: tuple(dict.fromkeys(there[name] for there in installed if name in there)) for name in names}
         seen.append(Sighting(releases, {name: found for name, found in versions.items() if found}))
         # The releases themselves are the nearest of all, where they were also run with another torch.
         sides = (releases[::-1], ran[: ran.index(releases[0])][::-1], ran[ran.index(releases[-1]) + 1 :])
@@ -124,18 +128,18 @@ def _incompatibility(
             runs = [(release, reading) for release in side if (reading := others[release])]
             # Another error may have ended the script before it came to this one, so it says less.
             for release, reading in sorted(runs, key=lambda run: not run[1].outcome.decisive)[:1]:
-                nearest[release] = _neighbour(release, reading, names, series.package, showings.get(release, []))
+                nearest[release] = _neighbour(release, reading, names, secrets)
 
     variant = next(iter(series.arguments), None)
     as_written = case is None or (
         (variant is None or variant in case.variants) and series == Series.asking(case.question(variant), series.device)
     )
     return Incompatibility(
-        error=shorten(one_line(str(raised)), _ERROR_CHARACTERS),
+        error=shorten(one_line(hide(str(raised), secrets)), _ERROR_CHARACTERS),
         basis="error-and-place" if any(showing.basis != "error" for showing in every) else "error",
         case=case.id if case else None,
         script=case.script.filename if case else _script_name(every) or series.code,
-        arguments=series.arguments,
+        arguments=shown_arguments(series.arguments),
         as_written=as_written,
         package=series.package,
         device=series.device,
@@ -155,13 +159,10 @@ def _without(raised: Raised, readings: Sequence[Reading]) -> Reading | None:
     return min(tested, key=lambda reading: not reading.outcome.decisive, default=None)
 
 
-def _neighbour(
-    release: str, reading: Reading, names: Sequence[str], package: str, showings: Sequence[_Showing]
-) -> Neighbour:
+def _neighbour(release: str, reading: Reading, names: Sequence[str], secrets: Sequence[str]) -> Neighbour:
     installed = reading.attempts[0].run.environment.packages
-    shown = {*names, *(["torch"] if showings else [])} - {package}
-    packages = {name: installed[name] for name in sorted(shown) if name in installed}
-    return Neighbour(release, reading.outcome, reading.verdict.detail, packages)
+    packages = {name: installed[name] for name in names if name in installed}
+    return Neighbour(release, reading.outcome, hide(reading.verdict.detail, secrets), packages)
 
 
 def _passed_through(showing: _Showing) -> set[str]:

@@ -110,8 +110,15 @@ def generalise(message: str) -> str | None:
 
 
 def without_paths(message: str) -> str:
-    """Also without addresses in memory."""
-    return _CHANGEABLE.sub(lambda found: "" if found.lastgroup in ("path", "address") else found[0], message)
+    """Also without addresses in memory. A file's name stays, since it may be all that tells two errors apart."""
+
+    def kept(found: re.Match[str]) -> str:
+        if found.lastgroup == "path":
+            name = re.split(r"[/\\]", found[0])[-1]
+            return name if re.search(r"\w\.[A-Za-z]", name) else ""
+        return "" if found.lastgroup == "address" else found[0]
+
+    return _CHANGEABLE.sub(kept, message)
 
 
 def _escape(text: str) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from repro.registry.lookup import look_up
 from repro.registry.lookup.incompatibilities import Neighbour, Sighting
-from repro.registry.model import Ending, Evidence
+from repro.registry.model import Ending, Evidence, Run
 from repro.registry.published import publish
 from repro.registry.store import Store
 from repro.registry.verdict import Outcome
@@ -72,3 +72,25 @@ def test_the_store_adds_other_scripts_and_other_dependencies(case, tmp_path):
         (None, "train.py", True),
         (case.id, "bent-widget.py", False),
     ]
+
+
+def test_torch_is_named_though_the_traceback_avoids_it(case):
+    publish(case, results(case, "pX", letters=LETTERS, companions={"torch": "2.1", "paint": "3.0"}))
+    [found] = look_up(ERROR, [case]).incompatibilities
+    assert (found.seen[0].packages, found.nearest[0].packages) == ({"torch": ("2.1",)}, {"torch": "2.1"})
+
+
+def test_a_secret_among_the_arguments_is_hidden(tmp_path):
+    mine, secret = write_case(tmp_path / "mine", "mine"), "correct-horse-battery"
+    echoing = raising("ValueError", f"cannot log in with {secret}")
+    records = results(mine, "EX", letters=LETTERS | {"E": [echoing]})
+    given = {"arguments": ("--token", secret)}
+    runs = {attempt.run.digest: Run(**dict(attempt.run) | given) for attempt in records.attempts}
+    records.attempts = [attempt.model_copy(update={"run": runs[attempt.run.digest]}) for attempt in records.attempts]
+    records.placements = [at.model_copy(update=given | {"run": runs[at.run].digest}) for at in records.placements]
+    with Store(tmp_path / "results.sqlite") as store:
+        store.merge(records)
+        [found] = look_up(ERROR, [], store).incompatibilities
+    assert found.arguments[0] == "--token"
+    assert "cannot log in" in found.nearest[0].detail
+    assert secret not in repr(found)

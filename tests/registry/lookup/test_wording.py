@@ -8,6 +8,7 @@ from repro.registry.util import canonical_json
 IMPORT = "ImportError: cannot import name 'glue_gun' from 'glue.tools' (<site-packages>/glue/tools.py)"
 LONG = "ValueError: The option dry_fast was removed from glue. Pass drying='fast' instead, or hold glue at 1.4."
 KEYWORD = "TypeError: WidgetFactory.build_everything() got an unexpected keyword argument 'use_glue'"
+LIBRARY = "OSError: <site-packages>/glue/libglue.so: cannot open shared object file: No such file or directory"
 NONE = "AttributeError: 'NoneType' object has no attribute 'shape'"
 HERE = '  File "/venv/lib/python3.11/site-packages/lib/widget.py", line 90, in bend\n    rod.shape\n'
 TORCH = '  File "/venv/site-packages/torch/nn.py", line 3, in linear\n'
@@ -35,6 +36,7 @@ def agreement(measured, text, modules=("lib.widget:bend",)):
         ("ValueError: <Glue_Pot at 0x7f12> is empty", "E   ValueError: <Glue_Pot at 0xabc0> is empty"),
         ("Stuck: the glue_pot is empty", "glue.errors.Stuck: the glue_pot is empty"),
         ("ImportError: \nRod needs glue_gun.\nInstall it.\n", "ImportError: \nRod needs glue_gun.\nInstall it."),
+        (LIBRARY, LIBRARY.replace("<site-packages>", "/opt/venv")),
         (LONG, "ValueError: The option dry_fast was removed from glue."),
         (LONG, "ValueError: The option dry_fast was removed from glue. Pass...\nWhat now?"),
         ("NameError: name 'Adhesive' is not defined", "NameError: name 'Adhesive' is not defined"),
@@ -51,6 +53,7 @@ def test_the_same_error_in_another_form(measured, text):
         (IMPORT, "cannot import name 'glue_gun' from 'glue.tools'"),
         (IMPORT, "ImportError: cannot import name 'glue_gun' from 'glue'"),
         (IMPORT, "ImportError: cannot import name 'glue_gun' from 'glue.tools.hot'"),
+        (LIBRARY, LIBRARY.replace("<site-packages>/glue/libglue", "/opt/libpaste")),
         (KEYWORD, KEYWORD.replace("use_glue", "use")),
         (KEYWORD, KEYWORD.removesuffix(" 'use_glue'")),
         (LONG, "ValueError: The option dry_fast"),
