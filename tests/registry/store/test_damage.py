@@ -24,7 +24,7 @@ def test_a_look_up_refuses_the_database_of_a_newer_version(repro):
     Store(path).close()
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("PRAGMA user_version = 999")
-    assert "newer" in repro("find", "--text", "TypeError: bent", status=2).stderr
+    assert "version 999" in repro("find", "--text", "TypeError: bent", status=2).stderr
 
 
 def test_a_look_up_names_a_file_that_is_no_database(repro):
