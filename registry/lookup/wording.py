@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from repro.registry.lookup.matching import Pasted, is_specific
@@ -16,8 +16,9 @@ Agreement = Literal["error-and-place", "error"]
 _MESSAGE_LINES = 40
 _LINE_CHARACTERS = 4000
 _FRAMES_KEPT = 100
-_ERRORS_KEPT = 500
+_ERRORS_KEPT = 200
 _OPENING_WORDS = 4
+_ASIDE_CHARACTERS = 300
 _LEAST_CUT_CHARACTERS = 30
 _AMPLE_CUT_CHARACTERS = 150
 
@@ -57,15 +58,19 @@ class _Shown:
         first = _bare(next(filter(None, self.lines), "")) if self.lines[0] else ""
         return re.findall(r"[a-z0-9_]+", first.lower())[:_OPENING_WORDS]
 
-    @cached_property
-    def wordings(self) -> list[tuple[str, bool]]:
-        """The message as it would be if it ended with each line, and whether the paste may have been cut there."""
+    def wordings(self, length: int) -> list[tuple[str, bool]]:
+        """The message as it would be if it ended with each line, and whether the paste may have been cut there.
+
+        It stops once the message is well over `length` characters long.
+        """
         found = []
         for count, line in enumerate(self.lines, 1):
             if line or count == 1:
                 stops = line.endswith(_ELLIPSIS) or not any(self.lines[count : count + 1])
                 # A path may be wrapped too.
                 found += [(_squeezed(glue.join(self.lines[:count])), stops) for glue in (" ", "")]
+                if len(found[-1][0]) > length + _ASIDE_CHARACTERS:
+                    break
         return found
 
 
@@ -134,6 +139,7 @@ def _bare(message: str) -> str:
     return " ".join(without_paths(_ASIDE.sub("", _SUGGESTION.sub("", message))).split())
 
 
+@lru_cache(maxsize=4096)
 def _squeezed(message: str) -> str:
     """Without spaces, since a line may be wrapped anywhere."""
     return _QUOTES.sub("", _bare(message)).replace(" ", "").lower().rstrip(".…")
@@ -142,9 +148,10 @@ def _squeezed(message: str) -> str:
 def _part_said(shown: _Shown, message: str, trimmed: bool) -> str | None:
     """The whole message, or its start if the paste was cut short and enough of it is there."""
     whole = _squeezed(message)
-    if any(wording == whole or (trimmed and wording.startswith(whole)) for wording, _ in shown.wordings):
+    wordings = shown.wordings(len(whole))
+    if any(wording == whole or (trimmed and wording.startswith(whole)) for wording, _ in wordings):
         return message
-    longest = max((len(wording) for wording, stops in shown.wordings if stops and whole.startswith(wording)), default=0)
+    longest = max((len(wording) for wording, stops in wordings if stops and whole.startswith(wording)), default=0)
     if longest < _LEAST_CUT_CHARACTERS:
         return None
     kept = [index for index, letter in enumerate(message) if letter != " " and not _QUOTES.match(letter)]
