@@ -8,9 +8,10 @@ from repro.registry.case import Case
 from repro.registry.conclusions import all_conclusions
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
-from repro.registry.history import Histories, histories_of
-from repro.registry.published import CODE_CHANGED, published_records, stale_published
+from repro.registry.history import Histories, Readings, histories_of
+from repro.registry.published import CODE_CHANGED, published_records, published_results, published_text, stale_published
 from repro.registry.records import Records, StoredResults
+from repro.registry.store.reader import open_reader
 
 
 def records_for(case: Case, store: StoredResults | None) -> Records:
@@ -22,6 +23,19 @@ def records_for(case: Case, store: StoredResults | None) -> Records:
 
 def known_histories(case: Case, store: StoredResults | None) -> Histories:
     return histories_of(case, records_for(case, store))
+
+
+def known_readings(case: Case, store: StoredResults | None) -> Readings:
+    """Much cheaper than `known_histories`, for questions that go through every case."""
+    records = published_results(case)
+    if store and (own := store.results(case.script.digest)) != Records():
+        records += own
+    return Readings(records, case.table.symptoms)
+
+
+def known_text(case: Case, store: StoredResults | None) -> str:
+    """The results as they are stored. A word of ASCII letters and digits that is not here is in none of them."""
+    return published_text(case) + (store.attempts_text(case.script.digest) if store else "")
 
 
 def why_unmeasured(case: Case, store: StoredResults | None) -> list[str]:
@@ -60,6 +74,10 @@ def existing_store() -> Iterator[StoredResults | None]:
     if not path.exists():
         yield None
         return
+    with open_reader(path) as reader:
+        if reader:
+            yield reader
+            return
     from repro.registry.store import Store
 
     with Store(path) as store:

@@ -11,7 +11,7 @@ from repro.registry.case import Case
 from repro.registry.errors import InputError
 from repro.registry.model import Attempt, Placement, Question, Release, ReleaseList
 from repro.registry.records import Records
-from repro.registry.util import folder_lock, trim, write_atomically
+from repro.registry.util import folder_lock, read_text, trim, write_atomically
 from repro.registry.verdict import judge
 
 SHARED_FILE = "_shared.jsonl"  # No case's id begins with an underscore.
@@ -21,15 +21,25 @@ CHARACTERS_KEPT = 1400
 CODE_CHANGED = "the code has changed since its results were published"
 
 
-def published_records(case: Case) -> Records:
+def published_results(case: Case) -> Records:
+    """The attempts and placements alone."""
     path = _file_of(case)
     if not path.is_file():
         return Records()
-    shared = _shared(path.with_name(SHARED_FILE))
-    records = exchange.results_in(exchange.read_lines(path), shared)
-    if listed := shared.release_list(case.package):
+    return exchange.results_in(exchange.read_lines(path), _shared(path.with_name(SHARED_FILE)))
+
+
+def published_records(case: Case) -> Records:
+    path, records = _file_of(case), published_results(case)
+    if path.is_file() and (listed := _shared(path.with_name(SHARED_FILE)).release_list(case.package)):
         records.release_lists.append(listed)
     return records
+
+
+def published_text(case: Case) -> str:
+    """The results, unparsed."""
+    path = _file_of(case)
+    return read_text(path, exchange.MAX_FILE_BYTES) if path.is_file() else ""
 
 
 def publish(case: Case, records: Records) -> None:
