@@ -1,4 +1,5 @@
-# Measures the cases on releases that are new since the last run, commits the results and publishes the site.
+# Measures the cases on releases that are new since the last run, and reads those releases into the API history.
+# It then commits both, and publishes the site.
 # In the repository's settings, set the source of Pages to "GitHub Actions".
 name: Refresh
 
@@ -14,6 +15,7 @@ concurrency:
 
 env:
   CASES: cases
+  API_HISTORY: registry/api/data
 
 jobs:
   # It runs packages that were released only hours ago, so it holds no token that can write.
@@ -46,8 +48,30 @@ jobs:
           path: ${{ env.CASES }}/results/*.jsonl
           if-no-files-found: error
 
+  read:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # Only the newest Python can parse all that new releases may be written in.
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.x"
+      - run: python -m pip install .
+      - name: Read new releases
+        run: repro read --into "$API_HISTORY" --format markdown >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: api-history
+          path: ${{ env.API_HISTORY }}/*/*.zip
+          if-no-files-found: error
+
   commit:
-    needs: measure
+    needs: [measure, read]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
@@ -64,11 +88,18 @@ jobs:
         with:
           name: results
           path: ${{ env.CASES }}/results
+      - uses: actions/download-artifact@v5
+        if: ${{ needs.read.result == 'success' }}
+        with:
+          name: api-history
+          path: ${{ env.API_HISTORY }}
+      - name: Check that the API history was only added to
+        run: git diff --exit-code -- "$API_HISTORY"
       - run: repro lint --cases "$CASES" --require-results
       # If the branch has moved, the push is refused and the next run measures again.
       - name: Commit the results
         run: |
-          git add -- "$CASES/results/*.jsonl"
+          git add -- "$CASES/results/*.jsonl" "$API_HISTORY/*.zip"
           if ! git diff --cached --quiet; then
             git config user.name "github-actions[bot]"
             git config user.email "41898282+github-actions[bot]@users.noreply.github.com"

@@ -2,6 +2,7 @@ import click
 
 from repro.cli.inputs import read_input, without_damaged_cases
 from repro.cli.options import cases_option, reporting
+from repro.cli.progress import Progress
 from repro.cli.report.find import find_report
 from repro.cli.report.model import Report
 from repro.registry.catalog import Catalog
@@ -9,15 +10,23 @@ from repro.registry.errors import InputError
 from repro.registry.knowledge import existing_store
 from repro.registry.lookup import look_up
 from repro.registry.lookup.matching import MAX_TEXT_CHARACTERS
+from repro.registry.stated import read_environment
+from repro.runner.reading.on_demand import causes_of_error
 
 
 @click.command("find")
 @click.argument("file", required=False)
 @click.option("--text", "-t", metavar="TEXT", help="An error message or a few words, in place of FILE.")
+@click.option("--env", "source", metavar="ENV", help="Where it happened: a venv, a lock file, `pip freeze`...")
+@click.option(
+    "--read/--no-read",
+    default=None,
+    help="Read a package that the error is about from the index, or never. Default: if it is installed and small.",
+)
 @cases_option
 @reporting
-def command(file: str | None, text: str | None, catalog: Catalog) -> Report:
-    """Reads standard input without a FILE."""
+def command(file: str | None, text: str | None, source: str | None, read: bool | None, catalog: Catalog) -> Report:
+    """Reads standard input without a FILE. Nothing is run."""
     if text is not None and file is not None:
         raise click.UsageError("Give a FILE or --text, not both.")
     if text is None:
@@ -30,7 +39,10 @@ def command(file: str | None, text: str | None, catalog: Catalog) -> Report:
             raise InputError(error.message, error.remedy or remedy) from error
     if not text.strip():
         raise InputError("There is no text to look up.", "A traceback goes to standard error: pipe it with 2>&1.")
+    environment = None if source is None else read_environment(source)
+    with Progress() as progress:
+        causes = causes_of_error(text, environment, read, observer=progress)
     with existing_store() as store:
         return without_damaged_cases(
-            catalog, lambda known: find_report(look_up(text, known.cases.values(), store), len(known.cases))
+            catalog, lambda known: find_report(look_up(text, known.cases.values(), store), causes, len(known.cases))
         )

@@ -1,8 +1,10 @@
 """The answer of `repro find`."""
 
+from repro.cli.report.blames import blame_answer, blame_blocks, blame_data
 from repro.cli.report.incompatibilities import incompatibility_answer, incompatibility_blocks, incompatibility_data
-from repro.cli.report.model import Item, Paragraph, Report, Section, command_span, pin_item
+from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, command_span, pin_item
 from repro.cli.terminal import Style
+from repro.registry.diagnosis import ErrorCauses
 from repro.registry.history import Profile, Workaround
 from repro.registry.lookup.cases import FoundCase, Lookup
 from repro.registry.util import counted, one_line
@@ -12,23 +14,32 @@ _BASIS = {"error-and-place": "same error, same place", "error": "same error mess
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
-def find_report(lookup: Lookup, consulted: int) -> Report:
-    found, measured = lookup.cases, lookup.incompatibilities
+def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
+    """The firmest answer comes first: a case that matches, a change that was read, a measured error, and then guesses."""
+    found, measured, blames = lookup.cases, lookup.incompatibilities, causes.blames
     data = {
         "matches": [_match(match) for match in found],
+        "changes": [*map(blame_data, blames)],
         "incompatibilities": [*map(incompatibility_data, measured)],
+        "notes": list(causes.notes),
         "consulted": consulted,
     }
-    if measured and not found:
-        return Report(incompatibility_answer(measured[0]), incompatibility_blocks(measured), data=data)
-    if not found:
-        hint = Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")
-        return Report(f"No match among {counted(consulted, 'known case')}.", [hint], data=data)
-    best = found[0].profile.case.id
-    certain = found[0].basis != "words" and not found[0].elsewhere
-    more = Paragraph([["More: ", command_span("show", best)]])
-    blocks = [*map(_section, found), *incompatibility_blocks(measured), more]
-    return Report(f"This {'matches' if certain else 'may be'} the known case {best}.", blocks, data=data)
+    is_known = bool(found) and found[0].basis != "words" and not found[0].elsewhere
+    change_is_first = bool(blames) and not is_known and (blames[0].certain or not measured)
+    cases: list[Block] = [*map(_section, found)]
+    read, seen = blame_blocks(blames, change_is_first), incompatibility_blocks(measured)
+    if change_is_first:
+        answer, blocks = blame_answer(blames[0]), [*read, *cases, *seen]
+    elif found:
+        answer = f"This {'matches' if is_known else 'may be'} the known case {found[0].profile.case.id}."
+        blocks = [*cases, *read, *seen]
+    elif measured:
+        answer, blocks = incompatibility_answer(measured[0]), [*seen, *read]
+    else:
+        answer = f"No match among {counted(consulted, 'known case')}, and no change that was read explains it."
+        blocks = [Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")]
+    closing: list[Line] = [*causes.notes, *([["More: ", command_span("show", found[0].profile.case.id)]] if found else [])]
+    return Report(answer, [*blocks, Paragraph(closing)] if closing else blocks, data=data)
 
 
 def _section(match: FoundCase) -> Section:

@@ -68,7 +68,7 @@ def _read_for_name(history: ApiHistory, name: str, wanted: Wanted, top: str, obs
         raise InputError(error.message, suggested_names(history, top) or error.remedy or elsewhere) from error
 
 
-def diagnosis_of(
+def causes_of_error(
     text: str,
     environment: StatedEnvironment | None = None,
     read: bool | None = None,
