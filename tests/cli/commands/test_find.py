@@ -78,3 +78,50 @@ def test_a_store_is_searched_without_the_slow_imports(repro):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Measured in your stored runs" in done.stdout
     assert not {"sqlalchemy", "filelock", "psutil"} & set(done.stderr.split())
+
+
+GONE = "ImportError: cannot import name 'fetch_thing' from 'gadget'"
+INSTALLED = f"{GONE} (/env/site-packages/gadget/__init__.py)"
+
+
+@pytest.fixture
+def gadget(made_up):
+    made_up.publish("gadget", "", "def fetch_thing(): ...", "")
+
+
+def changes(done):
+    return [(change["package"], change["name"], change["kind"], change["at"]) for change in done.json["changes"]]
+
+
+def test_an_installed_package_is_read_on_demand_and_the_answer_says_that_it_was_read(repro, gadget):
+    (repro.folder / "mine.txt").write_text("gadget==1.2\n")
+    done = repro("find", "--text", GONE, "--env", "mine.txt")
+    assert "Reading 3 releases of gadget" in done.stderr
+    assert done.stdout.startswith("gadget removed fetch_thing in 1.2 (read from its releases).\n")
+    assert "hold gadget==1.1" in done.stdout
+    too_old = repro("find", "--text", f"{GONE}\ngadget==1.0", "--json")
+    assert changes(too_old) == [("gadget", "gadget.fetch_thing", "added", "1.1")]
+
+
+@pytest.mark.parametrize("arguments", [[GONE], [INSTALLED, "--no-read"]])
+def test_the_index_never_hears_of_what_may_be_the_users_own_module(repro, index, gadget, arguments):
+    assert "does not cover gadget" in repro("find", "--text", *arguments).stdout
+    assert index.requests == []
+    assert len(changes(repro("find", "--text", GONE, "--read", "--json"))) == 2
+
+
+def test_a_large_download_waits_to_be_asked_for(repro, index):
+    index.add("gadget", "1.0", claimed_size=10**9)
+    assert "Add --read to read 1 release" in repro("find", "--text", INSTALLED).stdout
+    assert index.downloads() == []
+
+
+def test_an_index_that_is_down_is_a_note_and_no_fault(repro, index):
+    index.status = 503
+    [note] = repro("find", "--text", INSTALLED, "--json").json["notes"]
+    assert note.startswith("The API history does not cover gadget. The index")
+
+
+def test_an_older_release_than_those_read_is_read_when_it_is_stated(repro, gadget):
+    repro("read", "gadget", "--from", "1.1")
+    assert [at for *_, at in changes(repro("find", "--text", f"{GONE}\ngadget==1.0", "--json"))] == ["1.1"]
