@@ -23,8 +23,8 @@ from pathlib import Path
 
 from claims_probe import MARK
 
-from repro.registry.api.changes import keyword_timeline
 from repro.registry.api.facts import REQUIREMENTS, Key
+from repro.registry.api.keywords import keyword_timeline
 from repro.registry.api.library import SHIPPED, ApiHistory
 from repro.registry.api.package import PackageApi
 from repro.registry.api.surface import Presence
@@ -103,7 +103,7 @@ def changes_between(history: ApiHistory, package: PackageApi, pair: Sequence[str
             before, after = (surface.signature(surface.find(key.dotted)) for surface in surfaces)
             if before and after and (differing := sorted(before.keywords ^ after.keywords)):
                 keyword, function = rng.choice(differing), name_timeline(history, package, key.dotted)
-                yield from drawn("parameter", key, keyword_timeline(package, function, keyword), keyword)
+                yield from drawn("parameter", key, keyword_timeline(history, package, function, keyword), keyword)
 
     groups = (of_presence("name"), of_presence("member"), of_parameters())
     return [change for group in groups for change in islice(group, DRAWN_PER_PAIR)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from repro.cli.report.api import READ, change_data
-from repro.cli.report.model import Block, Item, Section
+from repro.cli.report.model import Block, Item, Paragraph, Section
 from repro.registry.diagnosis import Blame
 
 _SHOWN = 3
@@ -19,6 +19,8 @@ def blame_blocks(blames: Sequence[Blame], first_is_answer: bool) -> list[Block]:
     if others:
         heading = "Also read from releases" if first_is_answer else "Read from releases, and not run"
         blocks.append(Section(heading, [Item(f"{blame.sentence}.", blame.advice) for blame in others]))
+    if {blame.too_new for blame in blames if not blame.certain} == {True, False}:
+        blocks.append(Paragraph(["Your version decides which it is. Paste it with the error, or give --env."]))
     return blocks
 
 

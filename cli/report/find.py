@@ -15,7 +15,7 @@ _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
 def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
-    """The firmest answer comes first: a case that matches, a change that was read, a measured error, and then guesses."""
+    """The firmest answer comes first: a case that matches, a change that was read, a measured error, a guess."""
     found, measured, blames = lookup.cases, lookup.incompatibilities, causes.blames
     data = {
         "matches": [_match(match) for match in found],
@@ -38,7 +38,10 @@ def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
     else:
         answer = f"No match among {counted(consulted, 'known case')}, and no change that was read explains it."
         blocks = [Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")]
-    closing: list[Line] = [*causes.notes, *([["More: ", command_span("show", found[0].profile.case.id)]] if found else [])]
+    closing: list[Line] = [
+        *causes.notes,
+        *([["More: ", command_span("show", found[0].profile.case.id)]] if found else []),
+    ]
     return Report(answer, [*blocks, Paragraph(closing)] if closing else blocks, data=data)
 
 

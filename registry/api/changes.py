@@ -8,7 +8,7 @@ from typing import Literal
 from repro.registry.api.facts import COMMANDS, EXTRAS, PYTHON_RANGE, REQUIREMENTS, Fact, Key
 from repro.registry.api.package import PackageApi
 from repro.registry.api.signatures import Signature
-from repro.registry.api.surface import ABSENT, Found, Lineage, Presence
+from repro.registry.api.surface import Found, Lineage, Presence
 from repro.registry.api.timelines import Timeline, shortest_name
 from repro.registry.util import some_of
 
@@ -98,27 +98,6 @@ def _signature_changes(old: Signature | None, new: Signature | None) -> Iterator
             yield f"{keyword.name} is {deprecation(keyword.until)}{replaced}"
 
 
-def keyword_timeline(package: PackageApi, function: Timeline, keyword: str) -> Timeline:
-    def taken(version: str, found: Found) -> Found:
-        if found.fact is None:
-            return found._replace(ownerless=True)
-        signature = package.surface(version).signature(found)
-        if signature is None:
-            return Found(Presence.UNKNOWN, why="its parameters cannot be read")
-        if keyword in signature.keywords or keyword in signature.required:
-            old = signature.old_keyword(keyword)
-            fact = Fact("value", old.replacement if old else "", deprecated=old.until if old else None)
-            return Found(Presence.PRESENT, fact=fact, flags=found.flags)
-        if signature.any_keyword:
-            return Found(Presence.HINTED, why="it takes any keyword")
-        if signature.foreign_bases:
-            why = f"it has more fields from {signature.foreign_bases[0]}"
-            return Found(Presence.UNKNOWN, why=why, foreign=signature.foreign_bases)
-        return ABSENT
-
-    return {version: taken(version, found) for version, found in function.items()}
-
-
 def moved_to(package: PackageApi, old: Found, before: str, at: str, name: str) -> str | None:
     """Where the thing that `name` stood for is in the release `at`, if that is clear."""
     if old.key is None:
@@ -134,8 +113,8 @@ def moved_to(package: PackageApi, old: Found, before: str, at: str, name: str) -
     namesakes = [key for key in keys if (found := now.at(key)) and found.kind == old.kind and "dummy_" not in key.owner]
     # A namesake that was there all along is the same thing only if the old one was a deprecated stand-in for it.
     stood_in = old.fact is not None and (old.fact.deprecated is not None or _derives_from_namesake(old, then.lineage))
-    fresh = [key for key in namesakes if stood_in or not then.at(key)]
-    return shortest_name(package, at, fresh[0]) if len(fresh) == 1 else None
+    is_clear = len(namesakes) == 1 and (stood_in or not then.at(namesakes[0]))
+    return shortest_name(package, at, namesakes[0]) if is_clear else None
 
 
 def _derives_from_namesake(old: Found, lineage: Callable[[Key], Lineage]) -> bool:

@@ -1,10 +1,14 @@
 """Which packages import a name from another."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from repro.registry.api.facts import IMPORTS, Key
 from repro.registry.api.package import PackageApi
+
+# A wheel may hold scripts and tests, which nothing that users call imports.
+_TOOL = re.compile(r"[ .](convert_\w+|tests?|examples|scripts)[ .]")
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,9 @@ def importer_of(package: PackageApi, dotted: str, within: str | None = None) -> 
     """`dotted` is a name in a module, or a module. `within` narrows it to one importing module, guarded or not."""
     module, _, leaf = dotted.rpartition(".")
     keys = [key for key in package.named(leaf) if key.leaf == leaf and _source(key) == module]
-    if within:
-        keys = [key for key in keys if key.owner == f"{IMPORTS}{within} {module}"]
+    keys = [
+        key for key in keys if (key.owner == f"{IMPORTS}{within} {module}" if within else not _TOOL.search(key.owner))
+    ]
     imports = [(version, fact.flags) for key in keys for version, fact in package.timeline(key).items()]
     imports = [(version, flags) for version, flags in imports if within or "conditional" not in flags]
     importing = {version for version, _ in imports}

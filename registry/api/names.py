@@ -8,8 +8,9 @@ from itertools import groupby
 
 from packaging.utils import canonicalize_name
 
-from repro.registry.api.changes import ApiChange, changes_in, keyword_timeline, packaging_changes
+from repro.registry.api.changes import ApiChange, changes_in, packaging_changes
 from repro.registry.api.facts import COMMANDS, MODEL_TYPES, Key
+from repro.registry.api.keywords import keyword_timeline
 from repro.registry.api.library import ApiHistory
 from repro.registry.api.package import PackageApi
 from repro.registry.api.surface import Found, Presence
@@ -73,7 +74,7 @@ def name_history(history: ApiHistory, spelling: str) -> NameHistory | None:
     owner, name, timeline = found
     for leaf in filter(None, rest.split(".")):
         name, timeline = _inside(history, owner, name, timeline, leaf)
-    return _history(owner, name, timeline, keyword)
+    return _history(history, owner, name, timeline, keyword)
 
 
 def history_in(history: ApiHistory, package: PackageApi, spelling: str) -> NameHistory:
@@ -81,7 +82,7 @@ def history_in(history: ApiHistory, package: PackageApi, spelling: str) -> NameH
     dotted, keyword = split_name(spelling)
     if canonicalize_name(dotted) == package.name and len(package.modules) == 1:
         [dotted] = package.modules
-    return _history(package, *_dotted(history, package, dotted.replace("-", "_")), keyword)
+    return _history(history, package, *_dotted(history, package, dotted.replace("-", "_")), keyword)
 
 
 def suggested_names(history: ApiHistory, top: str) -> str | None:
@@ -95,9 +96,9 @@ def suggested_names(history: ApiHistory, top: str) -> str | None:
     return f"Did you mean {' or '.join(close[:_SUGGESTED])}?" if close else None
 
 
-def _history(owner: PackageApi, name: str, timeline: Timeline, keyword: str | None) -> NameHistory:
+def _history(history: ApiHistory, owner: PackageApi, name: str, timeline: Timeline, keyword: str | None) -> NameHistory:
     if keyword:
-        name, timeline = _keyword(owner, name, timeline, keyword)
+        name, timeline = _keyword(history, owner, name, timeline, keyword)
     changes = changes_in(owner, name, timeline)
     return _summary(name, owner, timeline, changes if "." in name else [*changes, *packaging_changes(owner)])
 
@@ -168,8 +169,8 @@ def _inside(history: ApiHistory, package: PackageApi, name: str, owner: Timeline
     if _exists(timeline):
         return f"{name}.{leaf}", timeline
     is_callable = any(found.kind in ("function", "class") for found in owner.values())
-    if is_callable and _exists(keyword_timeline(package, owner, leaf)):
-        return _keyword(package, name, owner, leaf)
+    if is_callable and _exists(keyword_timeline(history, package, owner, leaf)):
+        return _keyword(history, package, name, owner, leaf)
     is_open = any(found.presence is Presence.UNDECLARED for found in timeline.values())
     if not is_open and any(not found.presence.certain for found in timeline.values()):
         return f"{name}.{leaf}", timeline
@@ -208,8 +209,10 @@ def _elsewhere(history: ApiHistory, leaf: str) -> Iterator[str]:
                 yield public_name(package, timeline)
 
 
-def _keyword(package: PackageApi, name: str, function: Timeline, keyword: str) -> tuple[str, Timeline]:
-    timeline = keyword_timeline(package, function, keyword)
+def _keyword(
+    history: ApiHistory, package: PackageApi, name: str, function: Timeline, keyword: str
+) -> tuple[str, Timeline]:
+    timeline = keyword_timeline(history, package, function, keyword)
     if all(found.presence is Presence.ABSENT for found in timeline.values()):
         signatures = (package.surface(version).signature(found) for version, found in function.items())
         known = {other for signature in signatures if signature for other in signature.keywords}

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -85,6 +86,14 @@ class PackageApi:
         """Whether it lies between the oldest and the newest release that were looked at."""
         read = [Version(other) for other in self.releases]
         return bool(read) and min(read) <= Version(Version(version).public) <= max(read)
+
+    def days_between(self, older: str, newer: str | None) -> int:
+        """Up to the newest release if `newer` is None. Where the index gave no dates, each release counts as a day."""
+        ends = older, newer or self.versions[-1]
+        first, last = (self.releases[version].date for version in ends)
+        if first and last:
+            return (date.fromisoformat(last) - date.fromisoformat(first)).days
+        return self.versions.index(ends[1]) - self.versions.index(older)
 
     def refused_between(self, older: str, newer: str) -> list[str]:
         refused = (version for version, release in self.releases.items() if release.refused)

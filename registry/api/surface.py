@@ -65,6 +65,11 @@ class Lineage(NamedTuple):
     foreign: Sequence[str]
     """Its other bases. One that cannot be followed is `?`."""
 
+    @property
+    def unread_bases(self) -> tuple[str, ...]:
+        """Those of its other bases that are not Python's own."""
+        return tuple(base for base in self.foreign if base not in _STANDARD_BASES)
+
 
 ABSENT = Found(Presence.ABSENT)
 
@@ -151,7 +156,7 @@ class Surface:
         return replace(parse_signature(fact.parameters or ""), takes=fact.takes, old_keywords=fact.old_keywords)
 
     def _constructor(self, lineage: Lineage) -> Signature | None:
-        foreign = tuple(base for base in lineage.foreign if base not in _STANDARD_BASES)
+        foreign = lineage.unread_bases
         for place, (key, fact) in enumerate(lineage.classes):
             if written := self.at(key.inner("__init__")):
                 return self.signature(written)
@@ -198,7 +203,7 @@ class Surface:
         if any(hasattr(base, leaf) for base in (object, *standard)):
             return Found(Presence.UNKNOWN, why=f"Python's own classes have {leaf} too")
         found = self._undeclared(lineage.classes, leaf)
-        return found._replace(foreign=tuple(base for base in lineage.foreign if base not in _STANDARD_BASES))
+        return found._replace(foreign=lineage.unread_bases)
 
     def _followed(self, declared: Found, key: Key, seen: tuple[Key, ...]) -> Found:
         if declared.fact is None or declared.kind not in ("alias", "maybe"):

@@ -72,8 +72,8 @@ def _inherited(history: ApiHistory, base: str, leaf: str, crossed: int) -> Found
 
 def definition_timeline(package: PackageApi, leaf: str, kind: str) -> Timeline:
     """The class or function that a bare name stands for. Among namesakes, it is the one nearest the package's top."""
-    keys = [key for key in package.keys(leaf) if key.is_name and not key.is_member and not key.is_module]
     stored = package.named(leaf)
+    keys = [key for key in stored if key.leaf == leaf and key.is_name and not key.is_member and not key.is_module]
     defining = [key for key in keys if _is_real(key) and any(fact.startswith(kind) for fact in stored[key].values())]
     if not defining:
         return {}

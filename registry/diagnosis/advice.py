@@ -20,7 +20,8 @@ def advised(blame: Blame, situation: Situation, imported: str | None = None) -> 
     importers = _importers(imported, asker, situation) if imported else []
     yours = f" {situation.versions[package.name]}" if package.name in situation.versions else ""
     if blame.too_new:
-        advice = [f"Your {package.name}{yours} is too old for it: upgrade to {blame.pin}."]
+        too_old = f"Your {package.name}{yours} is too old for it:" if blame.certain else "If yours is older,"
+        advice = [f"{too_old} upgrade to {blame.pin}."]
         advice += [_since(importer) for importer in importers] or ([f"{_who(asker)} asks for it."] if asker else [])
     else:
         advice = [_until(importer, blame) for importer in importers] or [_change_or_hold(asker, blame)]
@@ -36,7 +37,8 @@ def _importers(imported: str, asker: PastedFrame | None, situation: Situation) -
         package = history.providing(asker.module)
         found = package and (importer_of(package, imported, asker.module) or importer_of(package, imported))
         return [found] if found else []
-    importers = [found for package in history.packages() if (found := importer_of(package, imported))]
+    others = [package for package in history.packages() if package is not history.providing(imported)]
+    importers = [found for package in others if (found := importer_of(package, imported))]
     # Of a package whose version is known, only that release matters.
     importers = [
         item for item in importers if set(situation.stated(item.package) or item.versions) & set(item.versions)
@@ -79,16 +81,15 @@ def for_override(blame: Blame, situation: Situation, override: Suspect | str) ->
     """`override` is the method that no longer fits, or only its name if its package was not read."""
     if isinstance(override, str):
         return replace(blame, advice=[f"{override} overrides it: give it the new parameters, or hold {blame.pin}."])
-    name = override.package.name
+    name, method = override.package.name, override.name.split(".", 1)[1].partition("(")[0]
     stated = situation.stated(override.package)
     failing = [found for found in failing_stretches(override.fits) if not stated or set(stated) & set(found.versions)]
-    if failing and (fixed := failing[0].works_again):
-        remedy = f"fits from {name} {fixed}: upgrade {name}, or hold {blame.pin}"
+    last = [version for version in failing[0].versions if override.fits[version] is Fit.FAILS][-1] if failing else None
+    if last is None or last == override.package.versions[-1]:
+        advice = f"{name}'s {method} overrides it, and no later release of {name} is known to fit: hold {blame.pin}."
     else:
-        remedy = f"does not fit that, and no later release of {name} is known to: hold {blame.pin}"
-    return replace(
-        blame, advice=[f"{name}'s {override.name.split('.', 1)[1].partition('(')[0]} overrides it, and {remedy}."]
-    )
+        advice = f"{name}'s {method} overrode it in that form up to {last}: upgrade {name}, or hold {blame.pin}."
+    return replace(blame, advice=[advice])
 
 
 def for_subclass(blame: Blame, situation: Situation, subclass: str, timeline: Timeline) -> Blame:

@@ -1,21 +1,22 @@
 """Errors that say that a call does not fit its function: a keyword, the number of arguments, or a missing one."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
-from repro.registry.api.changes import keyword_timeline
+from repro.registry.api.keywords import keyword_timeline
 from repro.registry.api.signatures import Signature
 from repro.registry.api.surface import ABSENT, Found, Presence
-from repro.registry.api.timelines import Timeline, member_timeline, name_timeline, public_name
+from repro.registry.api.timelines import Timeline, member_timeline
 from repro.registry.diagnosis.advice import advised, for_override
 from repro.registry.diagnosis.classes import (
     Definition,
+    among_namesakes,
+    class_named,
     definitions_named,
     foreign_bases,
     is_particular,
     likely_bases,
-    narrowed,
 )
 from repro.registry.diagnosis.complaints import Complaint
 from repro.registry.diagnosis.explanations import Blame, Suspect, explain, one_of
@@ -29,11 +30,12 @@ def misfit_call(complaint: Complaint, situation: Situation) -> list[Blame]:
     if "<" in complaint.owner:  # A function within a function.
         return []
     *outer, function = complaint.owner.split(".")
+    function = situation.spelt(function, ["__init__"])
     if not outer:
         return _without_class(function, complaint, situation)
     if classes := definitions_named(situation, outer[-1], "class"):
         asked = max(function, complaint.name, key=is_particular)
-        return one_of(_of_class(item, function, complaint, situation) for item in narrowed(classes, situation, asked))
+        return among_namesakes(classes, situation, asked, lambda item: _of_class(item, function, complaint, situation))
     bases = likely_bases(situation, outer[-1], function)
     return one_of(_of_subclass(base, function, complaint, situation, outer[-1]) for base in bases)
 
@@ -86,7 +88,7 @@ def _left_by_loader(model: Definition, complaint: Complaint, situation: Situatio
     if complaint.subject != "keyword" or not loads:
         return []
     loader = _method(model, "from_pretrained", situation)
-    taken = keyword_timeline(loader.package, loader.timeline, complaint.name)
+    taken = keyword_timeline(situation.history, loader.package, loader.timeline, complaint.name)
     timeline = {version: ABSENT if found.presence is Presence.HINTED else found for version, found in taken.items()}
     blames = explain(_keyword_suspect(loader, complaint.name, timeline), situation)
     return [replace(advised(blame, situation), certain=blame.certain and bool(situation.frames)) for blame in blames]
@@ -122,22 +124,21 @@ def _taking(method: str, keyword: str, situation: Situation) -> Iterator[Definit
     """The classes whose method has had that keyword. None if there are many."""
     named = re.compile(rf'[",]{re.escape(keyword)}[=,"]')
     holders = [
-        (package, key.holder)
+        key.holder.dotted
         for package in situation.history.packages()
         for leaf in ([method, keyword] if method == "__init__" else [method])
         for key, stored in package.named(leaf).items()
         if key.is_member
         and (leaf == keyword or any(keyword in fact and named.search(fact) for fact in stored.values()))
     ]
-    for package, holder in dict.fromkeys(holders) if len(set(holders)) <= _MOST_CANDIDATES else ():
-        timeline = name_timeline(situation.history, package, holder.dotted)
-        if any(found.key for found in timeline.values()):
-            yield Definition(package, public_name(package, timeline), timeline)
+    for holder in dict.fromkeys(holders) if len(set(holders)) <= _MOST_CANDIDATES else ():
+        yield from class_named(situation, holder)
 
 
 def _method(owner: Definition, method: str, situation: Situation) -> Definition:
     if method == "__init__":
         return owner
+    method = situation.spelt(method, {key.leaf for key in owner.package.named(method) if key.is_member})
     timeline = member_timeline(situation.history, owner.package, owner.timeline, method)
     return Definition(owner.package, f"{owner.name}.{method}", timeline)
 
@@ -151,8 +152,8 @@ def _suspect(function: Definition, complaint: Complaint, situation: Situation, e
     """Without `exactly`, a release counts as failing even if its message would give other numbers."""
     package, called = function.package, _called(function)
     if complaint.subject == "keyword":
-        keyword = _as_spelt(function, complaint.name)
-        timeline = _with_inherited_fields(keyword_timeline(package, function.timeline, keyword), keyword, situation)
+        keyword = situation.spelt(complaint.name, _keywords_of(function))
+        timeline = keyword_timeline(situation.history, package, function.timeline, keyword)
         return _keyword_suspect(function, keyword, timeline)
     fits = {
         version: _fit(package.surface(version).signature(found), complaint, exactly) if found.fact else _unfit(found)
@@ -191,23 +192,6 @@ def _keyword_suspect(function: Definition, keyword: str, timeline: Timeline) -> 
     return Suspect(function.package, f"{function.name}({keyword})", words, fits, timeline)
 
 
-def _as_spelt(function: Definition, keyword: str) -> str:
+def _keywords_of(function: Definition) -> set[str]:
     signatures = (function.package.surface(version).signature(found) for version, found in function.timeline.items())
-    known = {name for signature in signatures if signature for name in signature.keywords}
-    return keyword if keyword in known else next((name for name in known if name.lower() == keyword.lower()), keyword)
-
-
-def _with_inherited_fields(timeline: Timeline, keyword: str, situation: Situation) -> Mapping[str, Found]:
-    """A dataclass lacks a field for certain if no release of its bases in other packages has it."""
-
-    def never_in(base: str) -> bool:
-        package = situation.history.providing(base)
-        if package is None:
-            return False
-        taken = keyword_timeline(package, name_timeline(situation.history, package, base), keyword).values()
-        return all(found.presence is Presence.ABSENT for found in taken)
-
-    lacking = {base for base in {base for found in timeline.values() for base in found.foreign} if never_in(base)}
-    return {
-        v: ABSENT if found.foreign and lacking.issuperset(found.foreign) else found for v, found in timeline.items()
-    }
+    return {name for signature in signatures if signature for name in signature.keywords}

@@ -2,11 +2,13 @@
 
 import builtins
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from repro.registry.api.package import PackageApi
 from repro.registry.api.timelines import Timeline, definition_timeline, name_timeline, public_name
+from repro.registry.diagnosis.explanations import Blame, one_of
 from repro.registry.diagnosis.situation import Situation
 
 # People name a subclass after its base.
@@ -16,6 +18,7 @@ _USUAL_BASES = {
     r".+TokenizerFast": "transformers.PreTrainedTokenizerFast",
     r".+(For[A-Z]\w+|Model)": "transformers.PreTrainedModel",
 }
+_FEW_CLASSES = 4
 _NOT_SUBCLASSES = {
     *map(str.lower, vars(builtins)),
     "nonetype",
@@ -40,7 +43,8 @@ def definitions_named(situation: Situation, spelling: str, kind: str) -> list[De
         packages = list(filter(None, [history.providing(spelling)]))
     else:
         packages = history.packages()
-    timelines = ((package, definition_timeline(package, leaf, kind)) for package in packages)
+    spellings = ((package, situation.spelt(leaf, {key.leaf for key in package.named(leaf)})) for package in packages)
+    timelines = ((package, definition_timeline(package, name, kind)) for package, name in spellings)
     found = [
         Definition(package, public_name(package, timeline), timeline)
         for package, timeline in timelines
@@ -49,22 +53,24 @@ def definitions_named(situation: Situation, spelling: str, kind: str) -> list[De
     return [item for item in found if "._" not in item.name.rpartition(".")[0]] or found
 
 
-def narrowed(found: Sequence[Definition], situation: Situation, asked: str) -> Sequence[Definition]:
-    """Of namesakes in several packages, those that the traceback or the environment points to.
+def among_namesakes(
+    found: Sequence[Definition], situation: Situation, asked: str, account: Callable[[Definition], list[Blame]]
+) -> list[Blame]:
+    """The account of the class that the traceback or the versions point to, or else the one on which all agree.
 
-    All are left if what is `asked` of them is too particular to be a coincidence, and otherwise none.
+    That is only a guess, unless what is `asked` of the class is too particular to be a coincidence.
     """
-    if len(found) < 2:
-        return found
     tops = {frame.top for frame in situation.frames}
     in_traceback = [item for item in found if tops & item.package.modules]
     installed = [item for item in found if item.package.name in situation.versions]
-    for candidates in (in_traceback, installed if len(situation.versions) > len(found) else []):
-        if len(candidates) == 1 and not is_particular(asked):
-            return candidates
-    if not is_particular(asked):
+    pointed_to = (found, in_traceback, installed if len(situation.versions) > len(found) else [])
+    likeliest = next((items[0] for items in pointed_to if len(items) == 1), None)
+    if likeliest and (len(found) == 1 or not is_particular(asked)):
+        return account(likeliest)
+    accounts = [*filter(None, map(account, found))]
+    if accounts and not one_of(accounts):
         situation.notes.append(f"The name is ambiguous: it may mean {' or '.join(item.name for item in found)}.")
-    return found if is_particular(asked) else []
+    return [replace(blame, certain=blame.certain and is_particular(asked)) for blame in one_of(accounts)]
 
 
 def is_particular(name: str) -> bool:
@@ -82,12 +88,25 @@ def likely_bases(situation: Situation, spelling: str, member: str) -> Iterator[D
         holders = {key.holder.dotted for key in methods if key.is_member and key.module == frame.module}
         names = list(holders) if len(holders) == 1 else names
     if not names and member.strip("_").count("_") > 1:
-        names = list(_USUAL_BASES.values())
-    for name in names:
-        if (package := history.providing(name)) and any(
-            (timeline := name_timeline(history, package, name))[v].key for v in package.versions
-        ):
-            yield Definition(package, public_name(package, timeline), timeline)
+        names = [*_USUAL_BASES.values(), *_few_classes_with(situation, member)]
+    for name in dict.fromkeys(names):
+        yield from class_named(situation, name)
+
+
+def _few_classes_with(situation: Situation, member: str) -> list[str]:
+    keys = (key for package in situation.history.packages() for key in package.named(member))
+    holders = [key.holder.dotted for key in keys if key.is_member and key.leaf == member]
+    return holders if len(holders) <= _FEW_CLASSES else []
+
+
+def class_named(situation: Situation, dotted: str) -> Iterator[Definition]:
+    """Nothing if no release that was read has it."""
+    if package := situation.history.providing(dotted):
+        timeline = name_timeline(situation.history, package, dotted)
+        if any(found.key for found in timeline.values()):
+            public = public_name(package, timeline)
+            was_renamed = public.rpartition(".")[2] != dotted.rpartition(".")[2]
+            yield Definition(package, dotted if was_renamed else public, timeline)
 
 
 def foreign_bases(situation: Situation, subclass: Definition) -> Iterator[Definition]:
@@ -95,7 +114,4 @@ def foreign_bases(situation: Situation, subclass: Definition) -> Iterator[Defini
     package = subclass.package
     keys = ((version, found.key) for version, found in subclass.timeline.items() if found.key and found.kind == "class")
     for base in dict.fromkeys(base for version, key in keys for base in package.surface(version).lineage(key).foreign):
-        if other := situation.history.providing(base):
-            timeline = name_timeline(situation.history, other, base)
-            if any(found.key for found in timeline.values()):
-                yield Definition(other, public_name(other, timeline), timeline)
+        yield from class_named(situation, base)

@@ -17,7 +17,17 @@ _BROKEN_NAME = re.compile(r"(?<=[\s(]')[\w.]{1,200}(?:\n[\w.]{1,200})+(?=')")
 _EXCEPTION = re.compile(r"(?i)\b(\w{0,60}(?:error|exception)) ?: ")
 
 Subject = Literal[
-    "import", "module", "attribute", "command", "extra", "model type", "key", "keyword", "count", "required"
+    "import",
+    "module",
+    "attribute",
+    "command",
+    "extra",
+    "model type",
+    "own model type",
+    "key",
+    "keyword",
+    "count",
+    "required",
 ]
 
 
@@ -31,6 +41,8 @@ class Complaint:
     takes: tuple[int, int] | None = None
     """For a count, the fewest and the most arguments that the function takes."""
     position: int = 0
+    location: str = ""
+    """The file of the module, where the error gives it."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +61,14 @@ def _pattern(words: str) -> re.Pattern[str]:
 
 
 _WORDINGS: list[tuple[Subject, str]] = [
-    ("import", r"cannot import name NAME from (?!partially)OWNER"),
+    ("import", r"cannot import name NAME from (?!partially)OWNER(?: \((?P<location>[^()]{1,300})\))?"),
     ("module", r"no module named NAME"),
     ("attribute", r"(?<!initialized\s)\b(?:module|type object) OWNER has no attribute NAME"),
     ("attribute", r"OWNER object has no attribute NAME"),
     ("attribute", r"(?:error:|^) OWNER has no attribute NAME"),
     ("attribute", r"error: no OWNER attribute NAME"),
     ("attribute", r"\b(?P<owner>np|numpy)\.(?P<name>\w{1,80})' was removed in the numpy"),
+    ("attribute", r"NAME was removed from the OWNER class"),
     ("keyword", r"OWNER\(\) got an unexpected keyword argument NAME"),
     (
         "count",
@@ -64,6 +77,7 @@ _WORDINGS: list[tuple[Subject, str]] = [
     ),
     ("required", r"OWNER\(\) missing \d{1,3} required (?:positional|keyword-only) arguments?: NAME"),
     ("model type", r"has model type WORD but transformers does not recognize"),
+    ("own model type", r"WORD is already used by a transformers config"),
     ("key", r"keyerror: WORD"),
     ("command", r"WORD: (?:command )?not found(?!\w|: \w)"),
     ("command", r"command not found: WORD"),
@@ -80,7 +94,9 @@ _WORDINGS: list[tuple[Subject, str]] = [
 _PATTERNS = [(subject, _pattern(words)) for subject, words in _WORDINGS]
 # A pattern is tried only near one of these, because most start with a name and would be tried at every word.
 _LANDMARK = re.compile(
-    r"(?i)import\s*name|module\s*named|attribute|removed\s*in|argument|model\s*type|keyerror|not\s*found|recognized|such\s*file|spawn|extra"
+    r"(?i)import\s*name|module\s*named|attribute|removed\s*(?:in|from)|argument|model\s*type|keyerror"
+    r"|not\s*found|recognized|such\s*file|spawn|extra"
+    r"|already\s*used"
 )
 _REACH = 700
 
@@ -111,7 +127,8 @@ def _complaints_near(window: str, offset: int, landmark: int) -> Iterator[Compla
                 parts = found.groupdict()
                 most = parts.get("most")
                 takes = (int(parts.get("fewest") or most), int(most)) if most else None
-                yield Complaint(subject, parts["name"], parts.get("owner") or "", takes, offset + found.start())
+                owner, location = parts.get("owner") or "", parts.get("location") or ""
+                yield Complaint(subject, parts["name"], owner, takes, offset + found.start(), location)
 
 
 def _is_warning(text: str, position: int) -> bool:

@@ -9,7 +9,7 @@ from repro.registry.diagnosis.calls import misfit_call
 from repro.registry.diagnosis.complaints import Complaint, Subject, complaints_in, last_raised, tidied
 from repro.registry.diagnosis.explanations import Blame
 from repro.registry.diagnosis.frames import frames_before
-from repro.registry.diagnosis.missing import missing_attribute, missing_entry, missing_name
+from repro.registry.diagnosis.missing import missing_attribute, missing_entry, missing_name, taken_model_type
 from repro.registry.diagnosis.raised import new_message
 from repro.registry.diagnosis.situation import Situation
 from repro.registry.errors import InputError
@@ -23,6 +23,7 @@ _EXPLAINERS: Mapping[Subject, Callable[[Complaint, Situation], list[Blame]]] = {
     "extra": missing_entry,
     "model type": missing_entry,
     "key": missing_entry,
+    "own model type": taken_model_type,
     "keyword": misfit_call,
     "count": misfit_call,
     "required": misfit_call,
@@ -55,7 +56,7 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
     text = tidied(text)
     in_paths = {f"3.{minor}" for minor in _PYTHON_IN_PATH.findall(text)}
     python = in_paths.pop() if len(in_paths) == 1 else next((e.python for e in (environment, pasted) if e), None)
-    situation = Situation(history, versions, python)
+    situation = Situation(history, versions, python, text)
     complaints, raised = complaints_in(text), last_raised(text)
 
     blames: list[Blame] = []

@@ -44,7 +44,7 @@ class Suspect:
 
 
 def explain(suspect: Suspect, situation: Situation) -> list[Blame]:
-    """The likeliest first: without a stated version, that is the latest."""
+    """The likeliest first. Without a stated version, that is the break that lasted longest, as most people met it."""
     package = suspect.package
     stretches = [found for found in failing_stretches(suspect.fits) if found.worked or found.works_again]
     if stated := situation.stated(package):
@@ -58,6 +58,7 @@ def explain(suspect: Suspect, situation: Situation) -> list[Blame]:
     elif len(stretches) > 1:
         plausible = situation.plausible(package)
         stretches = [found for found in stretches if plausible.intersection(found.versions)] or stretches
+    stretches.sort(key=lambda found: (not found.worked, -package.days_between(found.versions[0], found.works_again)))
     blames = [blame for found in stretches for blame in _ends(suspect, found)]
     return blames if len(stretches) == 1 else [replace(blame, certain=False) for blame in blames]
 
@@ -72,7 +73,10 @@ def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:
         verb = "brought back" if failing.worked else "added"
         change = ApiChange(package.name, suspect.name, kind, at, failing.versions[-1], suspect.mended)
         sentence = f"{package.name} {suspect.mended or f'{verb} {suspect.words}'} in {at}"
-        yield Blame(change, sentence, True, pin_for(package, suspect.fits, at))
+        # Compiled code often has a name before its stub does.
+        is_by_stub = at in suspect.timeline and "stub" in suspect.timeline[at].flags
+        sentence += ", according to its stubs" if is_by_stub else ""
+        yield Blame(change, sentence, True, pin_for(package, suspect.fits, at), certain=not is_by_stub)
 
 
 def _start(suspect: Suspect, worked: str, at: str) -> tuple[ApiChange, str] | None:

@@ -1,6 +1,8 @@
 """Errors that say that something is missing: a name, a module, an attribute, a command, an extra or a model type."""
 
+import re
 from dataclasses import replace
+from functools import partial
 
 from packaging.utils import canonicalize_name
 
@@ -9,10 +11,10 @@ from repro.registry.api.package import PackageApi
 from repro.registry.api.surface import Presence
 from repro.registry.api.timelines import Timeline, key_timeline, member_timeline, module_timeline, name_timeline
 from repro.registry.diagnosis.advice import advised, for_subclass
-from repro.registry.diagnosis.classes import Definition, definitions_named, foreign_bases, likely_bases, narrowed
+from repro.registry.diagnosis.classes import Definition, among_namesakes, definitions_named, foreign_bases, likely_bases
 from repro.registry.diagnosis.complaints import Complaint
 from repro.registry.diagnosis.explanations import Blame, Suspect, explain, one_of
-from repro.registry.diagnosis.fits import fit_of
+from repro.registry.diagnosis.fits import Fit, fit_of
 from repro.registry.diagnosis.situation import Situation
 
 _NICKNAMES = {"np": "numpy"}
@@ -25,7 +27,13 @@ def missing_name(complaint: Complaint, situation: Situation) -> list[Blame]:
     package = history.providing(dotted)
     if package is None or "." not in dotted:
         return []
-    dotted = _as_spelt(package, dotted)
+    if _is_impostor(complaint):
+        situation.notes.append(
+            f"Python found {complaint.owner} at {complaint.location}, which is not how {package.name} installs it."
+            " A file or folder of that name may hide the package, or its installation may be broken."
+        )
+        return []
+    dotted = _as_spelt(package, dotted, situation)
     if complaint.subject == "module":
         words, timeline = f"the module {dotted}", module_timeline(package, dotted)
     else:
@@ -42,23 +50,34 @@ def missing_name(complaint: Complaint, situation: Situation) -> list[Blame]:
     return [advised(blame, situation, imported=dotted) for blame in blames]
 
 
+def _is_impostor(complaint: Complaint) -> bool:
+    """A folder without code has no location, and a package with submodules is no single file."""
+    top, location = complaint.owner.lower(), "".join(complaint.location.lower().split())
+    is_one_file = re.search(rf"(?:^|[/\\]){re.escape(top)}\.py$", location) and "-packages" not in location
+    return "." not in top and (location == "unknownlocation" or bool(is_one_file))
+
+
 def missing_attribute(complaint: Complaint, situation: Situation) -> list[Blame]:
     history, owner = situation.history, _NICKNAMES.get(complaint.owner, complaint.owner)
     package = history.providing(owner)
-    if package and any(found.key for found in module_timeline(package, _as_spelt(package, owner)).values()):
+    if package and any(found.key for found in module_timeline(package, _as_spelt(package, owner, situation)).values()):
         return missing_name(complaint, situation)
     if classes := definitions_named(situation, owner, "class"):
-        classes = list(narrowed(classes, situation, complaint.name))
-        found = one_of(_member_of(item, complaint.name, situation) for item in classes)
-        bases = (base for item in classes for base in foreign_bases(situation, item))
-        return found or one_of(_member_of(base, complaint.name, situation) for base in bases)
+        return among_namesakes(
+            classes, situation, complaint.name, partial(_own_or_inherited, complaint.name, situation)
+        )
     guessed = likely_bases(situation, owner, complaint.name)
     return one_of(_member_of(base, complaint.name, situation, subclass=owner) for base in guessed)
 
 
+def _own_or_inherited(member: str, situation: Situation, owner: Definition) -> list[Blame]:
+    inherited = (_member_of(base, member, situation) for base in foreign_bases(situation, owner))
+    return _member_of(owner, member, situation) or one_of(inherited)
+
+
 def _member_of(owner: Definition, member: str, situation: Situation, subclass: str | None = None) -> list[Blame]:
     package = owner.package
-    member = next((key.leaf for key in package.keys(member) if key.is_member), member)
+    member = situation.spelt(member, {key.leaf for key in package.named(member) if key.is_member})
     timeline = dict(member_timeline(situation.history, package, owner.timeline, member))
     timeline |= _before_the_class(owner, member, timeline, situation)
     words = f"{owner.name.rpartition('.')[2]}.{member}"
@@ -69,8 +88,13 @@ def _member_of(owner: Definition, member: str, situation: Situation, subclass: s
             # A release does not ask for what it removed or has yet to add.
             if blame.too_new and is_set_on_instances:
                 blames.append(for_subclass(blame, situation, subclass or "The object", timeline))
+        elif blame.too_new and is_set_on_instances and not situation.frames and not situation.stated(package):
+            # Nothing shows whether old code lacks it, or new code misses it on an object that old code made.
+            upgrade = advised(replace(blame, certain=False), situation)
+            otherwise = "If it is not, the object was probably made by code, or saved by a release, from before then."
+            blames.append(replace(upgrade, advice=[*upgrade.advice, otherwise]))
         else:
-            blames.append(replace(advised(blame, situation), certain=blame.certain and not subclass))
+            blames.append(advised(replace(blame, certain=blame.certain and not subclass), situation))
     return blames
 
 
@@ -108,6 +132,18 @@ def missing_entry(complaint: Complaint, situation: Situation) -> list[Blame]:
     return [replace(blame, certain=False) for blame in found] if is_guess else found
 
 
+def taken_model_type(complaint: Complaint, situation: Situation) -> list[Blame]:
+    """Other code registers a model type under a name that transformers has come to use itself."""
+    package, name = situation.history.package("transformers"), complaint.name.lower()
+    taken = package.timeline(Key(name, MODEL_TYPES))
+    fits = {version: Fit.FAILS if version in taken else Fit.WORKS for version in package.versions}
+    blames = explain(
+        Suspect(package, name, f"the model type {name}", fits, broke=f"added the model type {name}"), situation
+    )
+    advice = "Upgrade the code that registers its own {}, or hold {}."
+    return [replace(blame, advice=[advice.format(name, blame.pin)]) for blame in blames if not blame.too_new]
+
+
 def _entry(package: PackageApi, key: Key, words: str, situation: Situation) -> list[Blame]:
     key = next((other for other in package.named(key.leaf) if other.owner == key.owner), key)
     if not package.timeline(key):
@@ -120,10 +156,10 @@ def _suspect(package: PackageApi, name: str, words: str, timeline: Timeline) -> 
     return Suspect(package, name, words, {version: fit_of(found) for version, found in timeline.items()}, timeline)
 
 
-def _as_spelt(package: PackageApi, dotted: str) -> str:
-    """With the case that the package uses, if it was lost."""
-    spelt: list[str] = []
-    for part in dotted.split("."):
-        here = [key.leaf for key in package.named(part) if key.is_name and key.owner.rstrip("/") == ".".join(spelt)]
-        spelt.append(part if part in here or not here else here[0])
-    return ".".join(spelt)
+def _as_spelt(package: PackageApi, dotted: str, situation: Situation) -> str:
+    top, *parts = dotted.split(".")
+    spelt = next((module for module in sorted(package.modules) if module.lower() == top.lower()), top)
+    for part in parts:
+        here = [key.leaf for key in package.named(part) if key.is_name and key.owner.rstrip("/") == spelt]
+        spelt += f".{situation.spelt(part, here)}"
+    return spelt

@@ -31,7 +31,7 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
     fits = {version: Fit.FAILS if version in raising else Fit.WORKS for version in package.versions}
     stated = situation.stated(package)
     stretches = [found for found in failing_stretches(fits) if not stated or set(stated) & set(found.versions)]
-    if not stretches:
+    if not stretches or len(raising) == len(package.versions):
         return []
     failing, at = stretches[-1], stretches[-1].versions[0]
     places = [key for key, timeline in same.items() if at in timeline]

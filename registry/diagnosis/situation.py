@@ -1,6 +1,7 @@
 """What is known of the installation in which an error happened."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from repro.registry.api.facts import PYTHON_RANGE, Key
@@ -17,6 +18,7 @@ class Situation:
     history: ApiHistory
     versions: Mapping[str, str]
     python: str | None = None
+    text: str = ""
     frames: Sequence[PastedFrame] = ()
     notes: list[str] = field(default_factory=list)
     """What the user should hear although, or why, no change is blamed."""
@@ -24,6 +26,13 @@ class Situation:
     @property
     def last_frame(self) -> PastedFrame | None:
         return self.frames[-1] if self.frames else None
+
+    def spelt(self, pasted: str, known: Collection[str]) -> str:
+        """The known name in its own case, if the text lost that. Otherwise a wrong case is the user's own mistake."""
+        is_recased = not re.search(r"[a-z]{2}\s+[a-z]{2}", self.text)
+        has_lost_case = is_recased or ((pasted.islower() or pasted.isupper()) and "Error" not in self.text)
+        others = (name for name in known if has_lost_case and name.lower() == pasted.lower())
+        return pasted if pasted in known else min(others, default=pasted)
 
     def ends_in(self, package: PackageApi) -> bool:
         return self.last_frame is not None and self.last_frame.top in package.modules

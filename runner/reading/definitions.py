@@ -25,6 +25,7 @@ from repro.runner.reading.syntax import (
 )
 
 _POPPED = re.compile(r"""kw(?:args|ds)?\.(?:pop|get)\(\s*["'](\w+)["']""")
+_POPPED_IN_LOOP = re.compile(r"for \w+ in [(\[{]([^)\]}]{1,1000})[)\]}]:\s[^\n]{0,100}kwargs\.pop\(\w")
 _TESTED = re.compile(r"""["'](\w+)["'] in \w*kwargs\b""")
 _HANDED_ON = re.compile(r"(?<![\w.])(\w+)\([^()*]{0,200}\bkwargs\b")
 _SETTERS = {"register_buffer": 0, "register_parameter": 0, "add_module": 0, "register_module": 0, "setattr": 1}
@@ -32,6 +33,7 @@ _SETS_BY_NAME = re.compile(
     r"""setattr_*\(\s*(?:self|cls),\s*+(?!["'])|(?:self\.__dict__|vars\(self\))(?:\.update|\[| =)"""
 )
 _MAKES_INSTANCES = re.compile(r"__(init|post_init|new|init_subclass)__|_?register_.*")
+_NOT_PATCHED = ("", "self", "cls")
 _PROPERTIES = re.compile(r"(?i).*property|setter|getter|deleter")
 # They turn a function into an object that is called in another way.
 _REPLACING = {"command", "group", "callback", "fixture", "custom_op", "triton_op", "jit", "autotune", "register"}
@@ -103,6 +105,7 @@ class Definitions:
         if key.is_member and "staticmethod" not in decorators:
             self._attributes.setdefault(key.owner, set()).update(_set_on_instances(node, body))
         for statement, place in body:
+            self._source.late_patches += _patches(statement, node)
             if warning := deprecations.warning_in(statement):
                 if deprecations.deprecates_owner(warning[1], place, subject):
                     deprecated = deprecations.announced(warning[0])
@@ -144,7 +147,11 @@ class Definitions:
         text = self.text_of(node) if node.args.kwarg or wraps else ""
         helpers = {name for name in _HANDED_ON.findall(text) if name in self._functions} if wraps else ()
         text = "\n".join([text, *(self.text_of(self._functions[name]) for name in helpers)])
-        return {*_POPPED.findall(text), *(_TESTED.findall(text) if " in kwargs" in text or "_kwargs:" in text else ())}
+        looped = {word for words in _POPPED_IN_LOOP.findall(text) for word in re.findall(r"[\"'](\w+)", words)}
+        tested = _TESTED.findall(text) if " in kwargs" in text or "_kwargs:" in text else ()
+        wrappers = [inner for inner in ast.walk(node) if isinstance(inner, Function)][1:] if wraps else []
+        added = (argument.arg for inner in wrappers if inner.args.kwarg for argument in inner.args.kwonlyargs)
+        return {*_POPPED.findall(text), *looped, *tested, *added}
 
     def _class(self, node: ast.ClassDef, key: Key) -> Fact:
         members: dict[str, Fact] = {}
@@ -211,7 +218,10 @@ class Definitions:
         making = (method for name, method in methods.items() if _MAKES_INSTANCES.fullmatch(name))
         metaclass = called_name(next((given.value for given in node.keywords if given.arg == "metaclass"), None))
         if metaclass not in ("", "ABCMeta") or any(_SETS_BY_NAME.search(self.text_of(method)) for method in making):
-            return fact._replace(dynamic="sets")
+            # The names are most likely in a table of its own.
+            keys = (string(key) for table in ast.walk(node) if isinstance(table, ast.Dict) for key in table.keys)
+            patterns |= {key for key in keys if key and key.isidentifier() and key not in members}
+            return Fact("class", dynamic="sets", serves=tuple(sorted(patterns)))
         return fact
 
 
@@ -252,6 +262,18 @@ def _deprecated_fields(post_init: Function, fields: Mapping[str, Fact]) -> Itera
     for statement, place in statements(post_init.body):
         if warning := deprecations.warning_in(statement):
             yield from deprecations.deprecated_keywords(*warning, place, fields)
+
+
+def _patches(statement: ast.stmt, function: Function) -> list[tuple[str, str]]:
+    """The attributes that it sets on other things than its own instance, each after its owner."""
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if isinstance(call, ast.Call) and dotted(call.func) == "setattr" and len(call.args) == 3:
+        owner, name = dotted(call.args[0]), string(call.args[1])
+        is_foreign = owner not in _NOT_PATCHED
+        return [(owner, leaf) for leaf in ([name] if name else names_in(function))] if is_foreign else []
+    targets = (target for target in assigned(statement) if isinstance(target, ast.Attribute))
+    patches = ((dotted(target.value), target.attr) for target in targets)
+    return [(owner, leaf) for owner, leaf in patches if owner not in _NOT_PATCHED]
 
 
 def _set_on_instances(method: Function, body: Statements) -> Iterator[str]:

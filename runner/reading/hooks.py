@@ -27,17 +27,18 @@ class Served(NamedTuple):
     anything: bool
 
 
-def served_by(hook: Function, tables: Tables) -> Served:
+def served_by(hook: Function, tables: Tables, body_around: Sequence[ast.stmt] = ()) -> Served:
     """It can answer anything, unless each `return` depends on a comparison of the name with strings in the source."""
     arguments = [*hook.args.posonlyargs, *hook.args.args]
     if not arguments:
         return Served(set(), set(), True)
-    reader = _Hook(arguments[-1].arg, tables)
+    reader = _Hook(arguments[-1].arg, tables, _loops_in(body_around))
     body = list(statements(hook.body))
     for node, _ in body:
         reader.note_assignment(node)
     names: set[str] = set()
     patterns: set[str] = set()
+    anything = False
     # After `if name not in TABLE: raise`, the rest of the hook is about the table.
     survived = [_negated(node.test) for node in hook.body if isinstance(node, ast.If) and _raises(node.body)]
     for node, place in body:
@@ -45,13 +46,14 @@ def served_by(hook: Function, tables: Tables) -> Served:
             answers = (reader.admitted(test) for test in (*reversed(place.tests), *survived))
             served = next(filter(None, answers), None) or (node.value and reader.looked_up(node.value))
             if not served:
-                return Served(names, patterns | set(names_in(hook)), True)
+                anything, patterns = True, patterns | set(names_in(hook))
+                continue
             # A second condition may hold the answer back.
             (names if len([test for test in place.tests if not _is_negated(test)]) <= 1 else patterns).update(
                 served.names
             )
             patterns |= served.patterns
-    return Served(names, patterns - names, False)
+    return Served(names, patterns - names, anything)
 
 
 def _raises(body: Sequence[ast.stmt]) -> bool:
@@ -73,9 +75,10 @@ def _is_pythons_own(value: ast.expr | None) -> bool:
 
 
 class _Hook:
-    def __init__(self, parameter: str, tables: Tables) -> None:
+    def __init__(self, parameter: str, tables: Tables, loops: Tables) -> None:
         self._parameter = parameter
         self._tables = tables
+        self._loops = loops
         self._derived: set[str] = set()
         """Variables that hold a part of the name."""
         self._found_in: dict[str, Served] = {}
@@ -145,12 +148,17 @@ class _Hook:
         return Served(names, hints, False)
 
     def _hinted(self, value: ast.expr) -> set[str]:
-        """For a table that is built from strings in the source."""
-        if not any(isinstance(node, ast.comprehension) for node in ast.walk(value)):
-            return set()
-        sources = [node.iter for node in ast.walk(value) if isinstance(node, ast.comprehension)]
-        sources += [table for node in sources for table in self._tables.get(dotted(node).partition(".")[0], ())]
-        return {name for source in sources for name in names_in(source)}
+        """For a table that is built from strings in the source, by a comprehension or a loop."""
+        loops = [node.iter for node in ast.walk(value) if isinstance(node, ast.comprehension)]
+        sources = loops or self._loops.get(dotted(value), [])
+        return {name for source in sources for name in names_in(self._assigned_before(source))}
+
+    def _assigned_before(self, source: ast.expr) -> ast.expr:
+        """With what its variable was given until there. The variable may be used again later, for another table."""
+        variable = dotted(source.func if isinstance(source, ast.Call) else source).partition(".")[0]
+        earlier = [value for value in self._tables.get(variable, ()) if value.lineno < source.lineno]
+        lists = [place for place, value in enumerate(earlier) if isinstance(value, ast.List)]
+        return ast.Tuple([source, *earlier[max(lists, default=0) :]])
 
 
 def _listed(value: ast.expr) -> set[str] | None:
@@ -164,6 +172,16 @@ def _listed(value: ast.expr) -> set[str] | None:
     items = value.keys if isinstance(value, ast.Dict) else getattr(value, "elts", [value])
     strings = [string(item) for item in items]
     return None if None in strings else {text for text in strings if text}
+
+
+def _loops_in(body: Sequence[ast.stmt]) -> Tables:
+    """By variable, what the loops outside any definition run over."""
+    loops: dict[str, list[ast.expr]] = {}
+    for statement in body:
+        for node in () if isinstance(statement, Function | ast.ClassDef) else ast.walk(statement):
+            if isinstance(node, ast.For) and dotted(node.target):
+                loops.setdefault(dotted(node.target), []).append(node.iter)
+    return loops
 
 
 def tables_in(body: Sequence[ast.stmt]) -> dict[str, list[ast.expr]]:

@@ -1,6 +1,8 @@
 """From a release's files to its facts: the parts that depend on more than one file."""
 
+import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -11,6 +13,7 @@ from repro.runner.reading.source import ModuleSource
 
 MAX_FACTS = 3_000_000
 _MAX_STAR_DEPTH = 50
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
 @dataclass
@@ -55,8 +58,10 @@ class _Linker:
         surface = Surface(facts.get)
         for name in self._code.keys() & self._stubs.keys():
             self._describe_by_stub(self._stubs[name], surface)
+        classes = self._classes_by_variable()
         for source in self._code.values():
             self._add_patches(source, surface)
+            self._add_late_patches(source, surface, classes)
             self._add_keywords_of_decorators(source, surface)
         return facts
 
@@ -173,6 +178,29 @@ class _Linker:
                     )
                 elif not owner.fact.dynamic:
                     self._facts[owner.key] = owner.fact._replace(dynamic="hook")
+
+    def _add_late_patches(self, source: ModuleSource, surface: Surface, classes: Mapping[str, Key]) -> None:
+        """`classes` holds each under the name that a variable for its instances would have."""
+        for spelling, leaf in source.late_patches:
+            head, fact = spelling.partition(".")[0], Fact("maybe")
+            if instance_of := classes.get(spelling.rpartition(".")[2]):
+                owner, fact = surface.at(instance_of), Fact("attribute", flags=("conditional",))
+            elif head in source.names:
+                owner = surface.follow(f":{spelling}", source.name)
+            else:
+                owner = surface.find(spelling) if head == source.name.partition(".")[0] else None
+            is_holder = owner and owner.kind in ("class", "module") and leaf.isidentifier()
+            if owner and owner.key and is_holder and surface.inside(owner, leaf).fact is None:
+                self._facts.setdefault(owner.key.inner(leaf), fact)
+
+    def _classes_by_variable(self) -> dict[str, Key]:
+        """A name of one word, such as `model`, stands for instances of too many classes."""
+        found: defaultdict[str, list[Key]] = defaultdict(list)
+        for source in self._code.values():
+            for leaf in (leaf for leaf, fact in source.names.items() if fact.kind == "class"):
+                if "dummy_" not in source.name:
+                    found[_WORD_START.sub("_", leaf).lower()].append(source.key.inner(leaf))
+        return {name: keys[0] for name, keys in found.items() if len(keys) == 1 and "_" in name.strip("_")}
 
     def _add_keywords_of_decorators(self, source: ModuleSource, surface: Surface) -> None:
         taken: dict[str, tuple[str, ...]] = {}

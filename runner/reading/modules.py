@@ -33,6 +33,7 @@ _WRITES_NAMES = [
 _REGISTERS_MODULES = re.compile(
     r"sys\.(?:modules(?:\[(?!__name__\]).{1,200}\] ?=[^=]|\.setdefault|\.update)|meta_path\.)"
 )
+_EXPORTS_COMPUTED = re.compile(r"__all__\.append\(\w")
 _MODEL_TYPE_TABLE = "CONFIG_MAPPING_NAMES"
 
 
@@ -66,6 +67,8 @@ class _ModuleReader:
             self._read_dynamic_names()
         elif self._hook:
             source.fact = source.fact._replace(dynamic="hook")
+        if source.exported is not None and _EXPORTS_COMPUTED.search(self._text):
+            source.exported.append("*")
         if _REGISTERS_MODULES.search(self._text):
             source.registered = set(self._module_patterns())
         for table in self._definitions.tables.get(_MODEL_TYPE_TABLE, ()) if ".models.auto." in source.name else ():
@@ -137,7 +140,7 @@ class _ModuleReader:
         is_open |= not self._hook and "__getattr__" in source.names
         patterns: set[str] = set()
         if self._hook:
-            served = served_by(self._hook, self._definitions.tables)
+            served = served_by(self._hook, self._definitions.tables, self._tree.body)
             for name in served.names - source.names.keys():
                 source.names[name] = self._typed.names.get(name) or self._imported_by_hook(name)
             patterns, is_open = served.patterns, is_open or served.anything

@@ -31,6 +31,8 @@ class ModuleSource:
     decorators: dict[Key, list[str]] = field(default_factory=dict)
     patches: list[tuple[str, str]] = field(default_factory=list)
     """The attributes that it sets on things that it imported."""
+    late_patches: list[tuple[str, str]] = field(default_factory=list)
+    """Those that its functions set, if they are ever called."""
 
     @property
     def key(self) -> Key:

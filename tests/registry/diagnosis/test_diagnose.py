@@ -56,6 +56,7 @@ def test_no_release_is_blamed_where_the_stated_one_has_the_name(made_up):
     [
         MISSING.lower(),
         MISSING.upper(),
+        MISSING.title(),
         MISSING.replace("'", '"'),
         MISSING.replace("'", "`"),
         MISSING.replace("'", ""),
@@ -164,6 +165,9 @@ UNEXPLAINED = {
         OTHER,
     ),
     "a warning before another error": (f"UserWarning: {MISSING}\nZeroDivisionError: division by zero", THING, OTHER),
+    "a file that hides the package": (MISSING.replace("/env/site-packages/lib/__init__", "/work/lib"), THING, OTHER),
+    "a broken installation": (f"{MISSING.partition('(')[0]}(unknown location)", THING, OTHER),
+    "the user's own wrong case": (MISSING.replace("fetch_thing", "fetch_Thing"), THING, OTHER),
     "a circular import": (MISSING.replace("from 'lib'", "from partially initialized module 'lib'"), THING, OTHER),
 }
 
@@ -184,7 +188,7 @@ def test_an_override_that_no_longer_fits_blames_the_caller_and_names_the_release
     made_up.read("user", override.format("logs"), override.format("logs"), override.format("logs, start=None"))
     first = made_up.diagnose("TypeError: Tuner.log() takes 2 positional arguments but 3 were given").blames[0]
     assert (first.change.package, first.change.at) == ("lib", "1.1")
-    assert first.advice == ["user's Tuner.log overrides it, and fits from user 1.2: upgrade user, or hold lib<1.1."]
+    assert first.advice == ["user's Tuner.log overrode it in that form up to 1.1: upgrade user, or hold lib<1.1."]
 
 
 def test_a_bare_class_that_two_packages_have_needs_the_traceback_or_the_versions(made_up):
@@ -194,6 +198,35 @@ def test_a_bare_class_that_two_packages_have_needs_the_traceback_or_the_versions
     assert made_up.blamed(error) == []
     assert "lib.Loader or user.Loader" in made_up.diagnose(error).notes[0]
     assert made_up.blamed(error, user="1.2", torch="2.0", numpy="2.0") == [("user", "removed", "1.2")]
+
+
+def test_of_two_breaks_the_one_that_lasted_longer_comes_first(made_up):
+    made_up.read("lib", THING, OTHER, THING, OTHER, OTHER, OTHER, THING, OTHER, OTHER)
+    assert [at for _, kind, at in made_up.blamed(MISSING) if kind == "removed"] == ["1.3", "1.7", "1.1"]
+
+
+def test_a_dataclass_lacks_a_field_only_if_its_base_in_another_package_never_has_it(made_up):
+    made_up.read("base", "class Mixin: ...\n@dataclass\nclass Options:\n kept_size: int")
+    config = "import base\n@dataclass\nclass Config(base.Options, base.Mixin):\n {}"
+    made_up.read("lib", config.format("kept_size: int\n lost_size: int"), config.format("pass"))
+    error = "TypeError: Config.__init__() got an unexpected keyword argument '{}'"
+    assert made_up.blamed(error.format("lost_size")) == [("lib", "removed", "1.1")]
+    assert made_up.blamed(error.format("kept_size")) == []
+
+
+@pytest.mark.parametrize("recase", [str.lower, str.upper, str.swapcase])
+@pytest.mark.parametrize("error", EXPLAINED)
+def test_each_kind_of_error_may_have_lost_its_case(made_up, error, recase):
+    older, newer, kind = EXPLAINED[error]
+    made_up.read("lib", older, newer)
+    assert made_up.blamed(recase(error)) == [("lib", kind, "1.1")]
+
+
+def test_a_model_type_that_other_code_registers_breaks_when_it_is_added(made_up):
+    table = {"models/auto/table.py": "CONFIG_MAPPING_NAMES = dict([('aim9', 'Aim9Config')])"}
+    made_up.read("transformers", "", table)
+    [blame] = made_up.diagnose("ValueError: 'aim9' is already used by a Transformers config, pick another name.").blames
+    assert (blame.change.at, blame.too_new, blame.pin) == ("1.1", False, "transformers<1.1")
 
 
 def test_a_pin_stays_within_the_releases_that_have_the_name(made_up):

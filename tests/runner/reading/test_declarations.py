@@ -19,6 +19,7 @@ SCANNING = """
     import sys
     sys.modules[__name__] = _LazyModule(__name__, __file__, define_import_structure(__file__))
 """
+TABLE_HOOK = "OLD = {{}}\nfor name in ['{}']:\n    OLD[name] = 1\ndef __getattr__(name):\n    return OLD[name]"
 COMPILED = "_native.cpython-311-x86_64-linux-gnu.so"
 NAMES = {
     "private": ("lib._thing", "_thing = 1", "", "yn"),
@@ -63,6 +64,42 @@ NAMES = {
         "yn",
     ),
     "hook for anything": ("lib.thing", THING, "def __getattr__(name):\n    return getattr(backend, name)", "y?"),
+    "set by a function": (
+        "lib.thing",
+        THING,
+        {"setup.py": "import lib\ndef choose():\n    for name in ['thing']:\n        setattr(lib, name, 1)"},
+        "y?",
+    ),
+    "hook for a table that a loop fills": (
+        "lib.thing",
+        TABLE_HOOK.format("thing"),
+        TABLE_HOOK.format("other"),
+        "?n",
+    ),
+    "computed __all__": (
+        "lib.thing",
+        THING,
+        {"__init__.py": "from .core import *", "core.py": f"__all__ = []\n{THING}\ndef add(n): __all__.append(n)"},
+        "y?",
+    ),
+    "set on an instance from outside": (
+        "lib.RunConfig.size",
+        "class RunConfig: ...\ndef prepare(run_config): run_config.size = 1",
+        "class RunConfig: ...\ndef prepare(config): config.size = 1",
+        "yn",
+    ),
+    "keyword popped in a loop": (
+        "lib.f(size)",
+        "def f(**kwargs):\n for name in ['size']:\n  kwargs.pop(name)",
+        "def f(): ...",
+        "yn",
+    ),
+    "keyword that a wrapper adds": (
+        "lib.f(out)",
+        "def wrap(f):\n def inner(*args, out=None, **kwargs): ...\n@wrap\ndef f(): ...",
+        "def f(): ...",
+        "yn",
+    ),
     "globals": ("lib.thing", THING, "globals().update(load())", "y?"),
     "star from elsewhere": ("lib.thing", THING, "from other import *", "y?"),
     "compiled": ("lib._native.thing", {"_native.py": THING}, {COMPILED: ""}, "y?"),
