@@ -101,7 +101,7 @@ def changes_between(history: ApiHistory, package: PackageApi, pair: Sequence[str
         for key in (key for key in keys if key in old and key in new):
             surfaces = map(package.surface, pair)
             before, after = (surface.signature(surface.find(key.dotted)) for surface in surfaces)
-            if before and after and (differing := sorted(before.keywords ^ after.keywords)):
+            if before and after and (differing := sorted((before.keywords ^ after.keywords) - {"self", "cls"})):
                 keyword, function = rng.choice(differing), name_timeline(history, package, key.dotted)
                 yield from drawn("parameter", key, keyword_timeline(history, package, function, keyword), keyword)
 
@@ -110,7 +110,7 @@ def changes_between(history: ApiHistory, package: PackageApi, pair: Sequence[str
 
 
 def observed(session: Session, package: str, version: str, changes: Sequence[Drawn]) -> list[object]:
-    requirements = [f"{package}=={version}", *([] if package in WITHOUT_TORCH else ["numpy"])]
+    requirements = [f"{package}=={version}", *([] if package in WITHOUT_TORCH else ["numpy", "scipy"])]
     requirements += [] if package in WITHOUT_TORCH or package.startswith("torch") else ["torch"]
     options = ProbeOptions(
         requirements=requirements, arguments=[json.dumps([c.question for c in changes])], timeout=600

@@ -11,7 +11,7 @@ REQUIREMENTS = "!requirement"
 IMPORTS = "!import "
 """Followed by the importing module, a space, and the module that it imports from."""
 MESSAGE_MARK = "~"
-"""Starts the leaf of a message's key. It sorts after every name, so messages are stored together."""
+"""Starts the leaf of a message's key."""
 
 
 class Key(NamedTuple):
@@ -90,6 +90,8 @@ class Fact(NamedTuple):
     takes: tuple[str, ...] = ()
     """Keywords that a function or its decorator takes out of `**kwargs`."""
     old_keywords: tuple[OldKeyword, ...] = ()
+    calls: tuple[str, ...] = ()
+    """For a method, each `CallForm` with which its own class calls it."""
     deprecated: str | None = None
     """The release that is announced to remove it; empty if none is named."""
     dynamic: Dynamic = ""
@@ -97,7 +99,10 @@ class Fact(NamedTuple):
     serves: tuple[str, ...] = ()
     """Patterns of names that its `__getattr__` may answer. Dotted ones are modules that a package registers."""
     flags: tuple[str, ...] = ()
-    """`conditional`, `stub`, `static`, `remakes` (it may rewrite its subclasses), `late` and `rewraps`."""
+    """`conditional`, `stub`, `static`, `remakes` (it may rewrite its subclasses), `private` and `rewraps`.
+
+    An import is `late` in a function, and `eager` if importing the package itself is sure to reach it.
+    """
 
     def encode(self) -> str:
         given = zip(self._fields[1:], self[1:], strict=True)

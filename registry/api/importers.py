@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from repro.registry.api.facts import IMPORTS, Key
 from repro.registry.api.package import PackageApi
 
-# A wheel may hold scripts and tests, which nothing that users call imports.
 _TOOL = re.compile(r"[ .](convert_\w+|tests?|examples|scripts)[ .]")
 
 
@@ -23,16 +22,16 @@ class Importer:
 def importer_of(package: PackageApi, dotted: str, within: str | None = None) -> Importer | None:
     """`dotted` is a name in a module, or a module. `within` narrows it to one importing module, guarded or not."""
     module, _, leaf = dotted.rpartition(".")
-    keys = [key for key in package.named(leaf) if key.leaf == leaf and _source(key) == module]
-    keys = [
-        key for key in keys if (key.owner == f"{IMPORTS}{within} {module}" if within else not _TOOL.search(key.owner))
-    ]
-    imports = [(version, fact.flags) for key in keys for version, fact in package.timeline(key).items()]
+    start, end = f"{leaf}\t{IMPORTS}{f'{within} ' if within else ''}".encode(), f" {module}\t".encode()
+    found = package.timelines_on("imports", lambda line: line.startswith(start) and end in line)
+    timelines = (timeline for key, timeline in found.items() if within or not is_tool(key))
+    imports = [(version, fact.flags) for timeline in timelines for version, fact in timeline.items()]
     imports = [(version, flags) for version, flags in imports if within or "conditional" not in flags]
     importing = {version for version, _ in imports}
     versions = [version for version in package.versions if version in importing]
     return Importer(package, versions, any("late" not in flags for _, flags in imports)) if versions else None
 
 
-def _source(key: Key) -> str | None:
-    return key.owner.rpartition(" ")[2] if key.owner.startswith(IMPORTS) else None
+def is_tool(imported: Key) -> bool:
+    """A wheel may hold scripts and tests, which nothing that users call imports."""
+    return _TOOL.search(imported.owner.rpartition(" ")[0] + " ") is not None

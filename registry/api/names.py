@@ -134,7 +134,7 @@ def _bare(history: ApiHistory, leaf: str) -> tuple[PackageApi, str, Timeline] | 
         (package, public_name(package, timeline), timeline)
         for package in history.packages()
         for kind in ("class", "function")
-        if _exists(timeline := definition_timeline(package, leaf, kind))
+        if _exists(timeline := definition_timeline(package, next(iter(package.keys(leaf)), Key(leaf, "")).leaf, kind))
     ]
     if leaf.islower():
         found = [item for item in found if "_" in leaf.strip("_") and item[1].endswith(leaf)]

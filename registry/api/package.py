@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from repro.registry.api.facts import Fact, Facts, Key, decode_fact
-from repro.registry.api.segments import ReadRelease, Row, Segment
+from repro.registry.api.segments import ReadRelease, Row, Segment, Topic
 from repro.registry.api.surface import Surface
 
 UNFINISHED = "unfinished"
@@ -49,7 +49,7 @@ class PackageApi:
         return {module for release in self.releases.values() for module in release.modules}
 
     def named(self, leaf: str) -> Differences:
-        """Every key that has had this leaf, in any case."""
+        """Every key that has had this leaf, in any case, but for imports and messages."""
         folded = leaf.lower()
         if folded not in self._by_leaf:
             self._by_leaf[folded] = self._collect(lambda segment: segment.rows(leaf))
@@ -99,9 +99,9 @@ class PackageApi:
         refused = (version for version, release in self.releases.items() if release.refused)
         return sorted((v for v in refused if Version(older) < Version(v) < Version(newer)), key=Version)
 
-    def messages(self, wanted: Callable[[bytes], bool]) -> dict[Key, Mapping[str, Fact]]:
-        """The timelines of the messages whose stored lines are `wanted`."""
-        found = self._collect(lambda segment: segment.message_rows(wanted))
+    def timelines_on(self, topic: Topic, wanted: Callable[[bytes], object]) -> dict[Key, Mapping[str, Fact]]:
+        """Of the imports or the messages whose stored lines are `wanted`. That must depend on the key alone."""
+        found = self._collect(lambda segment: segment.rows_on(topic, wanted))
         return {key: self._replay(differences) for key, differences in found.items()}
 
     def leaves(self) -> set[str]:

@@ -1,8 +1,8 @@
 """The file in which releases are stored. It is written once, and later releases go into files of their own.
 
 A segment is a zip file. Its table lists the releases, each with the release that it is described against. Its blocks
-hold one line for each fact that differs: leaf, owner, the release's place in the table, and the fact. Lines are sorted
-by leaf, so that a question unpacks only the block that it needs.
+hold one line for each fact that differs: leaf, owner, the release's place in the table, and the fact. Names are sorted
+by leaf, so that a question unpacks only the block that it needs. Imports and messages have a block each.
 """
 
 import io
@@ -10,12 +10,13 @@ import json
 import lzma
 import zipfile
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Literal
 
-from repro.registry.api.facts import COMMANDS, EXTRAS, MESSAGE_MARK, REQUIREMENTS, Facts, Key
+from repro.registry.api.facts import COMMANDS, EXTRAS, IMPORTS, MESSAGE_MARK, REQUIREMENTS, Facts, Key
 from repro.registry.errors import InputError
 from repro.registry.util import write_atomically
 
@@ -36,6 +37,7 @@ class ReadRelease:
     """Why nothing of it could be read."""
 
 
+Topic = Literal["imports", "messages"]
 Row = tuple[Key, str, str]
 """A key, a version, and the encoded fact from that version on."""
 
@@ -47,21 +49,25 @@ def differences(version: str, facts: Facts, base: Facts) -> Iterator[Row]:
 
 def write_segment(folder: Path, releases: Sequence[ReadRelease], rows: Sequence[Row]) -> Path:
     places = {release.version: place for place, release in enumerate(releases)}
+
+    def lines(some: Iterable[Row]) -> bytes:
+        return "".join(f"{key.leaf}\t{key.owner}\t{places[version]}\t{fact}\n" for key, version, fact in some).encode()
+
+    ordered = sorted(rows, key=lambda row: (_sorted_as(row[0].leaf), row[0], places[row[1]]))
     starts: list[str] = []
     blocks: list[bytearray] = []
-    ordered = sorted(rows, key=lambda row: (_sorted_as(row[0].leaf), row[0], places[row[1]]))
-    for order, group in groupby(ordered, key=lambda row: _sorted_as(row[0].leaf)):
-        lines = "".join(f"{key.leaf}\t{key.owner}\t{places[version]}\t{fact}\n" for key, version, fact in group)
-        is_full = not blocks or len(blocks[-1]) + len(lines) > _BLOCK_BYTES
-        if is_full or _is_message(order) != starts[-1].startswith(MESSAGE_MARK):
-            starts.append(lines.partition("\t")[0])
+    for _, group in groupby((row for row in ordered if not _topic(row[0])), lambda row: _sorted_as(row[0].leaf)):
+        of_leaf = lines(group)
+        if not blocks or len(blocks[-1]) + len(of_leaf) > _BLOCK_BYTES:
+            starts.append(of_leaf.partition(b"\t")[0].decode())
             blocks.append(bytearray())
-        blocks[-1].extend(lines.encode())
+        blocks[-1].extend(of_leaf)
     table = {"format": FORMAT, "releases": list(map(asdict, releases)), "blocks": starts}
     table["packaging"] = sorted({key for key, _, _ in rows if key.owner in (COMMANDS, EXTRAS, REQUIREMENTS)})
     leaves = "\n".join(sorted({key.leaf for key, _, _ in rows if key.is_name}))
     members = {_TABLE: json.dumps(table).encode(), "leaves": leaves.encode()}
     members |= {str(number): bytes(content) for number, content in enumerate(blocks)}
+    members |= {topic: lines(row for row in ordered if _topic(row[0]) == topic) for topic in ("imports", "messages")}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
@@ -74,12 +80,12 @@ def write_segment(folder: Path, releases: Sequence[ReadRelease], rows: Sequence[
 
 
 def _sorted_as(leaf: str) -> bytes:
-    """Bytes, because the mark of messages must come last even beside names that are not ASCII."""
-    return b"\xff" + leaf.encode() if leaf.startswith(MESSAGE_MARK) else leaf.encode().lower()
+    """As a block is searched, in which only ASCII letters lose their case."""
+    return leaf.encode().lower()
 
 
-def _is_message(sorted_as: bytes) -> bool:
-    return sorted_as.startswith(b"\xff")
+def _topic(key: Key) -> Topic | None:
+    return "messages" if key.leaf.startswith(MESSAGE_MARK) else "imports" if key.owner.startswith(IMPORTS) else None
 
 
 class Segment:
@@ -91,6 +97,7 @@ class Segment:
         self.releases = [ReadRelease(**release) for release in table["releases"]]
         self.packaging_keys = [Key(*key) for key in table["packaging"]]
         self._starts = [_sorted_as(leaf) for leaf in table["blocks"]]
+        self._topics: dict[Topic, list[bytes]] = {}
         self._blocks: dict[int, tuple[bytes, bytes]] = {}
 
     def rows(self, leaf: str) -> Iterator[Row]:
@@ -101,19 +108,19 @@ class Segment:
                 content = b"\n" + self._unpack(str(number - 1))
                 self._blocks[number] = content, content.lower()
             content, folded = self._blocks[number]
-            mark = b"\n" + wanted.lstrip(b"\xff") + b"\t"
+            mark = b"\n" + wanted + b"\t"
             if (first := folded.find(mark)) >= 0:
                 yield from map(self._row, content[first + 1 : folded.find(b"\n", folded.rfind(mark) + 1)].split(b"\n"))
 
     def all_rows(self) -> Iterator[Row]:
-        for number in range(len(self._starts)):
-            yield from map(self._row, self._unpack(str(number)).splitlines())
+        for block in (*range(len(self._starts)), "imports", "messages"):
+            yield from map(self._row, self._unpack(str(block)).splitlines())
 
-    def message_rows(self, wanted: Callable[[bytes], bool]) -> Iterator[Row]:
+    def rows_on(self, topic: Topic, wanted: Callable[[bytes], object]) -> Iterator[Row]:
         """Those whose line is `wanted`. There are too many to decode them all."""
-        for number, start in enumerate(self._starts):
-            if _is_message(start):
-                yield from map(self._row, filter(wanted, self._unpack(str(number)).splitlines()))
+        if topic not in self._topics:
+            self._topics[topic] = self._unpack(topic).splitlines()
+        return map(self._row, filter(wanted, self._topics[topic]))
 
     def leaves(self) -> list[str]:
         return self._unpack("leaves").decode().split()

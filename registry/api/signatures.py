@@ -1,9 +1,10 @@
 """What a function accepts."""
 
+import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from repro.registry.api.facts import OldKeyword
 
@@ -13,6 +14,31 @@ class Parameter(NamedTuple):
     required: bool
     by_position: bool
     by_keyword: bool
+
+
+class CallForm(NamedTuple):
+    """The arguments of a call."""
+
+    positional: int
+    keywords: tuple[str, ...] = ()
+    more_positional: bool = False
+    more_keywords: bool = False
+    """Whether it has `*args`, and whether it has `**kwargs`."""
+
+    @classmethod
+    def of(cls, call: ast.Call) -> Self:
+        plain = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
+        keywords = tuple(sorted(given.arg for given in call.keywords if given.arg))
+        return cls(len(plain), keywords, len(plain) < len(call.args), len(keywords) < len(call.keywords))
+
+    def encode(self) -> str:
+        stars = [mark for mark, given in (("*", self.more_positional), ("**", self.more_keywords)) if given]
+        return ",".join([str(self.positional), *self.keywords, *stars])
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        count, *words = text.split(",")
+        return cls(int(count), tuple(filter(str.isidentifier, words)), "*" in words, "**" in words)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One name through all the releases of its package."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from repro.registry.api.facts import Key
 from repro.registry.api.library import ApiHistory
@@ -39,7 +39,13 @@ def _settled(history: ApiHistory, timeline: Timeline, leaf: str, crossed: int) -
     # What sets attributes by name sets data, and no methods.
     is_method = {found.kind for found in timeline.values() if found.fact} == {"function"}
 
-    def settle(found: Found) -> Found:
+    # A stub often lags behind compiled code, so only what it drops for good counts as absent.
+    stubbed = [version for version, found in timeline.items() if found.fact and "stub" in found.fact.flags]
+    lagging = set(takewhile(lambda version: version != stubbed[-1], timeline)) if stubbed else set()
+
+    def settle(version: str, found: Found) -> Found:
+        if version in lagging and found.presence is Presence.ABSENT and "stub" in found.flags:
+            return Found(Presence.UNDECLARED, why="it is compiled, and its stub is silent", flags=("compiled",))
         if "private" in found.flags:
             return Found(Presence.HINTED, why="only a stub declares it, perhaps for its own use")
         if found.key is None and found.presence in (Presence.ABSENT, Presence.UNDECLARED):
@@ -50,7 +56,7 @@ def _settled(history: ApiHistory, timeline: Timeline, leaf: str, crossed: int) -
             return worst._replace(foreign=found.foreign, ownerless=found.ownerless)
         return found
 
-    return {version: settle(found) for version, found in timeline.items()}
+    return {version: settle(version, found) for version, found in timeline.items()}
 
 
 def _certainty(found: Found) -> tuple[int, bool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from repro.registry.api.changes import ApiChange, ChangeKind, moved_to
 from repro.registry.api.package import PackageApi
@@ -67,7 +68,11 @@ def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:
     package, first = suspect.package, failing.versions[0]
     if failing.worked and (start := _start(suspect, failing.worked, first)):
         change, sentence = start
-        yield Blame(change, sentence, False, pin_for(package, suspect.fits, failing.worked))
+        # `**kwargs` takes a keyword for as long as it is there, but a name that is only hinted at may be gone.
+        if suspect.fits[failing.worked] is Fit.WORKS or suspect.name.endswith(")"):
+            yield Blame(change, sentence, False, pin_for(package, suspect.fits, failing.worked))
+        else:
+            yield _after_hints(suspect, change, sentence)
     if at := failing.works_again:
         kind: ChangeKind = "changed" if suspect.mended else "added"
         verb = "brought back" if failing.worked else "added"
@@ -77,6 +82,15 @@ def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:
         is_by_stub = at in suspect.timeline and "stub" in suspect.timeline[at].flags
         sentence += ", according to its stubs" if is_by_stub else ""
         yield Blame(change, sentence, True, pin_for(package, suspect.fits, at), certain=not is_by_stub)
+
+
+def _after_hints(suspect: Suspect, change: ApiChange, sentence: str) -> Blame:
+    earlier = list(takewhile(lambda version: version != change.at, suspect.fits))
+    declaring = [version for version in earlier if suspect.fits[version] is Fit.WORKS]
+    before = declaring[-1] if declaring else change.before
+    firm = {v: Fit.UNKNOWN if declaring and fit is Fit.PERHAPS else fit for v, fit in suspect.fits.items()}
+    pin = pin_for(suspect.package, firm, before)
+    return Blame(replace(change, before=before), f"{sentence} at the latest", False, pin, certain=False)
 
 
 def _start(suspect: Suspect, worked: str, at: str) -> tuple[ApiChange, str] | None:

@@ -22,7 +22,7 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
     packages = [
         package for package in situation.history.packages() if not situation.frames or situation.ends_in(package)
     ]
-    similar = {package: package.messages(pasted.shares_text) for package in packages}
+    similar = {package: package.timelines_on("messages", pasted.shares_text) for package in packages}
     matching = {package: found for package in packages if (found := _matching(similar[package], pasted, raised))}
     if len(matching) != 1:
         return []
@@ -81,7 +81,7 @@ def _is_new_behaviour(
     ):
         return False
     owners = tuple(f"\t{key.owner}\t".encode() for key in places[:20])
-    for key, timeline in package.messages(lambda line: any(owner in line for owner in owners)).items():
+    for key, timeline in package.timelines_on("messages", lambda line: any(owner in line for owner in owners)).items():
         replaced = {same[place][at].text for place in places if place.owner == key.owner}
         if before in timeline and at not in timeline and timeline[before].text in replaced:
             return False

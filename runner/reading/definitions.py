@@ -9,6 +9,7 @@ from repro.registry.api.facts import Fact, Key, OldKeyword
 from repro.runner.reading import deprecations
 from repro.runner.reading.hooks import Tables, served_by, tables_in
 from repro.runner.reading.messages import raised_by
+from repro.runner.reading.own_calls import calls_within
 from repro.runner.reading.source import ModuleSource
 from repro.runner.reading.syntax import (
     Function,
@@ -147,6 +148,9 @@ class Definitions:
         text = self.text_of(node) if node.args.kwarg or wraps else ""
         helpers = {name for name in _HANDED_ON.findall(text) if name in self._functions} if wraps else ()
         text = "\n".join([text, *(self.text_of(self._functions[name]) for name in helpers)])
+        if wraps and not node.args.kwarg:
+            # A keyword that a decorator only looks at is still passed on.
+            text = re.sub(r"\.get\(|(?<=['\"]) in ", "", text)
         looped = {word for words in _POPPED_IN_LOOP.findall(text) for word in re.findall(r"[\"'](\w+)", words)}
         tested = _TESTED.findall(text) if " in kwargs" in text or "_kwargs:" in text else ()
         wrappers = [inner for inner in ast.walk(node) if isinstance(inner, Function)][1:] if wraps else []
@@ -165,6 +169,9 @@ class Definitions:
             else:
                 for name, fact in self._class_variables(statement, members):
                     declare(members, name, fact, place)
+        for name, forms in calls_within(methods, self._lines).items():
+            if name in members and members[name].kind == "function":
+                members[name] = members[name]._replace(calls=forms)
         for name in self._attributes.pop(key.inner("").owner, ()):
             members.setdefault(name, Fact("attribute"))
         fact = self._dynamic(node, methods, members) if key not in _SEEN_THROUGH else Fact("class")

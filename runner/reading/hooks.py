@@ -45,6 +45,7 @@ def served_by(hook: Function, tables: Tables, body_around: Sequence[ast.stmt] = 
         if isinstance(node, ast.Return) and not _is_pythons_own(node.value):
             answers = (reader.admitted(test) for test in (*reversed(place.tests), *survived))
             served = next(filter(None, answers), None) or (node.value and reader.looked_up(node.value))
+            served = served or next(filter(None, map(reader.looked_up, _survived_lookups(hook, node))), None)
             if not served:
                 anything, patterns = True, patterns | set(names_in(hook))
                 continue
@@ -54,6 +55,12 @@ def served_by(hook: Function, tables: Tables, body_around: Sequence[ast.stmt] = 
             )
             patterns |= served.patterns
     return Served(names, patterns - names, anything)
+
+
+def _survived_lookups(hook: Function, answer: ast.Return) -> list[ast.stmt]:
+    """What a `try` has done without an error, if the answer stands in its `else`."""
+    attempts = (node for node in ast.walk(hook) if isinstance(node, ast.Try))
+    return [step for node in attempts if any(answer in ast.walk(later) for later in node.orelse) for step in node.body]
 
 
 def _raises(body: Sequence[ast.stmt]) -> bool:
@@ -94,7 +101,7 @@ class _Hook:
             elif any(dotted(inner) in (self._parameter, *self._derived) for inner in ast.walk(value)):
                 self._derived.add(target)
 
-    def looked_up(self, value: ast.expr) -> Served | None:
+    def looked_up(self, value: ast.AST) -> Served | None:
         """For an expression that needs `TABLE[name]`."""
         for node in ast.walk(value):
             if isinstance(node, ast.Subscript) and dotted(node.slice) == self._parameter:

@@ -50,8 +50,11 @@ class _Linker:
         facts = self._facts
         for name in sorted(self._code.keys() | self._stubs.keys()):
             self._add_module(name)
+        eager = self._loaded_with_the_package()
         for source in self._code.values():
             facts |= source.notes
+            if source.name in eager:
+                facts |= {key: fact.flagged("eager") for key, fact in source.notes.items() if fact == Fact("import")}
             top = Key.of_module(source.name.partition(".")[0])
             if missing := {name for name in source.registered if Key.of_module(name) not in facts}:
                 facts[top] = facts[top]._replace(serves=tuple(sorted({*facts[top].serves, *missing})))
@@ -64,6 +67,16 @@ class _Linker:
             self._add_late_patches(source, surface, classes)
             self._add_keywords_of_decorators(source, surface)
         return facts
+
+    def _loaded_with_the_package(self) -> set[str]:
+        """The modules that importing a top-level package is sure to import."""
+        loaded: set[str] = set()
+        pending = [name for name in self._code if "." not in name]
+        while pending:
+            if (name := pending.pop()) not in loaded and name in self._code:
+                loaded.add(name)
+                pending += [*self._code[name].loads, name.rpartition(".")[0]]
+        return loaded
 
     def _add_module(self, name: str) -> None:
         code, stub = self._code.get(name), self._stubs.get(name)
@@ -138,13 +151,17 @@ class _Linker:
             if entry.startswith(":"):
                 other = self._exporter(self._module_called(entry[1:], source), depth)
                 namespace.exported |= (
-                    {leaf: fact if fact is maybe else alias for leaf, fact in other.exported.items()} if other else {}
+                    {leaf: fact if fact.kind == "maybe" else alias for leaf, fact in other.exported.items()}
+                    if other
+                    else {}
                 )
                 namespace.exports_more |= other is None or other.exports_more
             elif entry.isidentifier():
                 namespace.exported[entry] = alias
         if "*" in source.exported or namespace.exports_more:
-            namespace.exported = dict.fromkeys(public, maybe) | namespace.exported
+            # What a module imports from other packages is for its own use.
+            own = [leaf for leaf in public if not _is_foreign(namespace.names[leaf], source)]
+            namespace.exported = dict.fromkeys(own, maybe) | namespace.exported
             namespace.exports_more |= namespace.is_open
 
     @staticmethod
@@ -211,6 +228,11 @@ class _Linker:
                     taken[spelling] = decorator.takes if decorator else ()
                 if taken[spelling] and (fact := self._facts.get(key)) and fact.kind == "function":
                     self._facts[key] = fact._replace(takes=tuple(sorted({*fact.takes, *taken[spelling]})))
+
+
+def _is_foreign(fact: Fact, source: ModuleSource) -> bool:
+    target = re.split("[.:]", fact.text)[0]
+    return fact.kind == "alias" and target not in ("", source.name.partition(".")[0])
 
 
 def _from_stub(leaf: str, fact: Fact, is_compiled: bool) -> Fact:

@@ -28,6 +28,8 @@ class ModuleSource:
     """The packages whose every module's `__all__` it exports lazily."""
     registered: set[str] = field(default_factory=set)
     """Patterns of the modules that it may put in `sys.modules`."""
+    loads: set[str] = field(default_factory=set)
+    """What it imports as it loads, with nothing to guard that. Not all of these are modules."""
     decorators: dict[Key, list[str]] = field(default_factory=dict)
     patches: list[tuple[str, str]] = field(default_factory=list)
     """The attributes that it sets on things that it imported."""
@@ -45,6 +47,9 @@ class ModuleSource:
 
     def note_import(self, node: ast.Import | ast.ImportFrom, place: Place, late: bool) -> None:
         """`late` is for an import in a function, which runs only when that is called."""
+        if not (late or place.conditional or place.typing_only):
+            above = self.absolute(node.module, node.level) if isinstance(node, ast.ImportFrom) else ""
+            self.loads |= {above, *(f"{above}.{alias.name}".lstrip(".") for alias in node.names)}
         if isinstance(node, ast.ImportFrom):
             imported = [(node.module or "", alias.name) for alias in node.names if not node.level]
             # The module is noted as well, for a question that names nothing in it.

@@ -100,6 +100,12 @@ NAMES = {
         "def f(): ...",
         "yn",
     ),
+    "computed __all__, and another package's name": (
+        "lib.thing",
+        THING,
+        {"__init__.py": "from .core import *", "core.py": "from os import thing\n__all__ = []\n__all__.append(n)"},
+        "yn",
+    ),
     "globals": ("lib.thing", THING, "globals().update(load())", "y?"),
     "star from elsewhere": ("lib.thing", THING, "from other import *", "y?"),
     "compiled": ("lib._native.thing", {"_native.py": THING}, {COMPILED: ""}, "y?"),
@@ -108,6 +114,12 @@ NAMES = {
         {COMPILED: "", "_native.pyi": THING},
         {COMPILED: "", "_native.pyi": "def other(): ..."},
         "yn",
+    ),
+    "compiled, with a stub that lags": (
+        "lib._native.thing",
+        {COMPILED: "", "_native.pyi": "def other(): ..."},
+        {COMPILED: "", "_native.pyi": THING},
+        "?y",
     ),
     "inherited": ("lib.B.go", "class A:\n def go(self): ...\nclass B(A): ...", "class A: ...\nclass B(A): ...", "yn"),
     "moved to a base": (

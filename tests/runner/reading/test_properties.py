@@ -139,5 +139,6 @@ def test_every_release_comes_back_whole_however_it_was_split_and_whatever_its_ba
         package = PackageApi("lib", [Path(folder)])
         for number, (facts, _, _) in enumerate(releases):
             assert package.facts(f"1.{number}") == facts
+            messages = package.timelines_on("messages", lambda line: True)
             for key in {key for others, _, _ in releases for key in others}:
-                assert package.timeline(key).get(f"1.{number}") == facts.get(key)
+                assert (messages.get(key) or package.timeline(key)).get(f"1.{number}") == facts.get(key)
