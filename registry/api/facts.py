@@ -91,7 +91,9 @@ class Fact(NamedTuple):
     """Keywords that a function or its decorator takes out of `**kwargs`."""
     old_keywords: tuple[OldKeyword, ...] = ()
     calls: tuple[str, ...] = ()
-    """For a method, each `CallForm` with which its own class calls it."""
+    """For a method, how its own class calls it: the calling method, a colon, and a `CallForm`."""
+    loads: tuple[str, ...] = ()
+    """For a module, the others of its package that importing it is sure to import, but for those above it."""
     deprecated: str | None = None
     """The release that is announced to remove it; empty if none is named."""
     dynamic: Dynamic = ""
@@ -101,7 +103,7 @@ class Fact(NamedTuple):
     flags: tuple[str, ...] = ()
     """`conditional`, `stub`, `static`, `remakes` (it may rewrite its subclasses), `private` and `rewraps`.
 
-    An import is `late` in a function, and `eager` if importing the package itself is sure to reach it.
+    A method may be `classmethod`, and an import is `late` in a function.
     """
 
     def encode(self) -> str:

@@ -6,12 +6,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 
 from repro.registry.api.facts import Fact, Key, OldKeyword
-from repro.runner.reading import deprecations
-from repro.runner.reading.hooks import Tables, served_by, tables_in
-from repro.runner.reading.messages import raised_by
-from repro.runner.reading.own_calls import calls_within
-from repro.runner.reading.source import ModuleSource
-from repro.runner.reading.syntax import (
+from repro.registry.api.syntax import (
     Function,
     Place,
     Statements,
@@ -24,6 +19,11 @@ from repro.runner.reading.syntax import (
     statements,
     string,
 )
+from repro.runner.reading import deprecations
+from repro.runner.reading.hooks import Tables, served_by, tables_in
+from repro.runner.reading.messages import raised_by
+from repro.runner.reading.own_calls import calls_within
+from repro.runner.reading.source import ModuleSource
 
 _POPPED = re.compile(r"""kw(?:args|ds)?\.(?:pop|get)\(\s*["'](\w+)["']""")
 _POPPED_IN_LOOP = re.compile(r"for \w+ in [(\[{]([^)\]}]{1,1000})[)\]}]:\s[^\n]{0,100}kwargs\.pop\(\w")
@@ -34,6 +34,7 @@ _SETS_BY_NAME = re.compile(
     r"""setattr_*\(\s*(?:self|cls),\s*+(?!["'])|(?:self\.__dict__|vars\(self\))(?:\.update|\[| =)"""
 )
 _MAKES_INSTANCES = re.compile(r"__(init|post_init|new|init_subclass)__|_?register_.*")
+_BINDINGS = {"staticmethod": "static", "classmethod": "classmethod"}
 _NOT_PATCHED = ("", "self", "cls")
 _PROPERTIES = re.compile(r"(?i).*property|setter|getter|deleter")
 # They turn a function into an object that is called in another way.
@@ -118,13 +119,16 @@ class Definitions:
         if wrappers := [name for item in node.decorator_list if (name := dotted(getattr(item, "func", item)))]:
             self._source.decorators[key] = wrappers
         lenient = any("positional" in name or name.startswith("kwonly_to") for name in decorators)
+        parameters = _parameters(node.args, lenient)
+        if not node.args.kwarg and any(name.startswith("filter_out") for name in decorators):
+            parameters = f"{parameters},**kwargs".lstrip(",")
         return Fact(
             "function",
-            parameters=None if _REPLACING.intersection(decorators) else _parameters(node.args, lenient),
+            parameters=None if _REPLACING.intersection(decorators) else parameters,
             takes=tuple(sorted(takes)),
             old_keywords=tuple(old.values()),
             deprecated=deprecated,
-            flags=("static",) if "staticmethod" in decorators else (),
+            flags=tuple(flag for name, flag in _BINDINGS.items() if name in decorators),
         )
 
     def _body(self, node: Function, key: Key) -> Iterator[tuple[ast.stmt, Place]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from repro.registry.api.facts import OldKeyword
-from repro.runner.reading.syntax import (
+from repro.registry.api.syntax import (
     Place,
     called_name,
     keyword_value,

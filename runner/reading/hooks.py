@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from repro.runner.reading.syntax import (
+from repro.registry.api.syntax import (
     Function,
     additions,
     assigned,

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from repro.registry.api.facts import Fact
-from repro.runner.reading.source import ModuleSource
-from repro.runner.reading.syntax import (
+from repro.registry.api.syntax import (
     additions,
     assigned,
     called_name,
@@ -15,6 +14,7 @@ from repro.runner.reading.syntax import (
     statements,
     string,
 )
+from repro.runner.reading.source import ModuleSource
 
 
 def read_lazy_module(source: ModuleSource, body: Sequence[ast.stmt]) -> bool:

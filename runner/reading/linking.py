@@ -50,11 +50,8 @@ class _Linker:
         facts = self._facts
         for name in sorted(self._code.keys() | self._stubs.keys()):
             self._add_module(name)
-        eager = self._loaded_with_the_package()
         for source in self._code.values():
             facts |= source.notes
-            if source.name in eager:
-                facts |= {key: fact.flagged("eager") for key, fact in source.notes.items() if fact == Fact("import")}
             top = Key.of_module(source.name.partition(".")[0])
             if missing := {name for name in source.registered if Key.of_module(name) not in facts}:
                 facts[top] = facts[top]._replace(serves=tuple(sorted({*facts[top].serves, *missing})))
@@ -63,20 +60,20 @@ class _Linker:
             self._describe_by_stub(self._stubs[name], surface)
         classes = self._classes_by_variable()
         for source in self._code.values():
+            self._add_loads(source, surface)
             self._add_patches(source, surface)
             self._add_late_patches(source, surface, classes)
             self._add_keywords_of_decorators(source, surface)
         return facts
 
-    def _loaded_with_the_package(self) -> set[str]:
-        """The modules that importing a top-level package is sure to import."""
-        loaded: set[str] = set()
-        pending = [name for name in self._code if "." not in name]
-        while pending:
-            if (name := pending.pop()) not in loaded and name in self._code:
-                loaded.add(name)
-                pending += [*self._code[name].loads, name.rpartition(".")[0]]
-        return loaded
+    def _add_loads(self, source: ModuleSource, surface: Surface) -> None:
+        """A lazy package loads the module that defines a name when that name is imported from it."""
+        own = (name for name in source.loads if name.partition(".")[0] in self._code)
+        reached = (
+            name if name in self._code else key.module if (key := surface.find(name).key) else "" for name in own
+        )
+        if loads := {name for name in reached if name and not f"{source.name}.".startswith(f"{name}.")}:
+            self._facts[source.key] = self._facts[source.key]._replace(loads=tuple(sorted(loads)))
 
     def _add_module(self, name: str) -> None:
         code, stub = self._code.get(name), self._stubs.get(name)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from repro.registry.api.facts import Fact
 from repro.registry.api.fingerprints import fingerprint
-from repro.runner.reading.syntax import Place, called_name, string
+from repro.registry.api.syntax import Place, called_name, string
 
 _GAP = "\0"
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-#0-9.]*(?:\(\w+\))?[sdrf]")

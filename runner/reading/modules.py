@@ -7,12 +7,7 @@ from collections.abc import Iterator
 from importlib.util import decode_source
 
 from repro.registry.api.facts import MODEL_TYPES, Fact, Key
-from repro.runner.reading import deprecations
-from repro.runner.reading.definitions import Definitions, declare
-from repro.runner.reading.hooks import served_by
-from repro.runner.reading.lazy import read_lazy_module
-from repro.runner.reading.source import ModuleSource
-from repro.runner.reading.syntax import (
+from repro.registry.api.syntax import (
     Function,
     Place,
     assigned,
@@ -22,6 +17,11 @@ from repro.runner.reading.syntax import (
     statements,
     string,
 )
+from repro.runner.reading import deprecations
+from repro.runner.reading.definitions import Definitions, declare
+from repro.runner.reading.hooks import served_by
+from repro.runner.reading.lazy import read_lazy_module
+from repro.runner.reading.source import ModuleSource
 
 # Each pattern starts with fixed text, which makes searching for it many times faster.
 _WRITES_NAMES = [

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from repro.registry.api.signatures import CallForm
-from repro.runner.reading.syntax import Function, called_name, dotted, statements
+from repro.registry.api.syntax import Function, Place, called_name, dotted, statements
 
 _OWN_CALL = re.compile(r"self\.(\w+)\(")
 
@@ -20,8 +20,14 @@ def calls_within(methods: Mapping[str, Function], lines: Sequence[str]) -> dict[
         return not methods.keys().isdisjoint(_OWN_CALL.findall("".join(lines[node.lineno - 1 : node.end_lineno])))
 
     for method in filter(calls_one, methods.values()):
-        for statement, _ in statements(method.body):
-            for node in ast.walk(statement) if calls_one(statement) else ():
+        for statement, place in statements(method.body):
+            for node in ast.walk(statement) if calls_one(statement) and not _is_adapted(place) else ():
                 if isinstance(node, ast.Call) and dotted(node.func) == f"self.{called_name(node)}":
-                    forms[called_name(node)].add(CallForm.of(node).encode())
+                    forms[called_name(node)].add(f"{method.name}:{CallForm.of(node).encode()}")
     return {name: tuple(sorted(found)) for name, found in forms.items() if name in methods}
+
+
+def _is_adapted(place: Place) -> bool:
+    """Whether the caller may first have found out what the method takes."""
+    tests = " ".join(map(ast.unparse, place.tests))
+    return place.protected or place.handling or re.search(r"signature|accepts|parameters|hasattr", tests) is not None

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, field
 
 from repro.registry.api.facts import IMPORTS, Fact, Facts, Key
-from repro.runner.reading.syntax import Place
+from repro.registry.api.syntax import Place
 
 
 @dataclass
