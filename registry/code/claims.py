@@ -1,0 +1,51 @@
+"""What a line of a project takes for granted about another package."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from repro.registry.api.signatures import CallForm
+
+
+class Claim(NamedTuple):
+    """Many lines make the same one, so it says nothing of where it stands."""
+
+    kind: Literal["module", "name", "call", "override"]
+    """That it can be imported, that it exists, that it takes these arguments, or that an own method can replace it."""
+    name: str
+    """A dotted name or, with `bases` or on an object of unknown class, a member."""
+    bases: tuple[str, ...] = ()
+    exact: bool = True
+    """False if the object may be of any subclass."""
+    form: CallForm | None = None
+    on_instance: bool = True
+    own_parameters: str = ""
+    """Those of the overriding method."""
+    own_members: frozenset[str] = frozenset()
+    """The methods that the overriding class replaces, or the fields that a dataclass adds to its base's."""
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether nothing is known of the object but that it has this member."""
+        return not self.bases and "." not in self.name and self.kind != "module"
+
+
+@dataclass(frozen=True)
+class Location:
+    path: Path
+    cell: int | None
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Use:
+    claim: Claim
+    location: Location
+    firm: bool
+    """False if it rests on a guess about what a name stands for, or may be guarded."""
+    keywords: tuple[tuple[str, Location], ...] = ()
+    spelling: str = ""
+    """For an override, its class and method."""
+    silenced: tuple[tuple[int, str], ...] = ()
+    """The reasons that comments in its statement give for ignoring it, each after its line."""

@@ -1,0 +1,151 @@
+"""From the mentions in a project to the claims that it makes."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+
+from repro.registry.api.signatures import CallForm, spell_parameters
+from repro.registry.api.syntax import Function, called_name
+from repro.registry.code.claims import Claim, Location, Use
+from repro.registry.code.guards import Guards, Protection
+from repro.registry.code.resolving import ExpressionResolver
+from repro.registry.code.scopes import Imported, Mention, Scope
+from repro.registry.code.sources import CodeCell
+from repro.registry.code.values import Inherited, Meaning, Named
+from repro.registry.code.walking import Walked
+
+SILENCE = re.compile(r"#\s*repro:\s*ignore\b[\s:=,(\[-]*([^#]*?)[\s)\]]*(?:#.*)?$")
+_ERRORS = {"module": "ImportError", "name": "AttributeError", "call": "TypeError", "override": "TypeError"}
+_KEEP_PARAMETERS = {"override", "no_grad", "inference_mode", "wraps", "classmethod", "final", "abstractmethod"}
+
+
+class Collector:
+    def __init__(self, walked: Walked, resolver: ExpressionResolver) -> None:
+        self._walked = walked
+        self._resolver = resolver
+        self._guards = Guards(resolver, walked.references)
+        owners = ((self._meaning(mention.node, mention), leaf) for mention, leaf in walked.patches)
+        self._patched = {f"{owner.dotted}.{leaf}" for owner, leaf in owners if isinstance(owner, Named)}
+        self._reasons = cache(_reasons_in)
+        self.spelt: set[Claim] = set()
+        """Every claim that was seen, guarded or not."""
+
+    def uses(self) -> Iterator[Use]:
+        for mention in self._walked.mentions:
+            match mention.node:
+                case ast.Import() | ast.ImportFrom() as node:
+                    yield from self._import(node, mention)
+                case ast.Call() as node:
+                    yield from self._call(node, mention)
+                case ast.Attribute() | ast.Name() as node:
+                    yield from self._reference(node, mention)
+        for scope, mention in self._walked.classes:
+            yield from self._overrides(scope, mention)
+
+    def _meaning(self, node: ast.AST, mention: Mention) -> Meaning | None:
+        return self._resolver.meaning(node, mention.scope, mention.order)
+
+    def _import(self, node: ast.Import | ast.ImportFrom, mention: Mention) -> Iterator[Use]:
+        for alias in node.names:
+            is_plain = isinstance(node, ast.Import)
+            source = Imported(alias.name) if isinstance(node, ast.Import) else Imported(node.module or "", node.level)
+            if isinstance(self._resolver.imported(source, mention.scope.path), Named):
+                if is_plain or alias is node.names[0]:
+                    yield from self._use(Claim("module", source.module), node, mention, True)
+                if not is_plain and alias.name != "*":
+                    yield from self._use(Claim("name", f"{source.module}.{alias.name}"), alias, mention, True)
+
+    def _reference(self, node: ast.Attribute | ast.Name, mention: Mention) -> Iterator[Use]:
+        meaning = self._resolver.starred(node, mention.scope) if isinstance(node, ast.Name) else self._meaning(node, mention)
+        # What the project itself binds is reported where it binds it.
+        if isinstance(node, ast.Name) or not self._resolver.bindings(node, mention.scope, mention.order):
+            for claim, firm in self._subject(meaning, node, mention):
+                yield from self._use(claim, node, mention, firm)
+
+    def _subject(self, meaning: Meaning | None, node: ast.expr, mention: Mention) -> Iterator[tuple[Claim, bool]]:
+        given = self._walked.given_attributes
+        if isinstance(meaning, Named):
+            yield Claim("name", meaning.dotted), meaning.firm
+        elif isinstance(meaning, Inherited):
+            claim = Claim("name", meaning.leaf, meaning.bases, meaning.exact, on_instance=meaning.on_instance)
+            is_super = called_name(getattr(node, "value", None)) == "super"
+            yield claim, meaning.firm and (is_super or meaning.leaf not in given)
+        elif isinstance(node, ast.Attribute) and "_" in node.attr.strip("_") and node.attr not in given:
+            if meaning is None and self._meaning(node.value, mention) is None:
+                yield Claim("name", node.attr, exact=False), False
+
+    def _call(self, node: ast.Call, mention: Mention) -> Iterator[Use]:
+        called, own_fields = self._meaning(node.func, mention), frozenset[str]()
+        if isinstance(called, Scope) and called.is_class:
+            own = [base for base in self._resolver.lineage(called) if isinstance(base, Scope)]
+            if any(getattr(base.node, "decorator_list", ()) for base in own):
+                own_fields = frozenset(["*", *(name for base in own for name in base.bindings)])
+            called = self._resolver.inherited(self._resolver.lineage(called), "__init__")
+        for claim, firm in self._subject(called, node.func, mention):
+            is_constructor = isinstance(called, Inherited) and called.leaf == "__init__" and called.firm
+            claim = claim._replace(kind="call", form=CallForm.of(node), own_members=own_fields)
+            yield from self._use(claim, node, mention, firm or is_constructor)
+
+    def _overrides(self, own: Scope, mention: Mention) -> Iterator[Use]:
+        lineage = self._resolver.lineage(own)
+        replaced = frozenset(name for base in lineage if isinstance(base, Scope) for name in base.bindings)
+        # Those of the project that also have it do not change how the other package calls it.
+        foreign = [base for base in lineage if not isinstance(base, Scope)]
+        for name, bindings in own.bindings.items():
+            node = source.node if isinstance(source := bindings[-1].source, Scope) else None
+            inherited = self._resolver.inherited(foreign, name)
+            if isinstance(node, Function) and inherited and not name.endswith("__"):
+                decorators = set(map(called_name, node.decorator_list))
+                parameters = spell_parameters(node.args)
+                is_static = "staticmethod" in decorators
+                claim = Claim("override", name, inherited.bases, True, None, not is_static, parameters, replaced)
+                is_firm = inherited.firm and decorators <= {*_KEEP_PARAMETERS, "staticmethod"}
+                where = mention._replace(guard=bindings[-1].guard)
+                yield from self._use(claim, node, where, is_firm, f"{getattr(own.node, 'name', '')}.{name}")
+
+    def _use(self, claim: Claim, node: ast.AST, mention: Mention, firm: bool, spelling: str = "") -> Iterator[Use]:
+        names = claim.name.split(".")
+        if not claim.bases and not claim.is_guess and names[0] in sys.stdlib_module_names:
+            return
+        self.spelt.add(claim)
+        if self._is_patched(claim):
+            return
+        error = "ImportError" if isinstance(node, ast.alias) else _ERRORS[claim.kind]
+        path = mention.scope.path
+        module = path.parent.name if path.stem == "__init__" else path.stem
+        protection = self._guards.protection(mention.guard, error, module, [*names, *(claim.form or CallForm(0)).keywords])
+        if protection < Protection.FULL:
+            keywords = tuple((given.arg, _location(given, mention)) for given in getattr(node, "keywords", ()) if given.arg)
+            first, last = _lines_of(mention.node if isinstance(node, ast.alias) else node)
+            reasons = tuple((line, reason) for line, reason in self._reasons(mention.cell) if first <= line <= last)
+            yield Use(claim, _location(node, mention), firm and not protection, keywords, spelling, reasons)
+
+    def _is_patched(self, claim: Claim) -> bool:
+        """Whether the project puts something of its own there."""
+        names = [f"{base}.{claim.name}" for base in claim.bases] or [claim.name]
+        names += [f"{name}.__init__" for name in names] if claim.kind == "call" else []
+        return not self._patched.isdisjoint([*names, *(name.rpartition(".")[0] + ".*" for name in names)])
+
+
+def _location(node: ast.AST, mention: Mention) -> Location:
+    # In a chain of calls that is spread over lines, the attribute stands where its expression ends.
+    named = node.func if isinstance(node, ast.Call) else node
+    if isinstance(named, ast.Attribute) and named.end_lineno and named.end_lineno != named.lineno:
+        line, column = named.end_lineno, (named.end_col_offset or 0) - len(named.attr)
+    else:
+        line, column = getattr(node, "lineno", 1), getattr(node, "col_offset", 0)
+    return Location(mention.cell.path, mention.cell.number, line, column + 1)
+
+
+def _lines_of(node: ast.AST) -> tuple[int, int]:
+    first = getattr(node, "lineno", 1)
+    return first, max(node.body[0].lineno - 1, first) if isinstance(node, Function) else getattr(node, "end_lineno", first)
+
+
+def _reasons_in(cell: CodeCell) -> list[tuple[int, str]]:
+    """A comment on a line of its own is about the next line."""
+    lines = enumerate(cell.text.split("\n"), 1) if "repro:" in cell.text else ()
+    found = ((number, line, SILENCE.search(line)) for number, line in lines)
+    return [(number + line.lstrip().startswith("#"), comment[1]) for number, line, comment in found if comment]

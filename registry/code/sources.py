@@ -1,0 +1,62 @@
+"""From a file to its syntax trees."""
+
+import ast
+import io
+import sys
+import tokenize
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+from repro.registry.code.notebooks import code_cells, without_magics
+from repro.registry.errors import InputError
+from repro.registry.util import MIB, decode, read_bytes
+
+MAX_SCRIPT_BYTES = 5 * MIB
+MAX_NOTEBOOK_BYTES = 100 * MIB
+
+
+@dataclass(frozen=True, eq=False)
+class CodeCell:
+    """A notebook's cell, or a whole script."""
+
+    path: Path
+    number: int | None
+    text: str
+    tree: ast.Module
+
+
+def parse_file(path: Path) -> Sequence[CodeCell]:
+    """Raises InputError with the reason."""
+    if path.suffix == ".ipynb":
+        notebook = decode(read_bytes(path, MAX_NOTEBOOK_BYTES), "it")
+        return [_notebook_cell(path, number, text) for number, text in code_cells(notebook)] if notebook.strip() else []
+    content = read_bytes(path, MAX_SCRIPT_BYTES)
+    try:
+        encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+    except SyntaxError:
+        encoding = "utf-8"
+    # The names that matter are ASCII, so a comment in some other code page does no harm.
+    return [_parsed(path, None, decode(content, "it", encoding, errors="replace"))]
+
+
+def _notebook_cell(path: Path, number: int, text: str) -> CodeCell:
+    try:
+        return _parsed(path, number, dedent(text))
+    except InputError:
+        return _parsed(path, number, dedent(without_magics(text)))
+
+
+def _parsed(path: Path, number: int | None, text: str) -> CodeCell:
+    cell = f"cell {number}, " if number else ""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About invalid escapes, which are no concern of ours.
+            return CodeCell(path, number, text, ast.parse(text))
+    except SyntaxError as error:
+        python = f"Python {sys.version_info[0]}.{sys.version_info[1]}"
+        raise InputError(f"{cell}line {error.lineno} is not valid {python} ({error.msg})") from error
+    except (RecursionError, MemoryError, ValueError) as error:
+        raise InputError(f"{cell}it is nested too deeply") from error
