@@ -20,6 +20,7 @@ class ApiHistory:
         """Each of the `folders` holds a folder for each package. Newly read releases go into the last."""
         self.folders = folders
         self._packages: dict[str, PackageApi] = {}
+        self._providers: dict[str, PackageApi | None] = {}
 
     @classmethod
     def locate(cls, home: Home | None = None) -> Self:
@@ -38,6 +39,11 @@ class ApiHistory:
     def providing(self, dotted: str) -> PackageApi | None:
         """The package that installs the first part of that name."""
         top = dotted.partition(".")[0].lower()
+        if top not in self._providers:
+            self._providers[top] = self._provider(top)
+        return self._providers[top]
+
+    def _provider(self, top: str) -> PackageApi | None:
         namesake = self.package(top.replace("_", "-")) if top.isidentifier() else None
         if namesake and top in map(str.lower, namesake.modules):
             return namesake
@@ -46,6 +52,7 @@ class ApiHistory:
 
     def reload(self, name: str) -> None:
         self._packages.pop(name, None)
+        self._providers.clear()
 
 
 def likely_package(module: str) -> str | None:

@@ -114,13 +114,24 @@ class PackageApi:
 
     def facts(self, version: str) -> Facts:
         """The whole of one release. It unpacks everything, so it is for describing the next release."""
+        return self._in_release(self._collect(Segment.all_rows), version)
+
+    def imports(self, version: str) -> Facts:
+        """What one release imports from other packages."""
+        return self._in_release(self._imports, version)
+
+    @cached_property
+    def _imports(self) -> Differences:
+        return self._collect(lambda segment: segment.rows_on("imports", bool))
+
+    def _in_release(self, stored: Differences, version: str) -> Facts:
         distance: dict[str, int] = {}
         base: str | None = version
         while base:
             distance[base], base = len(distance), self.releases[base].base
         nearest = {
             key: differences[min(inherited, key=distance.__getitem__)]
-            for key, differences in self._collect(Segment.all_rows).items()
+            for key, differences in stored.items()
             if (inherited := differences.keys() & distance.keys())
         }
         return {key: fact for key, encoded in nearest.items() if (fact := decode_fact(encoded))}

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from repro.registry.api.facts import OldKeyword
 
@@ -41,6 +41,13 @@ class CallForm(NamedTuple):
         return cls(int(count), tuple(filter(str.isidentifier, words)), "*" in words, "**" in words)
 
 
+class Misfit(NamedTuple):
+    kind: Literal["keyword", "twice", "positional", "required"]
+    """A keyword is unknown, or is also given by position; there are too many arguments; or one is missing."""
+    subject: str
+    """The parameter or, where there are too many, how many are taken."""
+
+
 @dataclass(frozen=True)
 class Signature:
     parameters: tuple[Parameter, ...]
@@ -66,6 +73,22 @@ class Signature:
     def positional(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if parameter.by_position]
 
+    def misfits(self, form: CallForm, bound: int = 0) -> list[Misfit]:
+        """Why Python would refuse that call. `bound` is 1 where it passes the object or the class by itself."""
+        given, positional = form.positional + bound, self.positional
+        filled = {parameter.name for parameter in positional[:given]}
+        old = {keyword.replacement for keyword in self.old_keywords if keyword.name in form.keywords}
+        found = [Misfit("keyword", name) for name in form.keywords if name not in self.keywords and not self.any_keyword]
+        found += [Misfit("twice", p.name) for p in positional[:given] if p.by_keyword and p.name in form.keywords]
+        if given > len(positional) and not self.any_positional:
+            found.append(Misfit("positional", str(max(len(positional) - bound, 0))))
+        for parameter in self.parameters:
+            is_named = parameter.by_keyword and (form.more_keywords or parameter.name in (*form.keywords, *old))
+            is_placed = parameter.name in filled or (parameter.by_position and form.more_positional)
+            if parameter.required and not (is_named or is_placed):
+                found.append(Misfit("required", parameter.name))
+        return found
+
     def old_keyword(self, name: str) -> OldKeyword | None:
         return next((old for old in self.old_keywords if old.name == name), None)
 
@@ -88,6 +111,20 @@ def parse_signature(text: str) -> Signature:
         any_positional=any(word.startswith("*") and word[1:].isidentifier() for word in words),
         any_keyword=any(word.startswith("**") for word in words),
     )
+
+
+def spell_parameters(arguments: ast.arguments, lenient: bool = False) -> str:
+    """As `parse_signature` reads them. `lenient` is for a decorator that still accepts keyword-only arguments by position."""
+    positional = [*arguments.posonlyargs, *arguments.args]
+    required = len(positional) - len(arguments.defaults)
+    words = [argument.arg + ("" if place < required else "=") for place, argument in enumerate(positional)]
+    if arguments.posonlyargs:
+        words.insert(len(arguments.posonlyargs), "/")
+    if arguments.vararg or (arguments.kwonlyargs and not lenient):
+        words.append("*args" if arguments.vararg else "*")
+    defaults = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    words += [argument.arg + ("=" if default else "") for argument, default in defaults]
+    return ",".join([*words, "**kwargs"] if arguments.kwarg else words)
 
 
 def dataclass_parameters(fields_of_classes: Iterable[str]) -> tuple[Parameter, ...]:

@@ -1,8 +1,10 @@
 """Small questions about syntax trees."""
 
 import ast
+import gc
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -29,6 +31,18 @@ class Place(NamedTuple):
 Statements = list[tuple[ast.stmt, Place]]
 _ALWAYS = Place()
 _COMPOUND = {ast.If, ast.Try, ast.TryStar, ast.With, ast.AsyncWith, ast.For, ast.AsyncFor, ast.While, ast.Match}
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Syntax trees hold no cycles, and looking for some would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def statements(body: Sequence[ast.stmt], place: Place = _ALWAYS) -> Statements:

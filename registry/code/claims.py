@@ -10,8 +10,9 @@ from repro.registry.api.signatures import CallForm
 class Claim(NamedTuple):
     """Many lines make the same one, so it says nothing of where it stands."""
 
-    kind: Literal["module", "name", "call", "override"]
-    """That it can be imported, that it exists, that it takes these arguments, or that an own method can replace it."""
+    kind: Literal["module", "import", "name", "call", "override"]
+    """That a module can be imported, or a name from it; that an attribute exists; that something takes these
+    arguments; or that the project's method can stand in for it."""
     name: str
     """A dotted name or, with `bases` or on an object of unknown class, a member."""
     bases: tuple[str, ...] = ()
@@ -31,21 +32,21 @@ class Claim(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Location:
+class CodePlace:
     path: Path
     cell: int | None
     line: int
     column: int
+    silenced: str | None = None
+    """The reason in a comment that asks to ignore it."""
 
 
 @dataclass(frozen=True)
 class Use:
     claim: Claim
-    location: Location
+    place: CodePlace
     firm: bool
     """False if it rests on a guess about what a name stands for, or may be guarded."""
-    keywords: tuple[tuple[str, Location], ...] = ()
+    keywords: tuple[tuple[str, CodePlace], ...] = ()
     spelling: str = ""
     """For an override, its class and method."""
-    silenced: tuple[tuple[int, str], ...] = ()
-    """The reasons that comments in its statement give for ignoring it, each after its line."""

@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from functools import cache
 
 from repro.registry.api.signatures import CallForm, spell_parameters
-from repro.registry.api.syntax import Function, called_name
-from repro.registry.code.claims import Claim, Location, Use
+from repro.registry.api.syntax import Function, called_name, dotted
+from repro.registry.code.claims import Claim, CodePlace, Use
 from repro.registry.code.guards import Guards, Protection
 from repro.registry.code.resolving import ExpressionResolver
-from repro.registry.code.scopes import Imported, Mention, Scope
+from repro.registry.code.scopes import Binding, Imported, Mention, Namespace
 from repro.registry.code.sources import CodeCell
 from repro.registry.code.values import Inherited, Meaning, Named
 from repro.registry.code.walking import Walked
 
 SILENCE = re.compile(r"#\s*repro:\s*ignore\b[\s:=,(\[-]*([^#]*?)[\s)\]]*(?:#.*)?$")
-_ERRORS = {"module": "ImportError", "name": "AttributeError", "call": "TypeError", "override": "TypeError"}
+_ERRORS = {"module": "ImportError", "import": "ImportError", "name": "AttributeError", "call": "TypeError", "override": "TypeError"}
 _KEEP_PARAMETERS = {"override", "no_grad", "inference_mode", "wraps", "classmethod", "final", "abstractmethod"}
 
 
-class Collector:
+class UseCollector:
     def __init__(self, walked: Walked, resolver: ExpressionResolver) -> None:
         self._walked = walked
         self._resolver = resolver
@@ -49,13 +49,11 @@ class Collector:
 
     def _import(self, node: ast.Import | ast.ImportFrom, mention: Mention) -> Iterator[Use]:
         for alias in node.names:
-            is_plain = isinstance(node, ast.Import)
             source = Imported(alias.name) if isinstance(node, ast.Import) else Imported(node.module or "", node.level)
             if isinstance(self._resolver.imported(source, mention.scope.path), Named):
-                if is_plain or alias is node.names[0]:
-                    yield from self._use(Claim("module", source.module), node, mention, True)
-                if not is_plain and alias.name != "*":
-                    yield from self._use(Claim("name", f"{source.module}.{alias.name}"), alias, mention, True)
+                is_module = isinstance(node, ast.Import) or alias.name == "*"
+                claim = Claim("module", source.module) if is_module else Claim("import", f"{source.module}.{alias.name}")
+                yield from self._use(claim, alias, mention, True)
 
     def _reference(self, node: ast.Attribute | ast.Name, mention: Mention) -> Iterator[Use]:
         meaning = self._resolver.starred(node, mention.scope) if isinstance(node, ast.Name) else self._meaning(node, mention)
@@ -78,8 +76,8 @@ class Collector:
 
     def _call(self, node: ast.Call, mention: Mention) -> Iterator[Use]:
         called, own_fields = self._meaning(node.func, mention), frozenset[str]()
-        if isinstance(called, Scope) and called.is_class:
-            own = [base for base in self._resolver.lineage(called) if isinstance(base, Scope)]
+        if isinstance(called, Namespace) and called.is_class:
+            own = [base for base in self._resolver.lineage(called) if isinstance(base, Namespace)]
             if any(getattr(base.node, "decorator_list", ()) for base in own):
                 own_fields = frozenset(["*", *(name for base in own for name in base.bindings)])
             called = self._resolver.inherited(self._resolver.lineage(called), "__init__")
@@ -88,13 +86,16 @@ class Collector:
             claim = claim._replace(kind="call", form=CallForm.of(node), own_members=own_fields)
             yield from self._use(claim, node, mention, firm or is_constructor)
 
-    def _overrides(self, own: Scope, mention: Mention) -> Iterator[Use]:
+    def _overrides(self, own: Namespace, mention: Mention) -> Iterator[Use]:
         lineage = self._resolver.lineage(own)
-        replaced = frozenset(name for base in lineage if isinstance(base, Scope) for name in base.bindings)
+        if not any(isinstance(base, Named) for base in lineage):
+            return
+        members = (member for base in lineage if isinstance(base, Namespace) for member in base.bindings.items())
+        replaced = frozenset(name for name, bindings in members if not _passes_on(bindings[-1], name))
         # Those of the project that also have it do not change how the other package calls it.
-        foreign = [base for base in lineage if not isinstance(base, Scope)]
+        foreign = [base for base in lineage if not isinstance(base, Namespace)]
         for name, bindings in own.bindings.items():
-            node = source.node if isinstance(source := bindings[-1].source, Scope) else None
+            node = source.node if isinstance(source := bindings[-1].source, Namespace) else None
             inherited = self._resolver.inherited(foreign, name)
             if isinstance(node, Function) and inherited and not name.endswith("__"):
                 decorators = set(map(called_name, node.decorator_list))
@@ -112,15 +113,21 @@ class Collector:
         self.spelt.add(claim)
         if self._is_patched(claim):
             return
-        error = "ImportError" if isinstance(node, ast.alias) else _ERRORS[claim.kind]
         path = mention.scope.path
         module = path.parent.name if path.stem == "__init__" else path.stem
-        protection = self._guards.protection(mention.guard, error, module, [*names, *(claim.form or CallForm(0)).keywords])
+        protection = self._guards.protection(mention.guard, _ERRORS[claim.kind], module, [*names, *(claim.form or CallForm(0)).keywords])
         if protection < Protection.FULL:
-            keywords = tuple((given.arg, _location(given, mention)) for given in getattr(node, "keywords", ()) if given.arg)
-            first, last = _lines_of(mention.node if isinstance(node, ast.alias) else node)
-            reasons = tuple((line, reason) for line, reason in self._reasons(mention.cell) if first <= line <= last)
-            yield Use(claim, _location(node, mention), firm and not protection, keywords, spelling, reasons)
+            statement = mention.node if isinstance(node, ast.alias) else node
+            named = (given for given in getattr(node, "keywords", ()) if given.arg)
+            keywords = tuple((given.arg, self._place(given, statement, mention.cell)) for given in named)
+            yield Use(claim, self._place(node, statement, mention.cell), firm and not protection, keywords, spelling)
+
+    def _place(self, node: ast.AST, statement: ast.AST, cell: CodeCell) -> CodePlace:
+        """A comment on the first or the last line of a long statement is about all of it."""
+        line, column = _position(node)
+        reasons = self._reasons(cell)
+        reason = next((reasons[number] for number in (line, *_lines_of(statement)) if number in reasons), None)
+        return CodePlace(cell.path, cell.number, line, column + 1, reason)
 
     def _is_patched(self, claim: Claim) -> bool:
         """Whether the project puts something of its own there."""
@@ -129,14 +136,18 @@ class Collector:
         return not self._patched.isdisjoint([*names, *(name.rpartition(".")[0] + ".*" for name in names)])
 
 
-def _location(node: ast.AST, mention: Mention) -> Location:
+def _position(node: ast.AST) -> tuple[int, int]:
     # In a chain of calls that is spread over lines, the attribute stands where its expression ends.
     named = node.func if isinstance(node, ast.Call) else node
     if isinstance(named, ast.Attribute) and named.end_lineno and named.end_lineno != named.lineno:
-        line, column = named.end_lineno, (named.end_col_offset or 0) - len(named.attr)
-    else:
-        line, column = getattr(node, "lineno", 1), getattr(node, "col_offset", 0)
-    return Location(mention.cell.path, mention.cell.number, line, column + 1)
+        return named.end_lineno, (named.end_col_offset or 0) - len(named.attr)
+    return getattr(node, "lineno", 1), getattr(node, "col_offset", 0)
+
+
+def _passes_on(binding: Binding, name: str) -> bool:
+    """Whether a method calls the one that it replaces."""
+    nodes = ast.walk(binding.source.node) if isinstance(binding.source, Namespace) and binding.source.node else ()
+    return any(isinstance(node, ast.Attribute) and node.attr == name and dotted(node.value) != "self" for node in nodes)
 
 
 def _lines_of(node: ast.AST) -> tuple[int, int]:
@@ -144,8 +155,8 @@ def _lines_of(node: ast.AST) -> tuple[int, int]:
     return first, max(node.body[0].lineno - 1, first) if isinstance(node, Function) else getattr(node, "end_lineno", first)
 
 
-def _reasons_in(cell: CodeCell) -> list[tuple[int, str]]:
+def _reasons_in(cell: CodeCell) -> dict[int, str]:
     """A comment on a line of its own is about the next line."""
     lines = enumerate(cell.text.split("\n"), 1) if "repro:" in cell.text else ()
     found = ((number, line, SILENCE.search(line)) for number, line in lines)
-    return [(number + line.lstrip().startswith("#"), comment[1]) for number, line, comment in found if comment]
+    return {number + line.lstrip().startswith("#"): comment[1] for number, line, comment in found if comment}

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Set
 
 from repro.registry.api.syntax import called_name, string, strings_in
 from repro.registry.code.resolving import ExpressionResolver
-from repro.registry.code.scopes import Binding, Guard, Scope
+from repro.registry.code.scopes import Binding, Guard, Namespace
 
 _FEATURE_TESTS = {"hasattr", "getattr", "dir", "vars", "signature", "getfullargspec", "co_varnames", "TYPE_CHECKING"}
 _ABOUT_VERSIONS = re.compile(
@@ -68,7 +68,7 @@ class Guards:
         is_about_it = not guard.left_by or any(text in names for text in strings_in(test))
         return is_about_it or (guard.left_by == "return" and not _is_on_an_object(test))
 
-    def _is_probe(self, test: ast.AST, scope: Scope, steps: int) -> bool:
+    def _is_probe(self, test: ast.AST, scope: Namespace, steps: int) -> bool:
         """Whether it asks for a version or a feature, itself or through the project's flags and functions."""
         if test not in self._tests:
             self._tests[test] = False
@@ -87,7 +87,7 @@ class Guards:
             # A flag that is set in each branch.
             is_tried = _survives(guard.catches, "ImportError") or bool(_CATCH_ALL.intersection(guard.catches))
             return is_tried or (guard.test is not None and not guard.left_by and self._is_probe(guard.test, guard.scope, steps))
-        if isinstance(source, Scope):
+        if isinstance(source, Namespace):
             is_short = not source.is_class and len(getattr(source.node, "body", ())) < 12
             return is_short and any(self._holds_probe(result, steps) for result in source.returns if steps)
         if isinstance(source, ast.expr):

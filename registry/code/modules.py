@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from repro.registry.code.scopes import Imported, Scope
+from repro.registry.code.scopes import Imported, Namespace
 
 
 class OwnModules:
-    def __init__(self, scopes: Mapping[Path, Scope], given: Iterable[Path], is_installed: Callable[[str], bool]) -> None:
+    def __init__(self, scopes: Mapping[Path, Namespace], given: Iterable[Path], is_installed: Callable[[str], bool]) -> None:
         """`is_installed` says whether a top-level module is known to come from a package too."""
         scripts = {path: scope for path, scope in scopes.items() if path.suffix == ".py"}
         self._scopes = {_module_path(path): scope for path, scope in scripts.items()}
@@ -17,7 +17,7 @@ class OwnModules:
         self._main_roots = [root for path in given for root in (self._root(path / "_"), path / "src", Path.cwd())]
         self._found: dict[tuple[Path, str], Path | None] = {}
 
-    def scope(self, module: Path) -> Scope | None:
+    def scope(self, module: Path) -> Namespace | None:
         return self._scopes.get(module)
 
     def exists(self, module: Path) -> bool:

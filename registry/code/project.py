@@ -6,7 +6,7 @@ from pathlib import Path
 
 from repro.registry.api.syntax import without_collecting
 from repro.registry.code.claims import Claim, Use
-from repro.registry.code.collecting import Collector
+from repro.registry.code.collecting import UseCollector
 from repro.registry.code.files import Rules, code_files
 from repro.registry.code.modules import OwnModules
 from repro.registry.code.resolving import ExpressionResolver
@@ -28,11 +28,12 @@ class ProjectCode:
     names: Set[str]
     """Every name and attribute that it reads or defines."""
     strings: Set[str]
+    """Short ones, and the keywords of its calls."""
 
     @property
     def imported(self) -> set[str]:
         """The top-level modules of other packages."""
-        return {claim.name.partition(".")[0] for claim in self.spelt if claim.kind == "module"}
+        return {claim.name.partition(".")[0] for claim in self.spelt if claim.kind in ("module", "import")}
 
 
 def read_code(
@@ -49,7 +50,7 @@ def read_code(
             except RecursionError:
                 unparsed[path] = "it is nested too deeply"
         modules = OwnModules(walked.modules, (absolute(Path(path)) for path in paths), is_installed)
-        collector = Collector(walked, ExpressionResolver(modules))
+        collector = UseCollector(walked, ExpressionResolver(modules))
         uses = list(collector.uses())
     names = walked.references.keys() | walked.given_attributes
     return ProjectCode(len(files), unparsed, uses, collector.spelt, names, walked.strings)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from repro.registry.api.syntax import called_name, dotted, string
 from repro.registry.code.modules import OwnModules
-from repro.registry.code.scopes import Annotated, Binding, Imported, OwnInstance, Scope
+from repro.registry.code.scopes import Annotated, Binding, Imported, OwnInstance, Namespace
 from repro.registry.code.values import (
     FACTORIES,
     RETURN_THEIR_OBJECT,
@@ -24,7 +24,7 @@ _END = 2**62
 _MAX_DEPTH = 60
 _ADD_NOTHING = {"abc.ABC", "typing.Generic", "typing.Protocol", "builtins.object"}
 
-Lineage = Sequence[Scope | Named | None]
+Lineage = Sequence[Namespace | Named | None]
 """A class and its bases, in the order in which Python searches them. None is one that cannot be followed."""
 
 
@@ -33,10 +33,10 @@ class ExpressionResolver:
         self._modules = modules
         self._of_bindings: dict[Binding, Meaning | None] = {}
         self._of_nodes: dict[ast.AST, Meaning | None] = {}
-        self._lineages: dict[Scope, Lineage] = {}
+        self._lineages: dict[Namespace, Lineage] = {}
         self._depth = 0
 
-    def meaning(self, node: ast.AST | None, scope: Scope, order: int = _END) -> Meaning | None:
+    def meaning(self, node: ast.AST | None, scope: Namespace, order: int = _END) -> Meaning | None:
         if not isinstance(node, ast.Name | ast.Attribute | ast.Call) or self._depth > _MAX_DEPTH:
             return None
         if node not in self._of_nodes:
@@ -51,14 +51,14 @@ class ExpressionResolver:
             self._of_nodes[node] = found
         return self._of_nodes[node]
 
-    def bindings(self, node: ast.AST, scope: Scope, order: int = _END) -> list[Binding]:
+    def bindings(self, node: ast.AST, scope: Namespace, order: int = _END) -> list[Binding]:
         """Those in the project that a name or an attribute may stand for."""
         if isinstance(node, ast.Name):
             return scope.lookup(node.id, order) or self._in_own_stars(scope.module(), node.id, ())
         owner = self.meaning(node.value, scope, order) if isinstance(node, ast.Attribute) else None
         return self._own_members(owner, getattr(node, "attr", ""))
 
-    def starred(self, node: ast.Name, scope: Scope) -> Named | None:
+    def starred(self, node: ast.Name, scope: Namespace) -> Named | None:
         """What a name that nothing binds must be, if one star import of another package is all that could."""
         stars = [star for star in scope.module().stars if isinstance(self._of_binding(star), Named)]
         if len(stars) != 1 or node.id in vars(builtins) or self.bindings(node, scope):
@@ -77,14 +77,14 @@ class ExpressionResolver:
         own = self._modules.find(source, binding.scope.path) if isinstance(source, Imported) else None
         return self._own_members(OwnModule(own), source.name) if own and isinstance(source, Imported) else []
 
-    def lineage(self, own: Scope) -> Lineage:
+    def lineage(self, own: Namespace) -> Lineage:
         if own not in self._lineages:
             self._lineages[own] = [own, None]  # Meanwhile, for a class that seems to inherit from itself.
-            found: list[Scope | Named | None] = [own]
+            found: list[Namespace | Named | None] = [own]
             for node in getattr(own.node, "bases", ()):
                 node = node.value if isinstance(node, ast.Subscript) else node
                 base = self.meaning(node, own.parent or own) or (dotted(node) in vars(builtins) and Named(f"builtins.{dotted(node)}"))
-                if isinstance(base, Scope) and base.is_class:
+                if isinstance(base, Namespace) and base.is_class:
                     found += self.lineage(base)
                 elif not isinstance(base, Named) or base.dotted not in _ADD_NOTHING:
                     found.append(base if isinstance(base, Named) else None)
@@ -95,7 +95,7 @@ class ExpressionResolver:
     def inherited(self, lineage: Lineage, leaf: str, exact: bool = True) -> Inherited | None:
         """None if the project's own classes, or one that cannot be followed, may have that member."""
         bases = [base for base in lineage if isinstance(base, Named)]
-        own = [base for base in lineage if isinstance(base, Scope)]
+        own = [base for base in lineage if isinstance(base, Namespace)]
         if not bases or None in lineage or any(leaf in base.bindings or leaf in base.attributes for base in own):
             return None
         is_dynamic = any("__getattr__" in base.bindings or "*" in base.attributes for base in own)
@@ -125,11 +125,11 @@ class ExpressionResolver:
                 return Instance(of)
             case Annotated(annotation):
                 named = self.meaning(_annotated_class(annotation), binding.scope.parent or binding.scope)
-                is_class = isinstance(named, Named) or (isinstance(named, Scope) and named.is_class)
+                is_class = isinstance(named, Named) or (isinstance(named, Namespace) and named.is_class)
                 guessed = made_by_factory(named) if isinstance(named, Named) else None
                 of = guessed.of if guessed else named
-                return Instance(of, exact=False, firm=False) if is_class and isinstance(of, Named | Scope) else None
-            case Scope():
+                return Instance(of, exact=False, firm=False) if is_class and isinstance(of, Named | Namespace) else None
+            case Namespace():
                 return source
         return self.meaning(source, binding.scope, binding.order)
 
@@ -138,11 +138,11 @@ class ExpressionResolver:
             scope = self._modules.scope(owner.path)
             return scope.lookup(leaf, _END) or self._in_own_stars(scope, leaf, ()) if scope else []
         own = owner.of if isinstance(owner, Instance) else owner
-        classes = [base for base in self.lineage(own) if isinstance(base, Scope)] if isinstance(own, Scope) and own.is_class else []
+        classes = [base for base in self.lineage(own) if isinstance(base, Namespace)] if isinstance(own, Namespace) and own.is_class else []
         declared = next((base.bindings[leaf] for base in classes if leaf in base.bindings), [])
         return [*declared, *(binding for base in classes for binding in base.attributes.get(leaf, ()))]
 
-    def _in_own_stars(self, module: Scope, name: str, seen: tuple[Scope, ...]) -> list[Binding]:
+    def _in_own_stars(self, module: Namespace, name: str, seen: tuple[Namespace, ...]) -> list[Binding]:
         for star in reversed(module.stars) if module not in seen and len(seen) < 8 else ():
             found = self._of_binding(star)
             if isinstance(found, OwnModule) and (other := self._modules.scope(found.path)):
@@ -154,10 +154,10 @@ class ExpressionResolver:
         submodule = OwnModule(module.path / leaf) if self._modules.exists(module.path / leaf) else None
         return self._agreed(self._own_members(module, leaf)) or submodule
 
-    def _attribute(self, node: ast.Attribute, scope: Scope, order: int) -> Meaning | None:
+    def _attribute(self, node: ast.Attribute, scope: Namespace, order: int) -> Meaning | None:
         if isinstance(node.value, ast.Call) and dotted(node.value.func) == "super":
             own = self.meaning(node.value.args[0], scope, order) if node.value.args else scope.enclosing_class()
-            return self.inherited(self.lineage(own)[1:], node.attr) if isinstance(own, Scope) and own.is_class else None
+            return self.inherited(self.lineage(own)[1:], node.attr) if isinstance(own, Namespace) and own.is_class else None
         match owner := self.meaning(node.value, scope, order):
             case Named(name, firm):
                 return Named(f"{name}.{node.attr}", firm)
@@ -165,28 +165,28 @@ class ExpressionResolver:
                 return self._in_module(owner, node.attr)
             case Instance(Named(name, firm), exact):
                 return Inherited((name,), node.attr, exact, firm and owner.firm)
-            case Instance(Scope() as own, exact, firm):
+            case Instance(Namespace() as own, exact, firm):
                 if found := self.inherited(self.lineage(own), node.attr, exact):
                     return replace(found, firm=found.firm and firm)
-            case Scope(is_class=True):
+            case Namespace(is_class=True):
                 if found := self.inherited(self.lineage(owner), node.attr):
                     return replace(found, on_instance=False)
         return self._agreed(self._own_members(owner, node.attr))
 
-    def _result(self, call: ast.Call, scope: Scope, order: int) -> Meaning | None:
+    def _result(self, call: ast.Call, scope: Namespace, order: int) -> Meaning | None:
         if isinstance(call.func, ast.Attribute):
             owner = self.meaning(call.func.value, scope, order)
             if isinstance(owner, Instance) and call.func.attr in RETURN_THEIR_OBJECT:
                 return owner
             if FACTORIES.fullmatch(call.func.attr) and not self._own_members(owner, call.func.attr):
-                is_own = isinstance(owner, Scope) and owner.is_class
-                return made_by_factory(owner) if isinstance(owner, Named) else Instance(owner) if is_own and isinstance(owner, Scope) else None
+                is_own = isinstance(owner, Namespace) and owner.is_class
+                return made_by_factory(owner) if isinstance(owner, Named) else Instance(owner) if is_own and isinstance(owner, Namespace) else None
         match called := self.meaning(call.func, scope, order):
             case Named() if called_name(call)[:1].isupper():
                 return Instance(called)
-            case Scope(is_class=True) if "__new__" not in called.bindings:
+            case Namespace(is_class=True) if "__new__" not in called.bindings:
                 return Instance(called)
-            case Scope(node=ast.FunctionDef(decorator_list=[])):
+            case Namespace(node=ast.FunctionDef(decorator_list=[])):
                 return self._agreed(called.returns)
         return None
 

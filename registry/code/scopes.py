@@ -14,7 +14,7 @@ class Guard:
     """One condition around a line, inside those of `outer`."""
 
     outer: "Guard | None"
-    scope: "Scope"
+    scope: "Namespace"
     test: ast.expr | None = None
     catches: tuple[str, ...] = ()
     """The exceptions that a `try` around it survives."""
@@ -37,14 +37,14 @@ class Annotated(NamedTuple):
 class OwnInstance(NamedTuple):
     """The first parameter of a method."""
 
-    of: "Scope"
+    of: "Namespace"
 
 
 @dataclass(frozen=True, eq=False)
 class Binding:
-    source: "ast.expr | Imported | Annotated | OwnInstance | Scope | None"
+    source: "ast.expr | Imported | Annotated | OwnInstance | Namespace | None"
     """A scope stands for its function or class. None is anything that is not followed."""
-    scope: "Scope"
+    scope: "Namespace"
     """In which the source is evaluated."""
     order: int
     guard: Guard | None
@@ -52,11 +52,11 @@ class Binding:
 
 
 @dataclass(eq=False)
-class Scope:
+class Namespace:
     path: Path
     node: Function | ast.ClassDef | ast.expr | None = None
     """None for a module."""
-    parent: "Scope | None" = None
+    parent: "Namespace | None" = None
     guard: Guard | None = None
     """That of its outermost statements."""
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Scope:
     def is_class(self) -> bool:
         return isinstance(self.node, ast.ClassDef)
 
-    def enclosing_class(self) -> "Scope | None":
+    def enclosing_class(self) -> "Namespace | None":
         return self if self.is_class else self.parent and self.parent.enclosing_class()
 
     def lookup(self, name: str, order: int) -> list[Binding]:
@@ -86,11 +86,11 @@ class Scope:
             outer = outer.parent
         return outer.bindings[name] if outer else []
 
-    def module(self) -> "Scope":
+    def module(self) -> "Namespace":
         return self.parent.module() if self.parent else self
 
 
-def _is_plain(binding: Binding, scope: Scope) -> bool:
+def _is_plain(binding: Binding, scope: Namespace) -> bool:
     guard = binding.guard
     while guard is not scope.guard and guard and guard.left_by:
         guard = guard.outer
@@ -102,6 +102,6 @@ class Mention(NamedTuple):
 
     node: ast.AST
     cell: CodeCell
-    scope: Scope
+    scope: Namespace
     order: int
     guard: Guard | None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from repro.registry.api.syntax import Function, called_name, dotted, string
-from repro.registry.code.scopes import Annotated, Binding, Guard, Imported, Mention, OwnInstance, Scope
+from repro.registry.code.scopes import Annotated, Binding, Guard, Imported, Mention, OwnInstance, Namespace
 from repro.registry.code.sources import CodeCell
 
 _SURVIVING = {"suppress", "raises", "assertRaises", "assertRaisesRegex"}
@@ -20,9 +20,9 @@ _LONGEST_WORDS = 300
 class Walked:
     """What was seen in all files."""
 
-    modules: dict[Path, Scope] = field(default_factory=dict)
+    modules: dict[Path, Namespace] = field(default_factory=dict)
     mentions: list[Mention] = field(default_factory=list)
-    classes: list[tuple[Scope, Mention]] = field(default_factory=list)
+    classes: list[tuple[Namespace, Mention]] = field(default_factory=list)
     references: defaultdict[str, set[Guard | None]] = field(default_factory=lambda: defaultdict(set))
     """By each name, attribute or imported module that is read anywhere, the conditions of those places."""
     given_attributes: set[str] = field(default_factory=set)
@@ -32,13 +32,13 @@ class Walked:
     strings: set[str] = field(default_factory=set)
 
     def add(self, path: Path, cells: Sequence[CodeCell]) -> None:
-        walker = _Walker(self, self.modules.setdefault(path, Scope(path)))
+        walker = _Walker(self, self.modules.setdefault(path, Namespace(path)))
         for cell in cells:
             walker.walk(cell)
 
 
 class _Walker:
-    def __init__(self, walked: Walked, scope: Scope) -> None:
+    def __init__(self, walked: Walked, scope: Namespace) -> None:
         self._walked = walked
         self._scope = scope
         self._guard: Guard | None = None
@@ -128,6 +128,7 @@ class _Walker:
     def _on_call(self, node: ast.Call) -> None:
         self._all([node.func, *node.args, *(given.value for given in node.keywords)])
         self._walked.mentions.append(self._mention(node))
+        self._walked.strings.update(given.arg for given in node.keywords if given.arg)
         if called_name(node) == "setattr" and len(node.args) == 3:
             self._set_attribute(node.args[0], string(node.args[1]) or "*", node.args[2])
         elif called_name(node) in ("register_buffer", "register_parameter", "add_module") and node.args:
@@ -286,7 +287,7 @@ class _Walker:
     def _annotations(self, nodes: Iterable[ast.expr | None]) -> None:
         self._all(nodes if self._evaluates_annotations else ())
 
-    def _within(self, node: Function | ast.ClassDef | ast.expr, inside: Callable[[], None]) -> Scope:
+    def _within(self, node: Function | ast.ClassDef | ast.expr, inside: Callable[[], None]) -> Namespace:
         saved = self._scope, self._guard, self._in_loop, self._outer_names
         guard = self._guard
         if not isinstance(node, ast.expr):
@@ -294,7 +295,7 @@ class _Walker:
             skips = [item for item in node.decorator_list if "skip" in called_name(item).lower()]
             is_named = not self._scope.is_class or (node.name.startswith("_") and not node.name.endswith("__"))
             guard = Guard(guard, self._scope, ast.Tuple(skips) if skips else None, definition=node.name if is_named else "")
-        scope = Scope(self._scope.path, node, self._scope, guard)
+        scope = Namespace(self._scope.path, node, self._scope, guard)
         self._scope, self._guard, self._in_loop, self._outer_names = scope, guard, False, set()
         inside()
         self._scope, self._guard, self._in_loop, self._outer_names = saved

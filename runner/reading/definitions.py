@@ -6,6 +6,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 
 from repro.registry.api.facts import Fact, Key, OldKeyword
+from repro.registry.api.signatures import spell_parameters
 from repro.registry.api.syntax import (
     Function,
     Place,
@@ -119,7 +120,7 @@ class Definitions:
         if wrappers := [name for item in node.decorator_list if (name := dotted(getattr(item, "func", item)))]:
             self._source.decorators[key] = wrappers
         lenient = any("positional" in name or name.startswith("kwonly_to") for name in decorators)
-        parameters = _parameters(node.args, lenient)
+        parameters = spell_parameters(node.args, lenient)
         if not node.args.kwarg and any(name.startswith("filter_out") for name in decorators):
             parameters = f"{parameters},**kwargs".lstrip(",")
         return Fact(
@@ -234,20 +235,6 @@ class Definitions:
             patterns |= {key for key in keys if key and key.isidentifier() and key not in members}
             return Fact("class", dynamic="sets", serves=tuple(sorted(patterns)))
         return fact
-
-
-def _parameters(arguments: ast.arguments, lenient: bool) -> str:
-    """`lenient` is for a decorator that still accepts keyword-only arguments by position."""
-    positional = [*arguments.posonlyargs, *arguments.args]
-    required = len(positional) - len(arguments.defaults)
-    words = [argument.arg + ("" if place < required else "=") for place, argument in enumerate(positional)]
-    if arguments.posonlyargs:
-        words.insert(len(arguments.posonlyargs), "/")
-    if arguments.vararg or (arguments.kwonlyargs and not lenient):
-        words.append("*args" if arguments.vararg else "*")
-    defaults = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-    words += [argument.arg + ("=" if default else "") for argument, default in defaults]
-    return ",".join([*words, "**kwargs"] if arguments.kwarg else words)
 
 
 def _fields(node: ast.ClassDef, dataclass: ast.expr) -> str:

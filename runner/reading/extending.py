@@ -1,8 +1,6 @@
 """Adding releases to the API history."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from repro.registry.api.facts import Facts
 from repro.registry.api.library import ApiHistory
 from repro.registry.api.package import UNFINISHED, PackageApi
 from repro.registry.api.segments import ReadRelease, Row, differences, write_segment
+from repro.registry.api.syntax import without_collecting
 from repro.registry.errors import HostFault, InputError
 from repro.registry.model import Release
 from repro.registry.util import counted, did_you_mean, span
@@ -69,7 +68,7 @@ class Extension:
                 for release in run:
                     number = len(added) + len(segment.releases) + 1
                     observer(ReadingRelease(self._name, release.version, number, self.count))
-                    with _without_collecting():
+                    with without_collecting():
                         segment.add(release, *self._facts(release, segment.reader, observer))
             finally:
                 segment.save(folder)
@@ -117,18 +116,6 @@ class _NewSegment:
         complete = {release.version for release in self.releases}
         if complete:
             write_segment(folder, self.releases, [row for row in self._rows if row[1] in complete])
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Syntax trees hold no cycles, and looking for some would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def read_releases(

@@ -1,0 +1,132 @@
+"""Pairs of releases that may be installed together, and of which one imports a name that the other lacks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cache
+
+from repro.registry.api.facts import IMPORTS
+from repro.registry.api.importers import is_tool
+from repro.registry.api.stack import ApiStack
+from repro.registry.api.surface import Presence
+from repro.registry.breakage.requirements import DeclaredRequirements, Versions
+
+
+@dataclass(frozen=True)
+class ImportConflict:
+    package: str
+    needs: str
+    name: str
+    """What `package` imports, and `needs` lacks."""
+    modules: tuple[str, ...]
+    """Those of `package` that import it."""
+    at_import: bool
+    """Whether importing the package itself fails, and not only importing one of those modules."""
+    reached: bool
+    """Whether the project's own imports load one of them."""
+    new: bool
+
+    @property
+    def breaks(self) -> bool:
+        return self.new and (self.at_import or self.reached)
+
+
+class ConflictFinder:
+    def __init__(self, before: ApiStack, requirements: DeclaredRequirements, imported: Iterable[str] = ()) -> None:
+        """`imported` are the dotted names that the project imports."""
+        self._before = before
+        self._history = before.history
+        self._requirements = requirements
+        self._imported = sorted(imported)
+        self._imports = cache(self._unguarded_imports)
+        self._loaded = cache(self._modules_loaded)
+        self._lacks = cache(self._is_lacking)
+
+    def conflicts(self, versions: Versions, everywhere: bool = True) -> Iterator[ImportConflict]:
+        """The new ones, and the old ones that fail at import. Without `everywhere`, only those that break something."""
+        for package in versions:
+            for needs in sorted(versions.keys() - {package}):
+                pair = {package: versions[package], needs: versions[needs]}
+                if everywhere or not pair.items() <= self._before.versions.items():
+                    found = self._of_pair(package, needs, pair, everywhere)
+                    yield from (conflict for conflict in found if everywhere or conflict.breaks)
+
+    def nearest_fitting(self, conflict: ImportConflict, versions: Versions) -> dict[str, str]:
+        """For each of the two, the nearest release with which that conflict is gone and nothing else breaks."""
+        pair = {name: versions[name] for name in (conflict.package, conflict.needs)}
+
+        def fits(name: str, version: str) -> bool:
+            other = pair | {name: version}
+            left = self._of_pair(conflict.package, conflict.needs, other, not conflict.breaks)
+            is_clear = not any(found.at_import or found.reached or found.name == conflict.name for found in left)
+            return self._requirements.allow(other) and is_clear
+
+        nearest = {name: next((v for v in self._nearest(name, pair[name]) if fits(name, v)), None) for name in pair}
+        return {name: version for name, version in nearest.items() if version}
+
+    def _nearest(self, name: str, version: str) -> list[str]:
+        """Of two as near, the newer."""
+        package = self._history.package(name)
+        places = {release: place for place, release in enumerate(package.versions)}
+        others = (other for other in self._requirements.installable(package) if other != version)
+        return sorted(others, key=lambda other: (abs(places[other] - places[version]), -places[other]))
+
+    def _of_pair(self, package: str, needs: str, pair: Versions, everywhere: bool) -> Iterator[ImportConflict]:
+        imports = self._imports(package, pair[package]).get(needs, {})
+        if not imports or not self._requirements.allow(pair):
+            return
+        at_import, reached = self._loaded(package, pair[package])
+        was = {name: self._before.versions.get(name) for name in pair}
+        old_imports = self._imports(package, old).get(needs, {}) if (old := was[package]) else {}
+        for name, modules in imports.items():
+            is_unchanged = was[needs] == pair[needs] and name in old_imports
+            is_loaded = not reached.isdisjoint(modules)
+            if (is_loaded or (everywhere and not is_unchanged)) and self._lacks(name, needs, pair[needs]):
+                is_old = self._was_broken(package, needs, name, old_imports.get(name, set()), is_loaded)
+                fails_at_import = not at_import.isdisjoint(modules)
+                if fails_at_import or not is_old:
+                    yield ImportConflict(package, needs, name, tuple(sorted(modules)), fails_at_import, is_loaded, not is_old)
+
+    def _was_broken(self, package: str, needs: str, name: str, modules: Set[str], is_loaded: bool) -> bool:
+        old = self._before.versions
+        if not modules or needs not in old or not self._lacks(name, needs, old[needs]):
+            return False
+        return not is_loaded or not self._loaded(package, old[package])[1].isdisjoint(modules)
+
+    def _is_lacking(self, name: str, package: str, version: str) -> bool:
+        found = ApiStack(self._history, {package: version}).imported(name).found
+        return found.presence is Presence.ABSENT and "stub" not in found.flags
+
+    def _unguarded_imports(self, name: str, version: str) -> Mapping[str, Mapping[str, Set[str]]]:
+        """By the package that is imported from, and by dotted name, the modules that import it as they load."""
+        found: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for key, fact in self._history.package(name).imports(version).items():
+            importer, _, module = key.owner.removeprefix(IMPORTS).partition(" ")
+            if module and not fact.flags and not is_tool(key) and (provider := self._history.providing(module)):
+                found[provider.name][f"{module}.{key.leaf}"].add(importer)
+        for imports in found.values():
+            # A module is noted beside the names that come from it, which say more.
+            for module in {dotted.rpartition(".")[0] for dotted in imports} & imports.keys():
+                if imports[module] <= set().union(*(by for dotted, by in imports.items() if dotted.rpartition(".")[0] == module)):
+                    del imports[module]
+        return found
+
+    def _modules_loaded(self, name: str, version: str) -> tuple[Set[str], Set[str]]:
+        """By importing the package, and by that and the project's imports together."""
+        package, stack = self._history.package(name), ApiStack(self._history, {name: version})
+        own = [dotted for dotted in self._imported if self._history.providing(dotted) is package]
+        defining = [key.module for dotted in own if (key := stack.imported(dotted).found.key)]
+        tops = [top for top in package.releases[version].modules if self._history.providing(top) is package]
+        named = [dotted.rpartition(".")[0] for dotted in own]
+        return _loaded_with(stack, tops), _loaded_with(stack, [*tops, *defining, *named])
+
+
+def _loaded_with(stack: ApiStack, modules: Sequence[str]) -> set[str]:
+    loaded: set[str] = set()
+    pending = list(modules)
+    while pending:
+        if (module := pending.pop()) and module not in loaded:
+            loaded.add(module)
+            fact = stack.module(module).found.fact
+            pending += [module.rpartition(".")[0], *(fact.loads if fact else ())]
+    return loaded
