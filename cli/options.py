@@ -1,18 +1,19 @@
 """Options that several commands share."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
 
 from repro.cli.report.emit import emit, emit_all
-from repro.cli.report.formats import FOR_PROGRAMS, FORMATS
-from repro.cli.report.model import Report
+from repro.cli.report.formats import ANNOTATING, FOR_PROGRAMS, FORMATS
+from repro.cli.report.model import Report, error_report
 from repro.cli.status import Status
 from repro.cli.terminal import warn
 from repro.registry.catalog import load_catalog
-from repro.registry.errors import Inconclusive
+from repro.registry.errors import Inconclusive, ReproError
 
 Command = Callable[..., Any]
 
@@ -50,40 +51,54 @@ repository_options = together(
 )
 
 
-def output_options(command: Command) -> Command:
-    """--format and --json, which the command gets as `output_format`."""
+@dataclass(frozen=True)
+class CollectedReports:
+    """Given to a `reporting` command as click's `obj`, it takes the reports, and nothing is printed."""
 
-    @click.option(
-        "--format",
-        "output_format",
-        type=click.Choice(FORMATS),
-        default="text",
-        help="markdown gives a report to paste into an issue or pull request.",
-    )
+    reports: list[Report] = field(default_factory=list)
+
+
+def output_options(command: Command, formats: Sequence[str] = FORMATS) -> Command:
+    """--format and --json, which the command gets as `output_format`."""
+    purposes = "markdown gives a report to paste into an issue or pull request."
+    if "github" in formats:
+        purposes += " github annotates lines in GitHub Actions, and sarif is for code scanning."
+
+    @click.option("--format", "output_format", type=click.Choice(formats), default="text", help=purposes)
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON document; progress goes to stderr.")
     @functools.wraps(command)
     def with_format(output_format: str, as_json: bool, **given: Any) -> Any:
         output_format = "json" if as_json else output_format
         try:
             return command(output_format=output_format, **given)
-        except Inconclusive as reason:
-            if output_format in FOR_PROGRAMS:  # Exit status 3 promises a document.
-                emit(Report(reason.message, data={"inconclusive": reason.message}), output_format)
+        except ReproError as error:
+            if output_format == "github":  # On standard error, its text could start a workflow command.
+                return emit(error_report(error), output_format)
+            if isinstance(error, Inconclusive) and output_format in FOR_PROGRAMS:  # Exit status 3 promises a document.
+                emit(replace(error_report(error), data={"inconclusive": error.message}), output_format)
             raise
 
     return with_format
 
 
-def reporting(command: Command) -> Command:
+def reporting(command: Command, formats: Sequence[str] = FORMATS) -> Command:
     """`output_options` for a command that returns its report, or yields one for each target."""
 
-    @output_options
+    @functools.partial(output_options, formats=formats)
     @functools.wraps(command)
     def emitting(output_format: str, **given: Any) -> Status:
         answer = command(**given)
+        if collected := click.get_current_context().find_object(CollectedReports):
+            collected.reports.extend(answer if isinstance(answer, Iterator) else [answer])
+            return Status.ANSWERED
         return emit_all(answer, output_format) if isinstance(answer, Iterator) else emit(answer, output_format)
 
     return emitting
+
+
+def reporting_with_annotations(command: Command) -> Command:
+    """`reporting` for a command that returns one report with annotations. It adds the formats github and sarif."""
+    return reporting(command, (*FORMATS, *ANNOTATING))
 
 
 def cases_option(command: Command, warn_of_malformed: bool = True) -> Command:

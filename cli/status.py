@@ -25,7 +25,7 @@ def reporting_errors(debug: bool) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        _say("Interrupted. Finished probes are stored, and the same command resumes.")
+        click.echo("Interrupted. Finished probes are stored, and the same command resumes.", err=True)
         raise click.exceptions.Exit(Status.INTERRUPTED) from None
     except BrokenPipeError:
         raise  # click ends quietly on this one.
@@ -37,15 +37,20 @@ def reporting_errors(debug: bool) -> Iterator[None]:
 
 
 def report_error(error: ReproError) -> Status:
-    _say(f"{'Cannot tell' if isinstance(error, Inconclusive) else 'Error'}: {error.message}")
-    if error.remedy:
-        _say(error.remedy)
+    for line in error_lines(error):
+        click.echo(line, err=True)
+    return status_of(error)
+
+
+def error_lines(error: ReproError) -> list[str]:
+    """The cause, and the remedy if there is one."""
+    from repro.registry.util import printable, without_credentials  # Slow to import.
+
+    cause = f"{'Cannot tell' if isinstance(error, Inconclusive) else 'Error'}: {error.message}"
+    return [printable(without_credentials(line)) for line in (cause, error.remedy) if line]
+
+
+def status_of(error: ReproError) -> Status:
     if isinstance(error, HostFault):
         return Status.HOST_FAULT
     return Status.INCONCLUSIVE if isinstance(error, Inconclusive) else Status.BAD_INPUT
-
-
-def _say(text: str) -> None:
-    from repro.registry.util import printable, without_credentials  # Slow to import.
-
-    click.echo(printable(without_credentials(text)), err=True)

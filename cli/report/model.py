@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
-from repro.cli.status import Status
+from repro.cli.status import Status, error_lines, status_of
 from repro.cli.terminal import Span, Style
 from repro.registry.errors import ReproError
 from repro.registry.verdict import Pin
@@ -55,6 +56,25 @@ Block = Item | Paragraph | Verbatim | Table | Section
 
 
 @dataclass(frozen=True)
+class Annotation:
+    """A remark for a code host to show beside a line. The report's blocks say the same for every other format."""
+
+    rule: str
+    """A short id, such as `missing-name`."""
+    level: Literal["error", "warning", "note"]
+    message: str
+    file: str | None = None
+    """As it is shown to the user: absolute, or relative to the working folder."""
+    line: int | None = None
+    column: int | None = None
+    """Counted from 1, as lines are."""
+    cell: int | None = None
+    """In a notebook. `line` then counts within this cell, and is no line of the file."""
+    silenced: str | None = None
+    """The user's reason."""
+
+
+@dataclass(frozen=True)
 class Report:
     answer: Line
     """One sentence, which comes first."""
@@ -69,6 +89,13 @@ class Report:
     """What went wrong beside the answer. It decides the exit status."""
     took_long: bool = False
     """Whether someone who asked for JSON is likely to be watching the progress, and should see the answer there."""
+    annotations: Sequence[Annotation] = ()
+
+
+def error_report(error: ReproError) -> Report:
+    """For a reader who does not see standard error."""
+    cause, *remedy = error_lines(error)
+    return Report(cause, [Paragraph(remedy)] if remedy else [], data={}, status=status_of(error))
 
 
 def pin_item(pin: Pin, label: str = "Pin") -> Item:
