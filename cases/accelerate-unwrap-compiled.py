@@ -9,6 +9,10 @@
 # range = ">=1.6.0"
 # reported = { accelerate = "1.12.0" }
 # expect = "bug"
+# concerns = [
+#   "accelerate + 'compile'", "accelerate + 'dynamo'", "'Trainer' + 'compile'", "'unwrap_model'",
+#   "'extract_model_from_parallel'", "unsloth",
+# ]
 # kind = "library-bug"
 # cause = """accelerate takes any model with a torch.compile'd submodule for one that it compiled by regions \
 #   itself, and looks for an _orig_mod on the top module."""

@@ -8,6 +8,10 @@
 # range = ">=4.36.0"
 # reported = { transformers = "4.46.3" }
 # expect = "bug"
+# concerns = [
+#   "'generate'", "'pipeline'", "'use_cache'", "'past_key_values'", "trl + 'GRPO'", "trl + 'PPO'", "trl + 'RLOO'",
+#   "trl + 'Online'",
+# ]
 # kind = "numerics"
 # cause = """With the key-value cache each step computes one token, and without it the whole sequence, so the \
 #   kernels add in a different order. bfloat16 rounds coarsely enough for that to show in the scores; float32 \

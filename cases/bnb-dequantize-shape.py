@@ -9,6 +9,7 @@
 # range = ">=0.48.2"
 # reported = { bitsandbytes = "0.50.1" }
 # expect = "bug"
+# concerns = ["bitsandbytes", "'dequantize'", "'4bit'", "'nf4'", "'fp4'", "'BitsAndBytes'"]
 # kind = "library-bug"
 # cause = """The native CPU kernel indexes in two dimensions, so its wrapper adds a leading one to the shape, and \
 #   allocates the output with it."""

@@ -11,6 +11,10 @@
 # expect = "bug"
 # hold = { bitsandbytes = "0.45.0" }
 # applies = ["bitsandbytes<0.45.1"]
+# concerns = [
+#   "bitsandbytes", "transformers", "peft", "accelerate", "diffusers", "lightning", "pytorch_lightning", "litgpt",
+#   "vllm", "trl", "sentence_transformers", "setfit", "unsloth", "axolotl",
+# ]
 # kind = "library-bug"
 # cause = """When triton is installed, bitsandbytes imports triton.ops at start-up. The triton that newer torch \
 #   builds bring no longer has that module."""

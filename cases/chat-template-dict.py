@@ -10,6 +10,7 @@
 # reported = { transformers = "5.3.0" }
 # expect = "bug"
 # related = ["trl-prompt-in-loss"]
+# concerns = ["'apply_chat_template'"]
 # kind = "breaking-change"
 # cause = """return_dict now defaults to True. Code that takes len() of the result, to mask a prompt or check a \
 #   limit, counts the keys of a BatchEncoding and raises nothing."""

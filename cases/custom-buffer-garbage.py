@@ -10,6 +10,10 @@
 # reported = { transformers = "5.17.0" }
 # expect = "bug"
 # related = ["custom-init-overwrites", "custom-no-post-init"]
+# concerns = [
+#   "'PreTrainedModel'", "'trust_remote_code'", "transformers + 'register_buffer'",
+#   "transformers + torch.nn.Buffer",
+# ]
 # kind = "breaking-change"
 # cause = """The model is built on the meta device, so what __init__ computes is lost. A buffer that is not in the \
 #   checkpoint then gets empty memory, which the model's own _init_weights is expected to fill."""

@@ -10,6 +10,7 @@
 # reported = { transformers = "5.12.0" }
 # expect = "bug"
 # related = ["custom-buffer-garbage", "custom-no-post-init"]
+# concerns = ["'PreTrainedModel'", "'trust_remote_code'", "'_init_weights'", "transformers + 'post_init'"]
 # kind = "library-bug"
 # cause = """After loading, transformers calls _init_weights on every module, and relies on patched torch.nn.init \
 #   functions to skip what was loaded. An _init_weights that writes through .data goes round them."""

@@ -10,6 +10,10 @@
 # reported = { transformers = "5.3.0" }
 # expect = "bug"
 # related = ["custom-buffer-garbage", "custom-init-overwrites"]
+# concerns = [
+#   "'PreTrainedModel'", "'trust_remote_code'", "transformers + 'config_class'", "transformers + 'init_weights'",
+#   "'register_for_auto_class'", "'all_tied_weights_keys'",
+# ]
 # kind = "breaking-change"
 # cause = """from_pretrained reads all_tied_weights_keys, which only post_init sets. Much remote code on the Hub was \
 #   written when that call could be left out."""

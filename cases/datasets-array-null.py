@@ -9,6 +9,7 @@
 # range = ">=3.6.0"
 # reported = { datasets = "5.0.0" }
 # expect = "bug"
+# concerns = ["'Array2D'", "'Array3D'", "'Array4D'", "'Array5D'"]
 # kind = "library-bug"
 # cause = """A fixed-shape array column is read through NumPy, with NaN for null rows. That casts the whole \
 #   column to float64, which cannot hold every 64-bit integer."""

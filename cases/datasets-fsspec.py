@@ -11,6 +11,9 @@
 # expect = "bug"
 # hold = { fsspec = "2023.10.0" }
 # applies = ["fsspec>=2023.10.0"]
+# concerns = [
+#   "datasets", "'load_dataset'", "evaluate", "trl", "sentence_transformers", "setfit", "unsloth", "axolotl",
+# ]
 # kind = "library-bug"
 # cause = """datasets recognises the local file system by comparing its protocol with a string, and fsspec made \
 #   that protocol a tuple of names."""

@@ -9,6 +9,10 @@
 # range = ">=2.18.0"
 # reported = { datasets = "4.8.5" }
 # expect = "bug"
+# concerns = [
+#   "datasets + 'json'", "datasets.load_dataset(field)", "datasets.load_dataset(data_files)",
+#   "datasets.load_dataset(data_dir)",
+# ]
 # kind = "library-bug"
 # cause = """With field=, the file is read through pandas, which infers int64 for floats that all happen to be \
 #   whole. Regression labels such as 0.0 and 1.0 then look like class ids."""

@@ -10,6 +10,10 @@
 # reported = { datasets = "4.8.4" }
 # expect = "bug"
 # related = ["datasets-resume-twice"]
+# concerns = [
+#   "datasets + 'load_state_dict'", "'StatefulDataLoader'", "'use_stateful_dataloader'",
+#   "datasets + 'resume_from_checkpoint'",
+# ]
 # kind = "library-bug"
 # cause = """map reads its Arrow source a whole chunk at a time, and state_dict records the end of that chunk \
 #   rather than the last example handed out."""

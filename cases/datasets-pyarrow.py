@@ -11,6 +11,10 @@
 # expect = "bug"
 # hold = { datasets = "2.14.4", huggingface-hub = "0.24.7" }
 # applies = ["datasets<2.14.7"]
+# concerns = [
+#   "datasets", "evaluate", "transformers + 'Trainer'", "'PyExtensionType'", "trl", "sentence_transformers",
+#   "setfit", "unsloth", "axolotl",
+# ]
 # kind = "breaking-change"
 # cause = """pyarrow removed the deprecated PyExtensionType, from which older releases of datasets derive their \
 #   array types without capping the dependency."""

@@ -9,6 +9,10 @@
 # range = ">=4.4.0"
 # reported = { datasets = "5.0.0" }
 # expect = "bug"
+# concerns = [
+#   "datasets + 'load_state_dict'", "'StatefulDataLoader'", "'use_stateful_dataloader'",
+#   "datasets + 'resume_from_checkpoint'",
+# ]
 # kind = "library-bug"
 # cause = """After load_state_dict the dataset keeps a reference to a state object that its iterator has \
 #   replaced, so every later state_dict reports the starting position."""

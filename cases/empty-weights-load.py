@@ -11,6 +11,7 @@
 # expect = "bug"
 # hold = { accelerate = "1.12.0" }
 # applies = ["accelerate<1.13"]
+# concerns = ["'init_empty_weights'", "'init_on_device'", "'fsdp'", "'cpu_ram_efficient_loading'", "axolotl"]
 # kind = "library-bug"
 # cause = """transformers marks each loaded parameter with an attribute, _is_hf_initialized. init_empty_weights \
 #   builds the parameter again on the meta device, and passes all its attributes to the constructor."""

@@ -8,6 +8,7 @@
 # package = "litgpt"
 # expect = "bug"
 # hold = { torch = "2.5.1", bitsandbytes = "0.48.2", lightning = "2.5.5", tokenizers = "0.22.1" }
+# concerns = ["litgpt", "lit_gpt", "lit_parrot", "'adapter_v2'"]
 # kind = "library-bug"
 # cause = """adapter_v2 replaces the forward method of every linear layer with one that does the matrix product \
 #   itself. In a bitsandbytes 8-bit layer the weight holds quantised integers, which are never dequantised."""

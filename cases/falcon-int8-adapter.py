@@ -10,6 +10,10 @@
 # reported = { peft = "0.13.0" }
 # expect = "bug"
 # hold = { torch = "2.5.1", bitsandbytes = "0.48.2", transformers = "4.57.6", accelerate = "1.10.1" }
+# concerns = [
+#   "'BOFT'", "peft + '8bit'", "peft + 'int8'", "peft + 'BitsAndBytes'", "peft + 'quantization_config'",
+#   "peft + 'falcon'",
+# ]
 # kind = "library-bug"
 # cause = """The BOFT adapter reads the weight of the layer it wraps and does the matrix product itself. In a \
 #   bitsandbytes 8-bit (llm.int8) layer that weight holds quantised integers, which are never dequantised."""

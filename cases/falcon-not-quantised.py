@@ -11,6 +11,9 @@
 # expect = "bug"
 # hold = { bitsandbytes = "0.48.2" }
 # related = ["falcon-int8-adapter"]
+# concerns = [
+#   "'falcon'", "bitsandbytes", "'load_in_8bit'", "'load_in_4bit'", "'BitsAndBytes'", "'quantization_config'",
+# ]
 # kind = "library-bug"
 # cause = """The bitsandbytes integration replaces only modules whose type is exactly nn.Linear. Falcon's layers \
 #   are a subclass, FalconLinear, so they keep their full-size weights."""

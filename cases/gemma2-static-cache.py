@@ -8,6 +8,11 @@
 # range = ">=4.42.0"
 # reported = { transformers = "4.42.3", peft = "0.11.1", accelerate = "0.31.0" }
 # expect = "bug"
+# concerns = [
+#   "'gemma'", "'kbit_training'", "'cache_implementation'", "'HybridCache'", "'BitsAndBytes' + 'generate'",
+#   "'BitsAndBytes' + 'pipeline'", "'load_in_4bit' + 'generate'", "'load_in_4bit' + 'pipeline'",
+#   "'load_in_8bit' + 'generate'", "'load_in_8bit' + 'pipeline'",
+# ]
 # kind = "library-bug"
 # cause = """A quantised load records bfloat16 as the dtype of the preallocated hybrid cache. \
 #   prepare_model_for_kbit_training then makes the activations float32, so generate() mixes float32 keys and \

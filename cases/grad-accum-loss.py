@@ -9,6 +9,10 @@
 # range = ">=4.45.2"
 # reported = { transformers = "4.47.0" }
 # expect = "bug"
+# concerns = [
+#   "'gradient_accumulation'", "transformers + 'Trainer'", "trl", "sentence_transformers + 'Trainer'", "setfit",
+#   "unsloth", "axolotl",
+# ]
 # kind = "library-bug"
 # cause = """Trainer must divide each micro-batch's loss by the accumulation steps unless the model has already \
 #   divided by the token count of the whole batch. It misjudges which of the two holds."""

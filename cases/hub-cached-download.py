@@ -11,6 +11,7 @@
 # expect = "bug"
 # hold = { diffusers = "0.24.0" }
 # applies = ["diffusers<0.29"]
+# concerns = ["diffusers", "'cached_download'", "sentence_transformers"]
 # kind = "breaking-change"
 # cause = """huggingface_hub removed the deprecated cached_download, and later more names, which older releases of \
 #   diffusers import without capping the dependency."""

@@ -9,6 +9,7 @@
 # range = ">=0.25.2"
 # reported = { huggingface-hub = "1.0.1" }
 # expect = "bug"
+# concerns = ["'HfFolder'", "gradio", "diffusers"]
 # kind = "breaking-change"
 # cause = """The deprecated HfFolder class was removed. Older releases of gradio, diffusers and others import it \
 #   at start-up."""

@@ -9,6 +9,7 @@
 # range = ">=1.0.0"
 # reported = { huggingface-hub = "2.0.0" }
 # expect = "bug"
+# concerns = ["httpx", "'httpx'"]
 # kind = "breaking-change"
 # cause = """huggingface_hub moved from httpx to httpx2, so its errors derive from that package's classes. \
 #   Handlers and retry loops written for httpx are passed by."""

@@ -11,6 +11,7 @@
 # expect = "bug"
 # hold = { torch = "2.3.1" }
 # applies = ["torch<2.5"]
+# concerns = ["transformers", "peft", "vllm", "trl", "sentence_transformers", "setfit", "unsloth", "axolotl"]
 # kind = "library-bug"
 # cause = """transformers defines its table of tensor-parallel styles only when torch is new enough, but \
 #   post_init looks the model's plan up in it regardless."""

@@ -10,6 +10,7 @@
 # reported = { transformers = "4.39.3" }
 # expect = "bug"
 # related = ["bf16-cache-drift"]
+# concerns = ["'generate'", "'pipeline'", "'use_cache'", "'cache_position'", "trl + 'PPO'"]
 # kind = "library-bug"
 # cause = """generate keeps passing the position of the newest token alone, as cache_position, although without a \
 #   cache the model is given the whole sequence. The causal mask is built from that one position."""

@@ -9,6 +9,10 @@
 # range = ">=4.46.3"
 # reported = { transformers = "5.15.1" }
 # expect = "bug"
+# concerns = [
+#   "'AutoTokenizer'", "'AutoProcessor'", "'LlamaTokenizer'", "'deepseek'", "transformers.pipeline", "vllm", "trl",
+#   "sentence_transformers", "setfit", "unsloth", "axolotl",
+# ]
 # kind = "library-bug"
 # cause = """LlamaTokenizer takes the vocabulary from tokenizer.json, but installs its own SentencePiece-style \
 #   pre-tokenizer and decoder. A byte-level vocabulary has no token for that space marker."""

@@ -8,6 +8,10 @@
 # range = ">=4.29.0"
 # reported = { transformers = "4.43.1" }
 # expect = "bug"
+# concerns = [
+#   "'pad_token_id' + 'eos_token_id'", "'SequenceClassification'", "'SEQ_CLS'", "'text-classification'",
+#   "'RewardTrainer'",
+# ]
 # kind = "usage-error"
 # cause = """Llama 3.1 Instruct has a list of end-of-sequence ids where the base model has one. Copying \
 #   eos_token_id into pad_token_id makes that a list too, and the classification head needs a single id to find \

@@ -11,6 +11,7 @@
 # expect = "bug"
 # hold = { torch = "2.5.1" }
 # applies = ["torch<2.7"]
+# concerns = ["peft", "'peft'", "'load_adapter'", "'add_adapter'", "'lora'", "unsloth", "axolotl"]
 # kind = "library-bug"
 # cause = """When it casts adapter weights to float32, peft looks up a list of low-precision dtypes on torch by \
 #   name, without checking that this torch has them all."""

@@ -11,6 +11,10 @@
 # expect = "bug"
 # hold = { peft = "0.17.1" }
 # applies = ["peft>=0.16,<0.18"]
+# concerns = [
+#   "peft", "'HybridCache'", "transformers + 'Trainer'", "transformers + 'adapter'", "diffusers", "trl",
+#   "sentence_transformers", "setfit", "unsloth", "axolotl",
+# ]
 # kind = "breaking-change"
 # cause = """transformers removed its deprecated HybridCache class, which older releases of peft import at start-up \
 #   without capping the dependency. Whatever imports peft, such as Trainer or diffusers, fails with it."""

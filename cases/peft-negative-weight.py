@@ -10,6 +10,7 @@
 # reported = { peft = "0.18.0" }
 # expect = "bug"
 # related = ["peft-rslora-combine"]
+# concerns = ["'add_weighted_adapter'"]
 # kind = "library-bug"
 # cause = """The linear combination multiplies both LoRA matrices by the signed root of the weight, so the sign \
 #   cancels in their product. Releases that take no negative weight at all cannot be tested."""

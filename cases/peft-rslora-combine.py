@@ -10,6 +10,7 @@
 # reported = { peft = "0.19.1" }
 # expect = "bug"
 # related = ["peft-negative-weight"]
+# concerns = ["'add_weighted_adapter'"]
 # kind = "library-bug"
 # cause = """The new adapter gets lora_alpha equal to its rank, so that its scaling is 1, but it also inherits \
 #   use_rslora, which divides by the rank's square root instead."""

@@ -9,6 +9,7 @@
 # range = ">=4.46.3"
 # reported = { transformers = "5.16.1" }
 # expect = "bug"
+# concerns = ["'rope_theta'", "'trust_remote_code'", "'deepspeed'", "vllm", "sglang", "unsloth"]
 # kind = "breaking-change"
 # cause = """The config moves rope_theta into its rope_parameters dict and keeps no attribute of that name. \
 #   Reading it raises, or with getattr quietly gives the fallback."""

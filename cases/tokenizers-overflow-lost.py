@@ -9,6 +9,10 @@
 # range = ">=0.20.0"
 # reported = { tokenizers = "0.23.1" }
 # expect = "bug"
+# concerns = [
+#   "'overflow'", "'enable_truncation'", "transformers + 'stride'", "tokenizers + 'stride'", "'question-answering'",
+#   "'QuestionAnswering'",
+# ]
 # kind = "library-bug"
 # cause = """To save time, encoding stops once it has max_length tokens. The rest of the text, from which the \
 #   overflowing windows are cut, is never tokenized."""

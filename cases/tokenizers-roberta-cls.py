@@ -9,6 +9,10 @@
 # range = ">=0.20.0"
 # reported = { tokenizers = "0.23.1" }
 # expect = "bug"
+# concerns = [
+#   "'roberta'", "'CLIPTokenizer'", "'CLIPProcessor'", "transformers + 'clip-'", "diffusers", "keras_hub",
+#   "keras_nlp", "sentence_transformers + 'clip-'",
+# ]
 # kind = "breaking-change"
 # cause = "The keyword was renamed to cls_token, since cls collides with the first argument of __new__."
 # departures = [

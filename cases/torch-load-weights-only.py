@@ -9,6 +9,10 @@
 # range = ">=2.3.1"
 # reported = { torch = "2.9.1" }
 # expect = "bug"
+# concerns = [
+#   "torch.load", "torch.serialization.load", "torch.hub", "'weights_only'", "'resume'", "'load_checkpoint'",
+#   "'load_from_checkpoint'", "'ckpt'", "accelerate + 'load_state'",
+# ]
 # kind = "breaking-change"
 # cause = """torch.load now defaults to weights_only=True, which unpickles only an allow-list of types. NumPy \
 #   arrays, as in a saved random state, are not on it."""

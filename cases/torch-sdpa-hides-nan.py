@@ -9,6 +9,11 @@
 # range = ">=2.3.1"
 # reported = { torch = "2.5.1" }
 # expect = "bug"
+# concerns = [
+#   "'scaled_dot_product_attention'", "'sdpa'", "'MultiheadAttention'", "'multi_head_attention_forward'",
+#   "torch + 'Transformer'", "transformers", "diffusers", "timm", "peft", "trl", "sentence_transformers", "setfit",
+#   "unsloth", "axolotl",
+# ]
 # kind = "library-bug"
 # cause = """To give zeros for a fully masked row, the CPU kernel looks for rows whose largest score is minus \
 #   infinity. A row of NaN is taken for one of them."""

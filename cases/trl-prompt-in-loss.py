@@ -11,6 +11,7 @@
 # expect = "bug"
 # hold = { transformers = "5.0.0" }
 # applies = ["transformers>=5"]
+# concerns = ["'SFTTrainer'", "'SFTConfig'"]
 # kind = "library-bug"
 # cause = """trl masks as many tokens as len() of what apply_chat_template returns for the prompt. transformers \
 #   now returns a dict, so that is the number of its keys."""

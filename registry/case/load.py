@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from repro.registry.case.concerns import Concern, parse_concern
 from repro.registry.case.files import imported_files, snapshot
 from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, pytest_script
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
@@ -54,6 +55,11 @@ class Case:
     def variants(self) -> dict[str, Variant]:
         """Workarounds and other variants."""
         return self.table.workarounds | self.table.variants
+
+    @property
+    def concerns(self) -> tuple[Concern, ...]:
+        """Code that meets any one of these may reach the bug. With none, the case concerns all code."""
+        return tuple(map(parse_concern, self.table.concerns))
 
     @property
     def access(self) -> Access:

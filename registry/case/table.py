@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictStr, ValidationError, model_validator
 
+from repro.registry.case.concerns import parse_concern
 from repro.registry.errors import InputError
 from repro.registry.model import Symptom
 from repro.registry.util import Value, did_you_mean, package_name, parse_requirement, parse_version
@@ -47,6 +48,9 @@ SpecifierText = Annotated[StrictStr, _checked(SpecifierSet, 'a version range suc
 Link = Annotated[StrictStr, _checked(_web_link, "an http(s) link")]
 Revision = Annotated[StrictStr, _checked(_revision, "a commit, tag or branch")]
 InnerFolder = Annotated[StrictStr, _checked(_inner_folder, 'a folder inside the repository, such as "." or "src"')]
+ConcernText = Annotated[
+    StrictStr, _checked(parse_concern, "terms like pkg, pkg.Name(keyword) or 'word', joined by ' + '")
+]
 
 
 class Variant(Value):
@@ -92,6 +96,8 @@ class CaseTable(Value):
     cause: str = ""
     departures: tuple[str, ...] = ()
     applies: tuple[RequirementText, ...] = ()
+    concerns: Annotated[tuple[ConcernText, ...], Field(min_length=1)] = ()
+    """Left out, it means everyone. An empty list is refused, because it reads as nobody."""
     related: tuple[str, ...] = ()
     repository: RepositoryTable | None = None
     needs: Needs = Needs()
