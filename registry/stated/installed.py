@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from email.parser import HeaderParser
 from importlib import metadata
 from pathlib import Path
@@ -76,22 +76,31 @@ def _read_sites(python: str, path: list[str]) -> Statements:
     return found
 
 
-def current_interpreter() -> Path:
-    for interpreter in _candidates():
-        if interpreter and not _holds_a_tool(interpreter.parent.parent):
-            return interpreter
+def project_interpreter() -> Path | None:
+    """That of the active environment, or else of ./.venv."""
+    # conda's base is active in every shell, so it yields to the project's environment.
+    conda = None if os.environ.get("CONDA_DEFAULT_ENV") == "base" else os.environ.get("CONDA_PREFIX")
+    folders = filter(None, (os.environ.get("VIRTUAL_ENV"), conda, ".venv"))
+    return _first_for_work(interpreter_in(Path(folder).absolute()) for folder in folders)
+
+
+def ambient_interpreter() -> Path:
+    """That of the virtual environment which holds repro, or else the first on the PATH."""
+    if interpreter := _first_for_work(_ambient_candidates()):
+        return interpreter
     raise InputError("No Python environment is active.", "Activate one, or name it or its `pip freeze` output.")
 
 
-def _candidates() -> Iterator[Path | None]:
-    # conda's base is active in every shell, so it yields to the project's environment.
-    conda = None if os.environ.get("CONDA_DEFAULT_ENV") == "base" else os.environ.get("CONDA_PREFIX")
-    own = sys.prefix if sys.prefix != sys.base_prefix else None
-    for folder in (os.environ.get("VIRTUAL_ENV"), conda, ".venv", own):
-        yield interpreter_in(Path(folder).absolute()) if folder else None
+def _ambient_candidates() -> Iterator[Path | None]:
+    if sys.prefix != sys.base_prefix:
+        yield interpreter_in(Path(sys.prefix).absolute())
     for folder in os.get_exec_path():
         program = shutil.which("python", path=folder) or shutil.which("python3", path=folder)
         yield Path(program) if program else None
+
+
+def _first_for_work(interpreters: Iterable[Path | None]) -> Path | None:
+    return next((found for found in interpreters if found and not _holds_a_tool(found.parent.parent)), None)
 
 
 def _holds_a_tool(prefix: Path) -> bool:

@@ -9,9 +9,10 @@ from pathlib import Path
 from repro.registry.errors import InputError
 from repro.registry.stated.conda_files import read_conda_file
 from repro.registry.stated.environment import StatedEnvironment, Statements
-from repro.registry.stated.installed import current_interpreter, read_folder, read_interpreter
+from repro.registry.stated.installed import ambient_interpreter, project_interpreter, read_folder, read_interpreter
 from repro.registry.stated.listing import read_listing
 from repro.registry.stated.locks import read_lock
+from repro.registry.stated.project_locks import LOCK_FILES, fullest_lock
 from repro.registry.stated.projects import read_project
 from repro.registry.util import MIB, decode, read_bytes
 
@@ -25,7 +26,7 @@ def read_environment(source: str | Path | None = None, python: str | None = None
     `python` is the minor version for which markers are settled, in place of the stated one or 3.11.
     """
     if source is None:
-        return current_environment()
+        return current_environment(python)
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path raises for an unknown user)
     if os.path.isdir(path):  # noqa: PTH112 (Path raises on an overlong name)
         return read_folder(path)
@@ -36,9 +37,12 @@ def read_environment(source: str | Path | None = None, python: str | None = None
     return parse_environment(_read(path), str(source), python, path)
 
 
-def current_environment() -> StatedEnvironment:
-    """The one the user works in. Never that in which uvx or pipx keeps repro itself."""
-    interpreter = current_interpreter()
+def current_environment(python: str | None = None) -> StatedEnvironment:
+    """The one the user works in, or else the project's lock file. Never that in which uvx or pipx keeps repro."""
+    interpreter = project_interpreter()
+    if interpreter is None and (locks := [name for name in LOCK_FILES if Path(name).is_file()]):
+        return fullest_lock([read_environment(name, python) for name in locks])
+    interpreter = interpreter or ambient_interpreter()
     return read_interpreter(interpreter, str(interpreter))
 
 

@@ -190,3 +190,64 @@ def test_the_current_environment_is_not_the_tools_own(tmp_path, monkeypatch):
     monkeypatch.delenv("CONDA_PREFIX", raising=False)
     monkeypatch.setenv("PATH", f"{tool}/bin:{work}/bin")
     assert current_environment().packages == {"work": "1.0"}
+
+
+def lock_with(**versions):
+    return "".join(f'[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in versions.items())
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The working folder, with no environment active."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *((name, lock_with(locked="2.0")) for name in ("uv.lock", "poetry.lock", "pdm.lock")),
+        ("pylock.toml", '[[packages]]\nname = "locked"\nversion = "2.0"\n'),
+        ("Pipfile.lock", '{"_meta": {}, "default": {"locked": {"version": "==2.0"}}}'),
+    ],
+)
+def test_without_an_environment_the_lock_file_is_the_current_one(project, name, text):
+    (project / name).write_text(text)
+    stated = read_environment()
+    assert (stated.origin, stated.packages, stated.interpreter) == (name, {"locked": "2.0"}, None)
+
+
+def test_an_installed_environment_comes_before_the_lock_file(project, monkeypatch):
+    (project / "uv.lock").write_text(lock_with(locked="2.0"))
+    environment_with(project / ".venv", "beside")
+    assert current_environment().packages == {"beside": "1.0"}
+    monkeypatch.setenv("VIRTUAL_ENV", str(environment_with(project / "other", "active")))
+    assert current_environment().packages == {"active": "1.0"}
+
+
+def test_of_lock_files_that_agree_the_fullest_is_taken(project):
+    (project / "uv.lock").write_text(lock_with(locked="2.0"))
+    (project / "pdm.lock").write_text(lock_with(locked="2.0", tester="1.0"))
+    assert current_environment().origin == "pdm.lock"
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        ({"locked": "1.0"}, "poetry.lock has locked 1.0, and uv.lock has 2.0"),
+        ({"extra": "1.0"}, "poetry.lock has extra 1.0, and uv.lock has none"),
+    ],
+)
+def test_lock_files_that_disagree_are_named(project, other, said):
+    (project / "uv.lock").write_text(lock_with(locked="2.0"))
+    (project / "poetry.lock").write_text(lock_with(**other))
+    with pytest.raises(InputError, match=said):
+        current_environment()
+
+
+def test_a_damaged_lock_file_is_not_passed_over(project):
+    (project / "uv.lock").write_text("[[package]]\n<<<<<<< HEAD\n")
+    with pytest.raises(InputError, match=r"uv\.lock looks like a lock file"):
+        current_environment()
