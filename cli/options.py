@@ -2,14 +2,14 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from repro.cli.report.emit import emit, emit_all
+from repro.cli.report.emit import emit, emit_all, guarded_log
 from repro.cli.report.formats import ANNOTATING, FOR_PROGRAMS, FORMATS
-from repro.cli.report.model import Report, error_report
+from repro.cli.report.model import error_report
 from repro.cli.status import Status
 from repro.cli.terminal import warn
 from repro.registry.catalog import load_catalog
@@ -51,13 +51,6 @@ repository_options = together(
 )
 
 
-@dataclass(frozen=True)
-class CollectedReports:
-    """Given to a `reporting` command as click's `obj`, it takes the reports, and nothing is printed."""
-
-    reports: list[Report] = field(default_factory=list)
-
-
 def output_options(command: Command, formats: Sequence[str] = FORMATS) -> Command:
     """--format and --json, which the command gets as `output_format`."""
     purposes = "markdown gives a report to paste into an issue or pull request."
@@ -87,10 +80,8 @@ def reporting(command: Command, formats: Sequence[str] = FORMATS) -> Command:
     @functools.partial(output_options, formats=formats)
     @functools.wraps(command)
     def emitting(output_format: str, **given: Any) -> Status:
-        answer = command(**given)
-        if collected := click.get_current_context().find_object(CollectedReports):
-            collected.reports.extend(answer if isinstance(answer, Iterator) else [answer])
-            return Status.ANSWERED
+        with guarded_log(output_format):
+            answer = command(**given)
         return emit_all(answer, output_format) if isinstance(answer, Iterator) else emit(answer, output_format)
 
     return emitting

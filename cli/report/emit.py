@@ -1,9 +1,10 @@
 """The one way in which a command prints its answer."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
-from repro.cli.report.formats import FOR_PROGRAMS, text
+from repro.cli.report.formats import FOR_PROGRAMS, github, text
 from repro.cli.report.model import Report
 from repro.cli.status import Status, report_error
 from repro.cli.terminal import note
@@ -13,7 +14,15 @@ def emit(report: Report, output_format: str) -> Status:
     if output_format in FOR_PROGRAMS:
         _show_progress(report)
     import_module(f"repro.cli.report.formats.{output_format}").write(report)
-    return report_error(report.error) if report.error else report.status
+    if report.error is None:
+        return report.status
+    with guarded_log(output_format):
+        return report_error(report.error)
+
+
+def guarded_log(output_format: str) -> AbstractContextManager[None]:
+    """For work that may print progress or warnings, which quote the user's text, into a log that obeys commands."""
+    return github.commands_stopped() if output_format == "github" else nullcontext()
 
 
 def emit_all(reports: Iterable[Report], output_format: str) -> Status:

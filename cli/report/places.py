@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from repro.cli.report.model import Annotation
-from repro.registry.util import folders_in_repository
+from repro.registry.util import absolute
 
 
 def hosted_path(file: str) -> Path:
     """From the top of the repository, or without one from the working folder. Absolute if it lies outside."""
-    *_, last = folders_in_repository(Path.cwd())
-    top = last if (last / ".git").exists() else Path.cwd()
-    path = Path(os.path.normpath(Path.cwd() / file))
+    here = Path.cwd()
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    path = absolute(Path(file))
     return next((way.relative_to(top) for way in (path, Path(os.path.realpath(path))) if way.is_relative_to(top)), path)
 
 

@@ -1,16 +1,19 @@
-"""A report for the log of GitHub Actions: a workflow command for each annotation, and then the text."""
+"""A report for GitHub Actions: a workflow command for each annotation, the text in the log, and the job's summary."""
 
+import os
 import secrets
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
 
 import click
 
-from repro.cli.report.formats import text
+from repro.cli.report.formats import markdown, text
 from repro.cli.report.model import Annotation, Report, spans_of
 from repro.cli.report.places import hosted_path, line_and_column, message_with_cell
 from repro.cli.status import Status
-from repro.cli.terminal import plain
+from repro.cli.terminal import plain, warn
 from repro.registry.util import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -26,6 +29,8 @@ def write(report: Report) -> None:
         click.echo(_command(annotation))
     with commands_stopped():
         text.write(report)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            _add_to_summary(Path(summary), report)
 
 
 @contextmanager
@@ -34,9 +39,19 @@ def commands_stopped() -> Iterator[None]:
     token = secrets.token_hex(16)
     click.echo(f"::stop-commands::{token}")
     try:
-        yield
+        # The runner reads the two streams apart, so standard error could arrive after the commands resume.
+        with redirect_stderr(sys.stdout):
+            yield
     finally:
         click.echo(f"::{token}::")
+
+
+def _add_to_summary(summary: Path, report: Report) -> None:
+    try:
+        with summary.open("a", encoding="utf-8") as file:
+            file.write(f"{markdown.document(report)}\n")
+    except OSError as error:  # The log has the answer, and the exit status must stay that of the check.
+        warn(f"Cannot write the job's summary to {summary}: {error.strerror}.")
 
 
 def _command(annotation: Annotation) -> str:

@@ -11,7 +11,11 @@ from repro.registry.util import printable
 
 
 def write(report: Report) -> None:
-    say(f"### {_inline(report.answer)}\n\n{_blocks([*report.blocks, *report.appendix])}\n")
+    say(document(report))
+
+
+def document(report: Report) -> str:
+    return f"### {_inline(report.answer)}\n\n{_blocks([*report.blocks, *report.appendix])}\n"
 
 
 def _blocks(blocks: Sequence[Block]) -> str:

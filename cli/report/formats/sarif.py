@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -69,6 +68,6 @@ def _location(annotation: Annotation) -> _Object:
 
 
 def _message(text: str) -> _Object:
-    """SARIF reads `[text](target)` as a link, and `{0}` as a placeholder."""
-    unlinked = re.sub(r"\](?=\()", r"\\]", printable(text))
-    return {"text": re.sub(r"\{\d+\}", r"{\g<0>}", unlinked)}
+    """SARIF reads `[text](target)` as a link and `{0}` as a placeholder, and doubles a literal brace."""
+    # Unlike a backslash, a word joiner does not show, and no backslash in the text can cancel it.
+    return {"text": printable(text).replace("](", "]\u2060(").replace("{", "{{").replace("}", "}}")}
