@@ -78,3 +78,32 @@ class Repo:
 
 def _data(text):
     return f"data {len(text.encode())}\n{text}"
+
+
+class Checkout:
+    """A user's project, whose files tests write and commit."""
+
+    git = Repo.git
+
+    def __init__(self, path: Path):
+        self.path = path
+        path.mkdir(exist_ok=True)
+        self.git("init", "--quiet", "--initial-branch=main")
+        for key, value in {"user.name": "Test", "user.email": "test@example.org", "commit.gpgSign": "false"}.items():
+            self.git("config", key, value)
+
+    def write(self, files):
+        """Text or bytes by name. None removes the file."""
+        for name, content in files.items():
+            file = self.path / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                file.unlink()
+            else:
+                file.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def commit(self, files):
+        self.write(files)
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message=Change")
+        return self.git("rev-parse", "HEAD").strip()

@@ -20,6 +20,10 @@ MAX_ENVIRONMENT_BYTES = 32 * MIB
 _INTERPRETER_NAME = re.compile(r"(?i)(python|pypy)[\d.]*t?(\.exe)?")
 
 
+class NothingStated(InputError):
+    """The text was read, and names no package."""
+
+
 def read_environment(source: str | Path | None = None, python: str | None = None) -> StatedEnvironment:
     """A virtual environment, an interpreter, or a file in any known format; by default, the current environment.
 
@@ -56,7 +60,7 @@ def parse_environment(
     if not environment.packages and not any(
         line.package for line in environment.left_out if line.doubtful or not line.unread
     ):
-        raise InputError(
+        raise NothingStated(
             f"{origin} states no package versions.",
             "Give the output of `pip freeze` or `conda list`, a lock or project file, or a virtual environment.",
         )

@@ -28,11 +28,13 @@ class Git:
         except HostFault:
             return None
 
-    def require(self, *arguments: str | Path) -> str:
+    def require(self, *arguments: str | Path, index: Path | None = None) -> str:
+        """`index` is a file for git to use in place of the repository's own index."""
         if not shutil.which("git"):
             raise HostFault("git is needed and was not found.", "Install it.")
         variables = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
         variables |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
+        variables |= {"GIT_INDEX_FILE": str(index)} if index else {}
         finished = run_program(["git", *arguments], self._stop, variables)
         if finished.returncode:
             said = trim(redact(printable(finished.stderr)).strip(), 600)
