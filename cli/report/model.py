@@ -39,6 +39,13 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Diagnostics:
+    """Lines that start with a file's name, as a compiler's do. Editors follow them only if they are not indented."""
+
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -52,7 +59,7 @@ class Section:
     """Whether a format that can hide it until asked should do so."""
 
 
-Block = Item | Paragraph | Verbatim | Table | Section
+Block = Item | Paragraph | Verbatim | Diagnostics | Table | Section
 
 
 @dataclass(frozen=True)

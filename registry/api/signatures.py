@@ -78,7 +78,9 @@ class Signature:
         given, positional = form.positional + bound, self.positional
         filled = {parameter.name for parameter in positional[:given]}
         old = {keyword.replacement for keyword in self.old_keywords if keyword.name in form.keywords}
-        found = [Misfit("keyword", name) for name in form.keywords if name not in self.keywords and not self.any_keyword]
+        found = [
+            Misfit("keyword", name) for name in form.keywords if name not in self.keywords and not self.any_keyword
+        ]
         found += [Misfit("twice", p.name) for p in positional[:given] if p.by_keyword and p.name in form.keywords]
         if given > len(positional) and not self.any_positional:
             found.append(Misfit("positional", str(max(len(positional) - bound, 0))))

@@ -62,7 +62,9 @@ class ClaimChecker:
         package = self._before.history.package(name)
         path = releases_between(package, self._before.release_of(package), versions[name])
         step = bisect_left(path, True, 1, key=lambda version: problem in self.problems(claim, moved | {name: version}))
-        last, first = (judge(claim, self._before.moved(moved | {name: version})) for version in path[step - 1 : step + 1])
+        last, first = (
+            judge(claim, self._before.moved(moved | {name: version})) for version in path[step - 1 : step + 1]
+        )
         at = max(path[step - 1 : step + 1], key=package.versions.index)
         spelt = _name(claim, self._as_before(claim)[0].sighted)
         # A name may be gone for a while before it turns up in another place.
@@ -139,7 +141,11 @@ def _replacement(
         return place if place and stack.find(place).found.presence is Presence.PRESENT else None
     if problem.kind not in ("keyword", "deprecated") or not (last.signature and first.signature and final.signature):
         return None
-    announced = [old.replacement for side in (last, final) if side.signature and (old := side.signature.old_keyword(problem.subject))]
+    announced = [
+        old.replacement
+        for side in (last, final)
+        if side.signature and (old := side.signature.old_keyword(problem.subject))
+    ]
     renamed = [now for was, now in zip(last.filled, first.filled, strict=False) if was == problem.subject]
     is_lone_change = last.signature.keywords ^ first.signature.keywords == {problem.subject, *renamed}
     candidates = [*announced, *(renamed if is_lone_change else ())]

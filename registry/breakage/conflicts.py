@@ -9,7 +9,8 @@ from repro.registry.api.facts import IMPORTS
 from repro.registry.api.importers import is_tool
 from repro.registry.api.stack import ApiStack
 from repro.registry.api.surface import Presence
-from repro.registry.breakage.requirements import DeclaredRequirements, Versions
+from repro.registry.breakage.requirements import DeclaredRequirements
+from repro.registry.breakage.sides import Versions
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class ConflictFinder:
                 is_old = self._was_broken(package, needs, name, old_imports.get(name, set()), is_loaded)
                 fails_at_import = not at_import.isdisjoint(modules)
                 if fails_at_import or not is_old:
-                    yield ImportConflict(package, needs, name, tuple(sorted(modules)), fails_at_import, is_loaded, not is_old)
+                    yield ImportConflict(
+                        package, needs, name, tuple(sorted(modules)), fails_at_import, is_loaded, not is_old
+                    )
 
     def _was_broken(self, package: str, needs: str, name: str, modules: Set[str], is_loaded: bool) -> bool:
         old = self._before.versions
@@ -107,7 +110,9 @@ class ConflictFinder:
         for imports in found.values():
             # A module is noted beside the names that come from it, which say more.
             for module in {dotted.rpartition(".")[0] for dotted in imports} & imports.keys():
-                if imports[module] <= set().union(*(by for dotted, by in imports.items() if dotted.rpartition(".")[0] == module)):
+                if imports[module] <= set().union(
+                    *(by for dotted, by in imports.items() if dotted.rpartition(".")[0] == module)
+                ):
                     del imports[module]
         return found
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from repro.registry.api.library import ApiHistory
 from repro.registry.api.package import PackageApi
 from repro.registry.breakage.breaches import releases_between
-from repro.registry.breakage.requirements import DeclaredRequirements, Versions
+from repro.registry.breakage.requirements import DeclaredRequirements
+from repro.registry.breakage.sides import Versions
 
 
 def furthest_versions(

@@ -1,6 +1,6 @@
 """What releases require of each other, and the moves that this forces."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,11 +10,10 @@ from packaging.specifiers import InvalidSpecifier
 from repro.registry.api.facts import PYTHON_RANGE, REQUIREMENTS
 from repro.registry.api.library import ApiHistory
 from repro.registry.api.package import PackageApi
+from repro.registry.breakage.sides import Versions
 from repro.registry.model import python_fits
 from repro.registry.stated.environment import Statements
 from repro.registry.util.names import public_version
-
-Versions = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,9 @@ class DeclaredRequirements:
                 yield free.pop(), unmet
 
     def _suits(self, name: str, version: str, others: Versions) -> bool:
-        return all(name not in (unmet.package, unmet.requirement.name) for unmet in self.unmet({**others, name: version}))
+        return all(
+            name not in (unmet.package, unmet.requirement.name) for unmet in self.unmet({**others, name: version})
+        )
 
     def _declared(self, name: str, stated: str) -> list[Requirement]:
         package = self._history.package(name)

@@ -7,7 +7,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier
 from packaging.version import Version
 
-from repro.registry.checking.standing import CaseView, Impact, Versions
+from repro.registry.breakage.sides import Versions
+from repro.registry.checking.standing import CaseView, Impact
 from repro.registry.model import Release, python_fits
 from repro.registry.util.names import public_version
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from repro.registry.breakage.sides import Versions
 from repro.registry.checking.advice import Advice
-from repro.registry.checking.standing import Effect, Versions, packages_of
+from repro.registry.checking.standing import Effect, packages_of
 from repro.registry.checking.unread import unread_lines
 from repro.registry.checking.upgrade import Upgrade, assess_upgrade, upgraded
 from repro.registry.history import Profile
@@ -84,7 +85,7 @@ def check_upgrade(
     """`to` is a whole environment, or requirements to apply to `before`."""
 
     def assess(after: StatedEnvironment) -> Upgrade:
-        return assess_upgrade(profiles, _versions(before), _versions(after), device, ignore, after.python)
+        return assess_upgrade(profiles, stated_versions(before), stated_versions(after), device, ignore, after.python)
 
     remarks = []
     if isinstance(to, StatedEnvironment):
@@ -112,7 +113,7 @@ def check_upgrade(
         for line in environment.left_out
         if line in unread or (line.doubtful and (line.unread or line.package is None or line.package in relevant))
     ]
-    for name in sorted((asked or frozenset()) - _versions(before).keys()):
+    for name in sorted((asked or frozenset()) - stated_versions(before).keys()):
         remarks.append(f"{before.origin} does not have {name}. {did_you_mean(name, relevant - {name}) or ''}".strip())
     ids = [profile.case.id for profile in profiles]
     for name in sorted((ignore or {}).keys() - set(ids)):
@@ -127,7 +128,7 @@ def _newly_hit(upgrade: Upgrade) -> set[str]:
     return {impact.profile.case.id for impact in upgrade.findings if impact.change == "newly_hit"}
 
 
-def _versions(environment: StatedEnvironment) -> Versions:
+def stated_versions(environment: StatedEnvironment) -> Versions:
     """A package without a version keeps its lines in place of one, so that a change of any of them is still a move."""
     lines = defaultdict(set)
     for line in environment.uncertain:

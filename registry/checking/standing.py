@@ -1,22 +1,18 @@
 """Where an environment stands with one case, and how an upgrade changes that."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from repro.registry.breakage.sides import Versions
 from repro.registry.history import Profile
 from repro.registry.model import Device
 from repro.registry.util import parse_requirement
 from repro.registry.util.names import public_version, same_release
 from repro.registry.verdict import State
-
-Versions = Mapping[str, str]
-"""By canonical package name. Any text that is no version means that the package is there, but not known at which."""
-
 
 Effect = Literal["newly_hit", "fixed", "still_hit", "unknown"]
 

@@ -7,8 +7,9 @@ from datetime import datetime
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from repro.registry.breakage.sides import Versions
 from repro.registry.checking.advice import Alternative, first_clear, nearest_first
-from repro.registry.checking.standing import CaseView, Impact, Versions, packages_of
+from repro.registry.checking.standing import CaseView, Impact, packages_of
 from repro.registry.errors import InputError
 from repro.registry.history import Profile
 from repro.registry.model import Device, Release

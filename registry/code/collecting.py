@@ -17,7 +17,13 @@ from repro.registry.code.values import Inherited, Meaning, Named
 from repro.registry.code.walking import Walked
 
 SILENCE = re.compile(r"#\s*repro:\s*ignore\b[\s:=,(\[-]*([^#]*?)[\s)\]]*(?:#.*)?$")
-_ERRORS = {"module": "ImportError", "import": "ImportError", "name": "AttributeError", "call": "TypeError", "override": "TypeError"}
+_ERRORS = {
+    "module": "ImportError",
+    "import": "ImportError",
+    "name": "AttributeError",
+    "call": "TypeError",
+    "override": "TypeError",
+}
 _KEEP_PARAMETERS = {"override", "no_grad", "inference_mode", "wraps", "classmethod", "final", "abstractmethod"}
 
 
@@ -52,11 +58,15 @@ class UseCollector:
             source = Imported(alias.name) if isinstance(node, ast.Import) else Imported(node.module or "", node.level)
             if isinstance(self._resolver.imported(source, mention.scope.path), Named):
                 is_module = isinstance(node, ast.Import) or alias.name == "*"
-                claim = Claim("module", source.module) if is_module else Claim("import", f"{source.module}.{alias.name}")
+                claim = (
+                    Claim("module", source.module) if is_module else Claim("import", f"{source.module}.{alias.name}")
+                )
                 yield from self._use(claim, alias, mention, True)
 
     def _reference(self, node: ast.Attribute | ast.Name, mention: Mention) -> Iterator[Use]:
-        meaning = self._resolver.starred(node, mention.scope) if isinstance(node, ast.Name) else self._meaning(node, mention)
+        meaning = (
+            self._resolver.starred(node, mention.scope) if isinstance(node, ast.Name) else self._meaning(node, mention)
+        )
         # What the project itself binds is reported where it binds it.
         if isinstance(node, ast.Name) or not self._resolver.bindings(node, mention.scope, mention.order):
             for claim, firm in self._subject(meaning, node, mention):
@@ -115,7 +125,9 @@ class UseCollector:
             return
         path = mention.scope.path
         module = path.parent.name if path.stem == "__init__" else path.stem
-        protection = self._guards.protection(mention.guard, _ERRORS[claim.kind], module, [*names, *(claim.form or CallForm(0)).keywords])
+        protection = self._guards.protection(
+            mention.guard, _ERRORS[claim.kind], module, [*names, *(claim.form or CallForm(0)).keywords]
+        )
         if protection < Protection.FULL:
             statement = mention.node if isinstance(node, ast.alias) else node
             named = (given for given in getattr(node, "keywords", ()) if given.arg)
@@ -152,7 +164,9 @@ def _passes_on(binding: Binding, name: str) -> bool:
 
 def _lines_of(node: ast.AST) -> tuple[int, int]:
     first = getattr(node, "lineno", 1)
-    return first, max(node.body[0].lineno - 1, first) if isinstance(node, Function) else getattr(node, "end_lineno", first)
+    return first, max(node.body[0].lineno - 1, first) if isinstance(node, Function) else getattr(
+        node, "end_lineno", first
+    )
 
 
 def _reasons_in(cell: CodeCell) -> dict[int, str]:

@@ -75,9 +75,8 @@ class Guards:
             nodes = list(ast.walk(test))
             named = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute)]
             bindings = (binding for node in named for binding in self._resolver.bindings(node, scope))
-            self._tests[test] = (
-                any(map(_asks, nodes))
-                or (steps > 0 and any(self._holds_probe(binding, steps - 1) for binding in bindings))
+            self._tests[test] = any(map(_asks, nodes)) or (
+                steps > 0 and any(self._holds_probe(binding, steps - 1) for binding in bindings)
             )
         return self._tests[test]
 
@@ -86,13 +85,17 @@ class Guards:
         if isinstance(source, ast.Constant) and guard:
             # A flag that is set in each branch.
             is_tried = _survives(guard.catches, "ImportError") or bool(_CATCH_ALL.intersection(guard.catches))
-            return is_tried or (guard.test is not None and not guard.left_by and self._is_probe(guard.test, guard.scope, steps))
+            return is_tried or (
+                guard.test is not None and not guard.left_by and self._is_probe(guard.test, guard.scope, steps)
+            )
         if isinstance(source, Namespace):
             is_short = not source.is_class and len(getattr(source.node, "body", ())) < 12
             return is_short and any(self._holds_probe(result, steps) for result in source.returns if steps)
         if isinstance(source, ast.expr):
             return self._is_probe(source, binding.scope, steps)
-        return steps > 0 and any(self._holds_probe(other, steps - 1) for other in self._resolver.through_imports(binding))
+        return steps > 0 and any(
+            self._holds_probe(other, steps - 1) for other in self._resolver.through_imports(binding)
+        )
 
 
 def _survives(caught: Collection[str], error: str) -> bool:
@@ -110,5 +113,7 @@ def _asks(node: ast.AST) -> bool:
 
 def _is_on_an_object(test: ast.expr) -> bool:
     """Such as `getattr(self, "ready", False)`, which is about the program's state and not about a release."""
-    calls = (node for node in ast.walk(test) if isinstance(node, ast.Call) and called_name(node) in ("hasattr", "getattr"))
+    calls = (
+        node for node in ast.walk(test) if isinstance(node, ast.Call) and called_name(node) in ("hasattr", "getattr")
+    )
     return any(call.args and called_name(call.args[0]) in ("self", "args", "config", "cfg") for call in calls)

@@ -8,7 +8,9 @@ from repro.registry.code.scopes import Imported, Namespace
 
 
 class OwnModules:
-    def __init__(self, scopes: Mapping[Path, Namespace], given: Iterable[Path], is_installed: Callable[[str], bool]) -> None:
+    def __init__(
+        self, scopes: Mapping[Path, Namespace], given: Iterable[Path], is_installed: Callable[[str], bool]
+    ) -> None:
         """`is_installed` says whether a top-level module is known to come from a package too."""
         scripts = {path: scope for path, scope in scopes.items() if path.suffix == ".py"}
         self._scopes = {_module_path(path): scope for path, scope in scripts.items()}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from repro.registry.api.syntax import called_name, dotted, string
 from repro.registry.code.modules import OwnModules
-from repro.registry.code.scopes import Annotated, Binding, Imported, OwnInstance, Namespace
+from repro.registry.code.scopes import Annotated, Binding, Imported, Namespace, OwnInstance
 from repro.registry.code.values import (
     FACTORIES,
     RETURN_THEIR_OBJECT,
@@ -42,7 +42,11 @@ class ExpressionResolver:
         if node not in self._of_nodes:
             self._depth += 1
             if isinstance(node, ast.Name):
-                found = self._agreed(bindings) if (bindings := self.bindings(node, scope, order)) else self.starred(node, scope)
+                found = (
+                    self._agreed(bindings)
+                    if (bindings := self.bindings(node, scope, order))
+                    else self.starred(node, scope)
+                )
             elif isinstance(node, ast.Attribute):
                 found = self._attribute(node, scope, order)
             else:
@@ -64,7 +68,9 @@ class ExpressionResolver:
         if len(stars) != 1 or node.id in vars(builtins) or self.bindings(node, scope):
             return None
         module = self._of_binding(stars[0])
-        return Named(f"{module.dotted}.{node.id}", len(scope.module().stars) == 1) if isinstance(module, Named) else None
+        return (
+            Named(f"{module.dotted}.{node.id}", len(scope.module().stars) == 1) if isinstance(module, Named) else None
+        )
 
     def imported(self, source: Imported, importer: Path) -> Meaning | None:
         if (own := self._modules.find(source, importer)) is None:
@@ -83,7 +89,9 @@ class ExpressionResolver:
             found: list[Namespace | Named | None] = [own]
             for node in getattr(own.node, "bases", ()):
                 node = node.value if isinstance(node, ast.Subscript) else node
-                base = self.meaning(node, own.parent or own) or (dotted(node) in vars(builtins) and Named(f"builtins.{dotted(node)}"))
+                base = self.meaning(node, own.parent or own) or (
+                    dotted(node) in vars(builtins) and Named(f"builtins.{dotted(node)}")
+                )
                 if isinstance(base, Namespace) and base.is_class:
                     found += self.lineage(base)
                 elif not isinstance(base, Named) or base.dotted not in _ADD_NOTHING:
@@ -138,7 +146,11 @@ class ExpressionResolver:
             scope = self._modules.scope(owner.path)
             return scope.lookup(leaf, _END) or self._in_own_stars(scope, leaf, ()) if scope else []
         own = owner.of if isinstance(owner, Instance) else owner
-        classes = [base for base in self.lineage(own) if isinstance(base, Namespace)] if isinstance(own, Namespace) and own.is_class else []
+        classes = (
+            [base for base in self.lineage(own) if isinstance(base, Namespace)]
+            if isinstance(own, Namespace) and own.is_class
+            else []
+        )
         declared = next((base.bindings[leaf] for base in classes if leaf in base.bindings), [])
         return [*declared, *(binding for base in classes for binding in base.attributes.get(leaf, ()))]
 
@@ -157,7 +169,11 @@ class ExpressionResolver:
     def _attribute(self, node: ast.Attribute, scope: Namespace, order: int) -> Meaning | None:
         if isinstance(node.value, ast.Call) and dotted(node.value.func) == "super":
             own = self.meaning(node.value.args[0], scope, order) if node.value.args else scope.enclosing_class()
-            return self.inherited(self.lineage(own)[1:], node.attr) if isinstance(own, Namespace) and own.is_class else None
+            return (
+                self.inherited(self.lineage(own)[1:], node.attr)
+                if isinstance(own, Namespace) and own.is_class
+                else None
+            )
         match owner := self.meaning(node.value, scope, order):
             case Named(name, firm):
                 return Named(f"{name}.{node.attr}", firm)
@@ -180,7 +196,13 @@ class ExpressionResolver:
                 return owner
             if FACTORIES.fullmatch(call.func.attr) and not self._own_members(owner, call.func.attr):
                 is_own = isinstance(owner, Namespace) and owner.is_class
-                return made_by_factory(owner) if isinstance(owner, Named) else Instance(owner) if is_own and isinstance(owner, Namespace) else None
+                return (
+                    made_by_factory(owner)
+                    if isinstance(owner, Named)
+                    else Instance(owner)
+                    if is_own and isinstance(owner, Namespace)
+                    else None
+                )
         match called := self.meaning(call.func, scope, order):
             case Named() if called_name(call)[:1].isupper():
                 return Instance(called)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from repro.registry.api.syntax import Function, called_name, dotted, string
-from repro.registry.code.scopes import Annotated, Binding, Guard, Imported, Mention, OwnInstance, Namespace
+from repro.registry.code.scopes import Annotated, Binding, Guard, Imported, Mention, Namespace, OwnInstance
 from repro.registry.code.sources import CodeCell
 
 _SURVIVING = {"suppress", "raises", "assertRaises", "assertRaisesRegex"}
@@ -232,7 +232,9 @@ class _Walker:
     def _on_with(self, node: ast.With) -> None:
         self._all(node.items)
         calls = (item.context_expr for item in node.items if called_name(item.context_expr) in _SURVIVING)
-        names = (name for call in calls for given in getattr(call, "args", ()) for name in getattr(given, "elts", [given]))
+        names = (
+            name for call in calls for given in getattr(call, "args", ()) for name in getattr(given, "elts", [given])
+        )
         caught = tuple(map(called_name, names))
         self._block(node.body, catches=caught) if caught else self._block(node.body)
 
@@ -294,7 +296,9 @@ class _Walker:
             # A test may be skipped by a decorator.
             skips = [item for item in node.decorator_list if "skip" in called_name(item).lower()]
             is_named = not self._scope.is_class or (node.name.startswith("_") and not node.name.endswith("__"))
-            guard = Guard(guard, self._scope, ast.Tuple(skips) if skips else None, definition=node.name if is_named else "")
+            guard = Guard(
+                guard, self._scope, ast.Tuple(skips) if skips else None, definition=node.name if is_named else ""
+            )
         scope = Namespace(self._scope.path, node, self._scope, guard)
         self._scope, self._guard, self._in_loop, self._outer_names = scope, guard, False, set()
         inside()

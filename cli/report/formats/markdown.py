@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, Table, Verbatim, spans_of
+from repro.cli.report.model import Block, Diagnostics, Item, Line, Paragraph, Report, Section, Table, Verbatim, spans_of
 from repro.cli.terminal import Style, plain, say
 from repro.registry.util import printable
 
@@ -29,6 +29,8 @@ def _block(block: Block) -> str:
             return "\n".join([f"- {_inline(line)}", *(f"  - {_inline(detail)}" for detail in details)])
         case Paragraph(lines):
             return " ".join(map(_inline, lines))
+        case Diagnostics(lines):
+            return _blocks(list(map(Item, lines)))
         case Verbatim(lines, language):
             content = printable("\n".join(map(_unstyled, lines))).strip("\n")
             fence = "`" * max(3, _longest_ticks(content) + 1)

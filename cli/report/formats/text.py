@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, Table, Verbatim, spans_of
+from repro.cli.report.model import Block, Diagnostics, Item, Line, Paragraph, Report, Section, Table, Verbatim, spans_of
 from repro.cli.terminal import Span, Style, say
 
 
@@ -18,7 +18,7 @@ def _lines(blocks: Sequence[Block]) -> Iterator[list[Span]]:
             case Item(line, details):
                 yield ["  ", *spans_of(line)]
                 yield from ([" " * 6, *spans_of(detail)] for detail in details)
-            case Paragraph(lines):
+            case Paragraph(lines) | Diagnostics(lines):
                 yield from ([], *map(spans_of, lines))
             case Verbatim(lines):
                 yield from ([" " * 4, *spans_of(line)] for line in lines)

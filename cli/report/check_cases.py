@@ -1,0 +1,318 @@
+"""The part of `repro check`'s answer that is about the known cases."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from repro.cli.report.model import Annotation, Block, Item, Paragraph, Section
+from repro.cli.status import Status
+from repro.cli.terminal import Style
+from repro.registry.checking import Check, Verified
+from repro.registry.checking.advice import Alternative, pin_avoiding
+from repro.registry.checking.standing import EFFECTS, Effect, Impact, Standing, packages_of
+from repro.registry.checking.upgrade import Move
+from repro.registry.util import counted, one_line, some_of
+from repro.registry.verdict import Outcome, State, Verdict
+
+HEADINGS: dict[Effect, str] = {
+    "newly_hit": "Starts breaking",
+    "fixed": "Gets fixed",
+    "still_hit": "Stays broken",
+    "unknown": "Untested",
+}
+_UNKNOWN_BEFORE = "Affected after, unknown before"
+_COUNTS = {"newly_hit": "newly hit", "fixed": "fixed", "still_hit": "still hit", "unknown": "untested"}
+_STATES = {
+    State.BUG: "is affected",
+    State.INFERRED_BUG: "is affected (inferred)",
+    State.PASS: "passes",
+    State.INFERRED_PASS: "passes (inferred)",
+    State.OTHER_ERROR: "fails another way",
+    State.UNAVAILABLE: "could not be tested",
+    State.NOT_RUN: "has no result",
+}
+_NO_FIX_DUE = {
+    "numerics": "a matter of numerics, not a fault of the library",
+    "usage-error": "a usage error, not a fault of the library",
+}
+_STYLES = {"newly_hit": Style.BAD, "fixed": Style.GOOD, "still_hit": Style.WARNING, "unknown": Style.STRONG}
+_MOVES_NAMED = 8
+_CASES_NAMED = 4
+
+
+def _entry(name: str, title: str, *lines: str) -> Item:
+    return Item([(name, Style.CODE), f"  {one_line(title)}"], [one_line(line) for line in lines])
+
+
+def in_full(check: Check) -> list[Block]:
+    counts = ", ".join(_count(check, effect) for effect in EFFECTS)
+    sections = [*(section for effect in EFFECTS for section in _sections(check, effect)), *_asides(check)]
+    return [Item(f"{_title(check.upgrade.moves)}: {counts}."), *(section for section in sections if section.blocks)]
+
+
+def in_brief(check: Check, untouched: Sequence[Impact]) -> list[Block]:
+    """Beside the user's own lines, only what is newly hit gets more than its name."""
+    named = {HEADINGS[effect]: check.names(effect) for effect in EFFECTS if effect != "newly_hit"}
+    named["Your code never touches"] = [impact.profile.case.id for impact in untouched if impact.change == "newly_hit"]
+    others = [Item(f"{heading}: {some_of(names, _CASES_NAMED)}") for heading, names in named.items() if names]
+    sections = [
+        *_sections(check, "newly_hit", pins=False),
+        *_asides(check),
+        Section("Other cases", others, folded=True),
+    ]
+    return [section for section in sections if section.blocks]
+
+
+def _asides(check: Check) -> list[Section]:
+    upgrade = check.upgrade
+    conditional = [_set_aside(case, f", if you have {' and '.join(case.only_if)}") for case in upgrade.conditional]
+    ignored = [_set_aside(impact, f": {why}") for impact, why in upgrade.ignored]
+    cleared = [_entry(ran.name, _ran(ran)) for ran in check.verified if ran.decided and ran.change is None]
+    shown = {name for effect in EFFECTS for name in check.names(effect)}
+    undecided = [_entry(ran.name, _ran(ran)) for ran in check.verified if not ran.decided and ran.name not in shown]
+    return [
+        Section("Could not be verified", undecided),
+        Section("Depends on packages that are not listed", conditional, folded=True),
+        Section("Ignored", ignored, folded=True),
+        Section("Passes in your environment", cleared, folded=True),
+    ]
+
+
+def annotations(check: Check) -> Iterator[Annotation]:
+    titles = {impact.profile.case.id: impact.profile.case.table.title for impact in check.upgrade.findings}
+    titles |= {ran.name: ran.title for ran in check.verified}
+    return (Annotation("known-case", "error", f"{name}: {one_line(titles[name])}") for name in check.names("newly_hit"))
+
+
+def _count(check: Check, effect: Effect) -> str:
+    unsure = len(check.unknown_before) if effect == "newly_hit" else 0
+    return f"{len(check.names(effect))} {_COUNTS[effect]}" + (f" ({unsure} unknown before)" if unsure else "")
+
+
+def _set_aside(impact: Impact, why: str) -> Item:
+    heading = _UNKNOWN_BEFORE if impact.unknown_before else HEADINGS[impact.change]
+    return _entry(impact.profile.case.id, heading.lower() + why)
+
+
+def hit_claims(check: Check) -> list[str]:
+    unsure = check.unknown_before
+    sure = [name for name in check.names("newly_hit") if name not in unsure]
+    claims = [f"starts breaking {some_of(sure, 3)}"] if sure else []
+    return claims + ([f"hits {some_of(unsure, 3)} (unknown before)"] if unsure else [])
+
+
+def answer(check: Check, strict: bool) -> tuple[str, Status]:
+    if claims := hit_claims(check):
+        return f"This upgrade {', and '.join(claims)}.", Status.UNEXPECTED
+    if check.unread:
+        lines = some_of([f"`{line.text}`" for line in check.unread], 2)
+        return f"This upgrade could not be checked, because {lines} could not be read.", Status.INCONCLUSIVE
+    if check.failed_to_verify:
+        return "This upgrade could not be verified.", Status.INCONCLUSIVE
+    if untested := check.names("unknown"):
+        words = f"This upgrade newly hits no known case, but no result covers {counted(len(untested), 'case')}."
+        return words, Status.INCONCLUSIVE if strict else Status.ANSWERED
+    return "This upgrade newly hits no known case.", Status.ANSWERED
+
+
+def advice(check: Check) -> list[Block]:
+    return [Paragraph(lines)] if (lines := list(_advice(check))) else []
+
+
+def _advice(check: Check) -> Iterator[str]:
+    yield from (f"{move.package} {move.after} is yanked from the index." for move in check.upgrade.moves if move.yanked)
+    for advice in check.advice():
+        if advice.hits_none:
+            yield f"Nearest release that hits none of the known cases: {_alternative(advice.package, advice.hits_none)}"
+        else:
+            yield f"No {advice.package} release is known to be clear of every case."
+        if advice.hits_nothing_new:
+            yield f"Nearest release that breaks nothing new: {_alternative(advice.package, advice.hits_nothing_new)}"
+
+
+def _title(moves: tuple[Move, ...]) -> str:
+    named = moves if len(moves) <= _MOVES_NAMED else tuple(move for move in moves if move.cases)
+    parts = [f"{move.package} {_version(move.before)} to {_version(move.after)}" for move in named]
+    if len(named) < len(moves):
+        parts.append(f"{counted(len(moves) - len(named), 'package')} that no case concerns")
+    return ", ".join(parts) or "No version changes"
+
+
+def _version(stated: str | None) -> str:
+    return "(absent)" if stated is None else stated or "(unknown version)"
+
+
+def _sections(check: Check, effect: Effect, pins: bool = True) -> Iterator[Section]:
+    impacts = {impact.profile.case.id: impact for impact in check.upgrade.findings}
+    verified = {ran.name: ran for ran in check.verified}
+    moved = {move.package for move in check.upgrade.moves}
+    items: list[Item] = []
+    unsure: list[Item] = []
+    failing, unmoved, untested = [], [], defaultdict(list)
+    unknown_before = check.unknown_before
+    for name in check.names(effect):
+        impact, ran = impacts.get(name), verified.get(name)
+        lines = [_ran(ran)] if ran else []
+        group = unsure if name in unknown_before else items
+        if effect == "unknown" and ran and not ran.own_script and ran.newly_fails_another_way:
+            failing.append(_entry(name, ran.title, *lines))
+        elif impact is None or (ran and ran.decided):
+            lines += _workarounds(impact) if impact and effect != "fixed" else ()
+            group.append(_entry(name, verified[name].title, *lines))
+        elif effect == "unknown" and (failure := _new_failure(impact)):
+            failing.append(_entry(name, _standings(impact), failure, *_companions(check, impact), *lines))
+        elif effect == "unknown":
+            # An old release is outside the range of most cases, and a line for each would bury the answer.
+            untested[_standing(impact, impact.after), *lines].append(name)
+        elif moved and not moved & packages_of(impact.profile):
+            unmoved.append(name)
+        else:
+            group.append(_entry(name, impact.profile.case.table.title, *_looked_up(check, impact, pins), *lines))
+    items += [_entry(", ".join(names), *words) for words, names in untested.items()]
+    items += [_entry(", ".join(unmoved), "in packages that do not move")] if unmoved else []
+    yield Section("Untested, because the case's script fails another way", failing)
+    yield Section([(HEADINGS[effect], _STYLES[effect])], items, folded=effect == "unknown")
+    yield Section([(_UNKNOWN_BEFORE, _STYLES[effect])], unsure)
+
+
+def _new_failure(impact: Impact) -> str | None:
+    """It says nothing of the case's bug, but the user's code may well fail like the script."""
+    if impact.before.state is State.OTHER_ERROR:
+        return None
+    return impact.profile.other_errors.get(impact.device, {}).get(impact.after.version or "")
+
+
+def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
+    profile, after = impact.profile, impact.after
+    table, is_new = profile.case.table, impact.change == "newly_hit"
+    yield _standings(impact)
+    if impact.profile.case.id in check.unknown_before:
+        yield "it is not known whether it affects you already"
+    if impact.device == profile.device:
+        yield str(profile.verdict)
+    if table.kind in _NO_FIX_DUE:
+        yield _NO_FIX_DUE[table.kind]
+    if after.version in profile.flaky.get(impact.device, ()):
+        yield f"runs disagree on {after.version}"
+    yield from _companions(check, impact)
+    pin = pin_avoiding(impact, check.after.python)
+    ways_out = [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
+    ways_out += [f"move off {condition}" for condition in table.applies]
+    if is_new and ways_out and pins:
+        yield f"to avoid this case: {', or '.join(ways_out)}"
+    yield from _workarounds(impact)
+
+
+def _standings(impact: Impact) -> str:
+    standings = dict.fromkeys(_standing(impact, side) for side in (impact.before, impact.after))
+    return "; ".join(standings) + (" (on GPU)" if impact.device == "cuda" else "")
+
+
+def _companions(check: Check, impact: Impact) -> Iterator[str]:
+    beside = impact.profile.companions.get(impact.device, {}).get(impact.after.version or "", {})
+    yours = {name: check.after.packages[name] for name in beside if name in check.after.packages}
+    differing = [f"{name} {beside[name]} (you: {v})" for name, v in yours.items() if v != beside[name].split("+")[0]]
+    if differing:
+        yield f"measured beside {', '.join(differing)}"
+
+
+def _workarounds(impact: Impact) -> Iterator[str]:
+    version = impact.after.version
+    for workaround in impact.profile.workarounds if impact.after.hit and version else ():
+        trial = workaround.trial_on(str(version), impact.device)
+        measured = f"{trial.words} {version}" if trial else f"not measured on {version}"
+        yield f"workaround, {measured}: {workaround.description}"
+
+
+def _standing(impact: Impact, standing: Standing) -> str:
+    package = impact.profile.case.package
+    if standing.version is None:
+        return f"{package} is absent"
+    if standing.unmet:
+        return f"does not apply without {' and '.join(standing.unmet)}"
+    unsure = ""
+    if standing.undecided and standing.state.affected:
+        unsure = f", but only with {' and '.join(standing.undecided)}, whose version is not stated"
+    return f"{package} {_version(standing.version)} {_STATES[standing.state]}{unsure}"
+
+
+def _ran(verified: Verified) -> str:
+    prefix = "verified" if verified.decided else "could not be verified"
+    before, after = (_ended(side, verified.own_script) for side in (verified.before, verified.after))
+    return f"{prefix}: before and after, {after}" if before == after else f"{prefix}: before, {before}; after, {after}"
+
+
+def _ended(verdict: Verdict, own_script: bool) -> str:
+    words = {
+        Outcome.PASS: "passes",
+        Outcome.BUG: "bug reproduced",
+        Outcome.OTHER_ERROR: "fails" if own_script else "fails another way",
+        Outcome.UNAVAILABLE: "cannot be tested",
+    }
+    return words[verdict.outcome] + (f" ({verdict.detail})" if verdict.detail else "")
+
+
+def _alternative(package: str, alternative: Alternative) -> str:
+    notes = ["a downgrade"] if alternative.downgrade else []
+    notes += [f"{counted(alternative.untested, 'case')} untested there"] if alternative.untested else []
+    return f"{package}=={alternative.version}" + (f" ({'; '.join(notes)})" if notes else "")
+
+
+def basis(check: Check, brief: bool) -> Iterator[str]:
+    upgrade = check.upgrade
+    yield from check.remarks
+    unheard = [move.package for move in upgrade.moves if not move.cases]
+    if unheard and len(upgrade.moves) <= _MOVES_NAMED and not brief:
+        yield f"No case concerns {', '.join(unheard)}, so nothing is known of that move."
+    if check.kept_still and not check.verified:
+        yield (
+            f"Assumed unchanged: {', '.join(check.kept_still)}. An installer may move them too, and they have "
+            "cases of their own: lock the upgrade, and give that to --to-env."
+        )
+    consulted = f"Consulted {upgrade.consulted} of {counted(upgrade.known, 'known case')}"
+    if upgrade.measured_between is None:
+        yield f"{consulted}, with no results."
+    else:
+        days = " to ".join(dict.fromkeys(f"{moment.astimezone(UTC):%Y-%m-%d}" for moment in upgrade.measured_between))
+        age = max((datetime.now(UTC) - upgrade.measured_between[0]).days, 0)
+        yield f"{consulted}, last measured {days} ({'up to ' if ' to ' in days else ''}{counted(age, 'day')} old)."
+    if upgrade.consulted and not check.verified and not brief:
+        yield "Measured beside the packages of their time, which may differ from yours; --verify uses yours."
+    yield "No known case does not mean safe."
+
+
+def data(check: Check) -> dict[str, object]:
+    upgrade = check.upgrade
+    dates = upgrade.measured_between
+    return {
+        **{change: check.names(change) for change in EFFECTS},
+        "unknown_before": check.unknown_before,
+        "unread": [asdict(line) for line in check.unread],
+        "conditional": [impact.profile.case.id for impact in upgrade.conditional],
+        "ignored": {impact.profile.case.id: reason for impact, reason in upgrade.ignored},
+        "findings": [_impact_data(impact) for impact in (*upgrade.findings, *upgrade.conditional)],
+        "verified": [asdict(ran) for ran in check.verified],
+        "moves": [asdict(move) for move in upgrade.moves],
+        "remarks": check.remarks,
+        "kept_still": check.kept_still,
+        "consulted": upgrade.consulted,
+        "measured_between": dates and [moment.isoformat() for moment in dates],
+    }
+
+
+def _impact_data(impact: Impact) -> dict[str, object]:
+    profile = impact.profile
+    return {
+        "case": profile.case.id,
+        "title": profile.case.table.title,
+        "package": profile.case.package,
+        "change": impact.change,
+        "unknown_before": impact.unknown_before,
+        "device": impact.device,
+        "before": asdict(impact.before),
+        "after": asdict(impact.after),
+        "only_if": impact.only_if,
+        "verdict": str(profile.verdict),
+        "pin": profile.pin,
+    }
