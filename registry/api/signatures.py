@@ -116,7 +116,7 @@ def parse_signature(text: str) -> Signature:
 
 
 def spell_parameters(arguments: ast.arguments, lenient: bool = False) -> str:
-    """As `parse_signature` reads them. `lenient` is for a decorator that still accepts keyword-only arguments by position."""
+    """As `parse_signature` reads them. `lenient` is for a decorator that takes keyword-only arguments by position."""
     positional = [*arguments.posonlyargs, *arguments.args]
     required = len(positional) - len(arguments.defaults)
     words = [argument.arg + ("" if place < required else "=") for place, argument in enumerate(positional)]

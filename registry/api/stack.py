@@ -105,7 +105,7 @@ class ApiStack:
         return self.signature(self.find(lineage.foreign[0], crossed + 1), crossed + 1)
 
     def generated_init(self, of: Sighted) -> Signature | None:
-        """What `dataclass` makes of the fields of that class and its bases. None if they have none, or may have more."""
+        """What `dataclass` makes of the fields of a class and its bases. None if they have none, or may have more."""
         ancestors = list(self.ancestors(of))
         facts = [ancestor.fact for ancestor in reversed(ancestors) if ancestor]
         fields = [fact.parameters for fact in facts if fact.parameters is not None]

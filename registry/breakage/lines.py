@@ -61,7 +61,7 @@ class ProjectLines:
 
     def findings(self, versions: Mapping[str, str], unsure: Set[str] = frozenset()) -> list[LineFinding]:
         """`unsure` are packages for which a neighbouring release stands in."""
-        found = {}
+        found: dict[object, LineFinding] = {}
         for claim, uses in self._uses.items():
             for breach in self._checker.breaches(claim, versions):
                 self._suspects[claim] = None

@@ -39,26 +39,15 @@ class ReadSides:
 def read_sides(history: ApiHistory, before: Versions, after: Versions, imported: Iterable[str] = ()) -> ReadSides:
     """`imported` are the top-level modules that the project imports."""
     known = {package.name: package for package in history.packages()}
-    sides = [
-        {
-            name: known[name].around(version)[-1]
-            for name, version in side.items()
-            if name in known and public_version(version)
-        }
-        for side in (before, after)
-    ]
-    stood_in = {
-        name
-        for stated, read in zip((before, after), sides, strict=True)
-        for name in read
-        if not known[name].covers(stated[name])
-    }
+    exact = [{name: side[name] for name in known if public_version(side.get(name))} for side in (before, after)]
+    old, new = ({name: known[name].around(version)[-1] for name, version in side.items()} for side in exact)
+    stood_in = {name for side in exact for name, version in side.items() if not known[name].covers(version)}
     wanted = set(map(likely_package, imported))
     moving = (name for name in sorted(before.keys() & after.keys()) if not same_release(before[name], after[name]))
     gaps = (
         _gap(history.package(name), before[name], after[name]) for name in moving if name in known or name in wanted
     )
-    return ReadSides(*sides, stood_in, list(filter(None, gaps)))
+    return ReadSides(old, new, stood_in, list(filter(None, gaps)))
 
 
 def _gap(package: PackageApi, *stated: str) -> Gap | None:

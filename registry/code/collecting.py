@@ -80,8 +80,10 @@ class UseCollector:
             claim = Claim("name", meaning.leaf, meaning.bases, meaning.exact, on_instance=meaning.on_instance)
             is_super = called_name(getattr(node, "value", None)) == "super"
             yield claim, meaning.firm and (is_super or meaning.leaf not in given)
-        elif isinstance(node, ast.Attribute) and "_" in node.attr.strip("_") and node.attr not in given:
-            if meaning is None and self._meaning(node.value, mention) is None:
+        elif meaning is None and isinstance(node, ast.Attribute) and node.attr not in given:
+            # A single word, such as `encode`, is a method of a thousand classes.
+            is_particular = "_" in node.attr.strip("_")
+            if is_particular and self._meaning(node.value, mention) is None:
                 yield Claim("name", node.attr, exact=False), False
 
     def _call(self, node: ast.Call, mention: Mention) -> Iterator[Use]:

@@ -133,10 +133,9 @@ class ExpressionResolver:
                 return Instance(of)
             case Annotated(annotation):
                 named = self.meaning(_annotated_class(annotation), binding.scope.parent or binding.scope)
-                is_class = isinstance(named, Named) or (isinstance(named, Namespace) and named.is_class)
                 guessed = made_by_factory(named) if isinstance(named, Named) else None
-                of = guessed.of if guessed else named
-                return Instance(of, exact=False, firm=False) if is_class and isinstance(of, Named | Namespace) else None
+                annotated = guessed.of if guessed else _own_class(named)
+                return Instance(annotated, exact=False, firm=False) if annotated else None
             case Namespace():
                 return source
         return self.meaning(source, binding.scope, binding.order)
@@ -145,21 +144,17 @@ class ExpressionResolver:
         if isinstance(owner, OwnModule):
             scope = self._modules.scope(owner.path)
             return scope.lookup(leaf, _END) or self._in_own_stars(scope, leaf, ()) if scope else []
-        own = owner.of if isinstance(owner, Instance) else owner
-        classes = (
-            [base for base in self.lineage(own) if isinstance(base, Namespace)]
-            if isinstance(own, Namespace) and own.is_class
-            else []
-        )
+        own = _own_class(owner.of if isinstance(owner, Instance) else owner)
+        classes = [base for base in self.lineage(own) if isinstance(base, Namespace)] if own else []
         declared = next((base.bindings[leaf] for base in classes if leaf in base.bindings), [])
         return [*declared, *(binding for base in classes for binding in base.attributes.get(leaf, ()))]
 
     def _in_own_stars(self, module: Namespace, name: str, seen: tuple[Namespace, ...]) -> list[Binding]:
         for star in reversed(module.stars) if module not in seen and len(seen) < 8 else ():
             found = self._of_binding(star)
-            if isinstance(found, OwnModule) and (other := self._modules.scope(found.path)):
-                if bindings := other.lookup(name, _END) or self._in_own_stars(other, name, (*seen, module)):
-                    return bindings
+            other = self._modules.scope(found.path) if isinstance(found, OwnModule) else None
+            if other and (bindings := other.lookup(name, _END) or self._in_own_stars(other, name, (*seen, module))):
+                return bindings
         return []
 
     def _in_module(self, module: OwnModule, leaf: str) -> Meaning | None:
@@ -168,12 +163,8 @@ class ExpressionResolver:
 
     def _attribute(self, node: ast.Attribute, scope: Namespace, order: int) -> Meaning | None:
         if isinstance(node.value, ast.Call) and dotted(node.value.func) == "super":
-            own = self.meaning(node.value.args[0], scope, order) if node.value.args else scope.enclosing_class()
-            return (
-                self.inherited(self.lineage(own)[1:], node.attr)
-                if isinstance(own, Namespace) and own.is_class
-                else None
-            )
+            named = self.meaning(node.value.args[0], scope, order) if node.value.args else scope.enclosing_class()
+            return self.inherited(self.lineage(subclass)[1:], node.attr) if (subclass := _own_class(named)) else None
         match owner := self.meaning(node.value, scope, order):
             case Named(name, firm):
                 return Named(f"{name}.{node.attr}", firm)
@@ -195,14 +186,9 @@ class ExpressionResolver:
             if isinstance(owner, Instance) and call.func.attr in RETURN_THEIR_OBJECT:
                 return owner
             if FACTORIES.fullmatch(call.func.attr) and not self._own_members(owner, call.func.attr):
-                is_own = isinstance(owner, Namespace) and owner.is_class
-                return (
-                    made_by_factory(owner)
-                    if isinstance(owner, Named)
-                    else Instance(owner)
-                    if is_own and isinstance(owner, Namespace)
-                    else None
-                )
+                if own := _own_class(owner):
+                    return Instance(own)
+                return made_by_factory(owner) if isinstance(owner, Named) else None
         match called := self.meaning(call.func, scope, order):
             case Named() if called_name(call)[:1].isupper():
                 return Instance(called)
@@ -211,6 +197,10 @@ class ExpressionResolver:
             case Namespace(node=ast.FunctionDef(decorator_list=[])):
                 return self._agreed(called.returns)
         return None
+
+
+def _own_class(meaning: Meaning | None) -> Namespace | None:
+    return meaning if isinstance(meaning, Namespace) and meaning.is_class else None
 
 
 def _is_none(source: object) -> bool:

@@ -41,7 +41,9 @@ def _read(gaps: Sequence[Gap], everything: bool, history: ApiHistory, observer: 
     for gap in gaps:
         is_needed = everything or not gap.optional
         try:
-            extension = Extension(history, gap.package, Wanted(*gap.to_read), retries=2 if is_needed else 0)
+            extension = Extension(
+                history, gap.package, Wanted(gap.to_read[0], gap.to_read[-1]), retries=2 if is_needed else 0
+            )
             if not extension.count:
                 yield gap.package, f"{gap.why}, and the index has nothing more to read"
             elif is_needed or extension.size <= allowance:
