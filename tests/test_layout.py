@@ -28,7 +28,7 @@ def test_a_class_name_has_one_meaning():
     assert [name for name, count in names.items() if count > 1] == []
 
 
-def test_the_wheel_holds_every_module_and_asset(tmp_path):
+def test_the_wheel_holds_every_module_and_asset_and_stays_small(tmp_path):
     for name in SHIPPED:
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     expected = {f"repro/{path.relative_to(tmp_path).as_posix()}" for path in tmp_path.rglob("*") if path.is_file()}
@@ -37,3 +37,4 @@ def test_the_wheel_holds_every_module_and_asset(tmp_path):
     subprocess.run([find_uv_bin(), "build", "--wheel", "--quiet", "--no-cache"], cwd=tmp_path, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if name.startswith("repro/")} == expected
+    assert next(tmp_path.glob("dist/*.whl")).stat().st_size < 15_000_000

@@ -42,7 +42,9 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
     environment = None if source is None else read_environment(source)
     with Progress() as progress:
         causes = causes_of_error(text, environment, read, observer=progress)
+
+    def report(known: Catalog) -> Report:
+        return find_report(look_up(text, known.cases.values(), store, bool(causes.blames)), causes, len(known.cases))
+
     with existing_store() as store:
-        return without_damaged_cases(
-            catalog, lambda known: find_report(look_up(text, known.cases.values(), store), causes, len(known.cases))
-        )
+        return without_damaged_cases(catalog, report)

@@ -14,6 +14,7 @@ from repro.registry.diagnosis.situation import Situation
 from repro.registry.util import span
 
 _LEAST_SHARE = 0.4
+_COMPILED_OPERATORS = "_C"
 Timelines = Mapping[Key, Mapping[str, Fact]]
 
 
@@ -27,6 +28,8 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
     if len(matching) != 1:
         return []
     [(package, same)] = matching.items()
+    if _may_be_compiled(package, same, situation):
+        return []
     raising = {version for timeline in same.values() for version in timeline}
     fits = {version: Fit.FAILS if version in raising else Fit.WORKS for version in package.versions}
     stated = situation.stated(package)
@@ -63,6 +66,13 @@ def _matching(similar: Timelines, pasted: PastedMessage, raised: RaisedText) -> 
         and pasted.share_explained(key.leaf) >= _LEAST_SHARE
         and any(map(is_same_type, timeline.values()))
     }
+
+
+def _may_be_compiled(package: PackageApi, same: Timelines, situation: Situation) -> bool:
+    """torch's private modules copy the messages of its compiled operators, which are older and are what people meet."""
+    last_module = situation.last_frame and situation.last_frame.module
+    is_private = all("._" in key.module and key.module != last_module for key in same)
+    return is_private and any(key.is_module for key in package.keys(_COMPILED_OPERATORS))
 
 
 def _is_new_behaviour(

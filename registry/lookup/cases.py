@@ -37,9 +37,12 @@ def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = N
     return _look_up(Pasted(text), PastedErrors(Pasted("")), cases, store).cases
 
 
-def look_up(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> Lookup:
-    """The cases that a text may be about, and the other measured runs that failed with its error."""
-    pasted = Pasted(text)
+def look_up(text: str, cases: Iterable[Case], store: StoredResults | None = None, is_error: bool = False) -> Lookup:
+    """The cases that a text may be about, and the other measured runs that failed with its error.
+
+    `is_error` is for a text that is known to be an error though it names no exception, such as a shell's.
+    """
+    pasted = Pasted(text, is_error)
     return _look_up(pasted, PastedErrors(pasted), cases, store)
 
 

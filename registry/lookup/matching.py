@@ -28,7 +28,7 @@ _TITLE_COVERAGE = 0.72
 _NEAR_BEST = 0.85
 _CLASSES_SOUGHT = 200
 
-_ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception): ", re.ASCII)
+_ERROR = re.compile(r"\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): ", re.ASCII)
 _FRAME = re.compile(r'\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent', re.ASCII)
 _CLASS = re.compile(r"\b(\w+)(?::|$| \()", re.ASCII)
 _NAME = re.compile(r"\b[A-Za-z_]\w{4,}", re.ASCII)
@@ -62,7 +62,7 @@ def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
 
 
 class Pasted:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_error: bool = False) -> None:
         text = re.sub("[\u2018\u2019]", "'", printable(text[-MAX_TEXT_CHARACTERS:]))
         # Rich draws boxes around its tracebacks.
         lines = [re.sub("[ \t\xa0\u2500-\u257f]+", " ", line).strip(" ") for line in text.split("\n")]
@@ -71,7 +71,7 @@ class Pasted:
         self.lines = [line[:_LINE_CHARACTERS] for line in lines if line]
         frames = [frame for line in self.lines for frame in _FRAME.findall(line)]
         self.has_traceback = bool(frames)
-        self.shows_an_error = self.has_traceback or _ERROR.search(self.whole) is not None
+        self.shows_an_error = is_error or self.has_traceback or _ERROR.search(self.whole) is not None
         self.functions = {name for frame in frames for name in frame}
         self._untyped = list(dict.fromkeys(line for line in self.lines if not _ERROR.search(line)))
         self._said: dict[str, list[str]] = {}

@@ -11,7 +11,7 @@ window.reproFind = (() => {
   const NEAR_BEST = 0.85;
   const LONGEST_WORD = 60;
 
-  const ERROR = /\b[A-Z]\w*(?:Error|Exception): /;
+  const ERROR = /\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): /;
   const FRAME = /\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent/g;
   const IDENTIFIER = /[A-Za-z]_|_[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d|[a-z]\.[a-z]/;
   const ENDING = /(?<=[a-z]{3})(?:ations?|ing|e[ds]?|(?<!s)s)$/;

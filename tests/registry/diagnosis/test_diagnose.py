@@ -149,6 +149,11 @@ UNEXPLAINED = {
         "def load(path):\n raise RuntimeError('This loader cannot take a script in place of the data')",
         f"def load(path):\n raise RuntimeError(f'{MESSAGE} {{path}}')",
     ),
+    "a private copy of a compiled operator's message": (
+        f"RuntimeError: {MESSAGE} cats.py",
+        {"__init__.py": "", "_C.so": "", "_refs.py": "def load(path): ..."},
+        {"__init__.py": "", "_C.so": "", "_refs.py": f"def load(path):\n raise RuntimeError(f'{MESSAGE} {{path}}')"},
+    ),
     "a message of another type": (
         f"OSError: {MESSAGE} cats.py",
         "def load(path): ...",
