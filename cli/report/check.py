@@ -19,7 +19,8 @@ _SUGGESTION = "To see which of your own lines it breaks, add --code ."
 def check_report(check: ProjectCheck, strict: bool, in_project: bool = False) -> Report:
     cases, code = check.cases, check.code
     environment = [section for section in _environment(check) if section.blocks]
-    basis = [*(check_code.basis(code) if code else ()), *check_cases.basis(cases, brief=code is not None)]
+    forced = {move.package for move in check.forced}
+    basis = [*(check_code.basis(code) if code else ()), *check_cases.basis(cases, forced, brief=code is not None)]
     faint = Paragraph([[(line, Style.FAINT)] for line in basis])
     blocks: list[Block]
     if code is None:

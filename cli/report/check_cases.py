@@ -1,7 +1,7 @@
 """The part of `repro check`'s answer that is about the known cases."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -259,15 +259,15 @@ def _alternative(package: str, alternative: Alternative) -> str:
     return f"{package}=={alternative.version}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
-def basis(check: Check, brief: bool) -> Iterator[str]:
+def basis(check: Check, forced: Set[str], brief: bool) -> Iterator[str]:
     upgrade = check.upgrade
     yield from check.remarks
     unheard = [move.package for move in upgrade.moves if not move.cases]
     if unheard and len(upgrade.moves) <= _MOVES_NAMED and not brief:
         yield f"No case concerns {', '.join(unheard)}, so nothing is known of that move."
-    if check.kept_still and not check.verified:
+    if (kept_still := [name for name in check.kept_still if name not in forced]) and not check.verified:
         yield (
-            f"Assumed unchanged: {', '.join(check.kept_still)}. An installer may move them too, and they have "
+            f"Assumed unchanged: {', '.join(kept_still)}. An installer may move them too, and they have "
             "cases of their own: lock the upgrade, and give that to --to-env."
         )
     consulted = f"Consulted {upgrade.consulted} of {counted(upgrade.known, 'known case')}"

@@ -76,14 +76,20 @@ def _blocks(node: ast.stmt, place: Place) -> Iterator[tuple[Sequence[ast.stmt], 
             yield case.body, place._replace(tests=(*place.tests, test))
 
 
-def _branches(node: ast.If, place: Place) -> Iterator[tuple[Sequence[ast.stmt], Place]]:
+def typing_branches(node: ast.If) -> tuple[Sequence[ast.stmt], Sequence[ast.stmt]] | None:
+    """For a test of `TYPE_CHECKING`, the branch that only type checkers see, and the one that runs."""
     test, typed, untyped = node.test, node.body, node.orelse
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, typed, untyped = test.operand, untyped, typed
-    if dotted(test).endswith("TYPE_CHECKING"):
-        yield typed, place._replace(typing_only=True)
-        yield untyped, place
+    return (typed, untyped) if dotted(test).endswith("TYPE_CHECKING") else None
+
+
+def _branches(node: ast.If, place: Place) -> Iterator[tuple[Sequence[ast.stmt], Place]]:
+    if branches := typing_branches(node):
+        yield branches[0], place._replace(typing_only=True)
+        yield branches[1], place
         return
+    test = node.test.operand if isinstance(node.test, ast.UnaryOp) else node.test
     if not (isinstance(test, ast.Compare) and string(test.comparators[0]) == "__main__"):
         yield node.body, Place((*place.tests, node.test), *place[1:])
     if node.orelse:

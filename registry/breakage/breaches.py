@@ -9,7 +9,7 @@ from repro.registry.api.package import PackageApi
 from repro.registry.api.stack import ApiStack, Sighted
 from repro.registry.api.surface import Presence
 from repro.registry.api.timelines import shortest_name
-from repro.registry.breakage.judging import Judgement, Problem, holders_of, judge
+from repro.registry.breakage.judging import Judgement, Problem, holders_of, judge, subject_of
 from repro.registry.code.claims import Claim
 
 
@@ -40,7 +40,7 @@ class ClaimChecker:
         if all(versions.get(name) in (None, self._before.versions.get(name)) for name in consulted):
             return {}
         stack = self._before.moved(versions)
-        return dict(_new_problems(claim, old, judge(claim, stack), stack))
+        return dict(_new_problems(claim, old, judge(claim, stack), self._before, stack))
 
     def breaches(self, claim: Claim, versions: Mapping[str, str]) -> Iterator[Breach]:
         for problem, certain in self.problems(claim, versions).items():
@@ -79,7 +79,9 @@ def releases_between(package: PackageApi, start: str, end: str) -> list[str]:
     return package.versions[first : last + 1] if first <= last else package.versions[last : first + 1][::-1]
 
 
-def _new_problems(claim: Claim, old: Judgement, new: Judgement, stack: ApiStack) -> Iterator[tuple[Problem, bool]]:
+def _new_problems(
+    claim: Claim, old: Judgement, new: Judgement, before: ApiStack, stack: ApiStack
+) -> Iterator[tuple[Problem, bool]]:
     if old.sighted.found.presence is not Presence.PRESENT:
         return
     # Each way in which a base class calls an override may fail or work by itself.
@@ -87,7 +89,9 @@ def _new_problems(claim: Claim, old: Judgement, new: Judgement, stack: ApiStack)
     problems = [problem for problem in new.problems if problem.caller not in broken and problem not in old.problems]
     for problem in problems or ([] if broken or new.problems else _shifted(claim, old, new)):
         if problem.kind == "missing":
-            if not _is_mixed_in(claim, old.sighted, stack):
+            if not _is_mixed_in(claim, old.sighted, stack) and not _is_now_served(
+                claim, old.sighted, new.sighted, before
+            ):
                 yield problem, _surely_gone(claim, old.sighted, new.sighted)
         elif problem.kind in ("deprecated", "shifted"):
             yield problem, False
@@ -107,6 +111,14 @@ def _is_mixed_in(claim: Claim, old: Sighted, stack: ApiStack) -> bool:
     if claim.exact or old.found.key is None:
         return False
     return stack.find(old.found.key.dotted).found.presence is Presence.PRESENT
+
+
+def _is_now_served(claim: Claim, old: Sighted, new: Sighted, before: ApiStack) -> bool:
+    """Data that a class stops declaring is still there if it has begun to make attributes as it runs."""
+    if new.found.presence is Presence.ABSENT or old.found.kind == "function":
+        return False
+    stranger = claim._replace(name=f"{claim.name}_of_no_release")
+    return old.found.kind == "attribute" or subject_of(stranger, before).found.why != new.found.why
 
 
 def _surely_gone(claim: Claim, old: Sighted, new: Sighted) -> bool:

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
+from itertools import permutations
+
+from packaging.version import Version
 
 from repro.registry.api.facts import IMPORTS
 from repro.registry.api.importers import is_tool
@@ -43,14 +46,12 @@ class ConflictFinder:
         self._loaded = cache(self._modules_loaded)
         self._lacks = cache(self._is_lacking)
 
-    def conflicts(self, versions: Versions, everywhere: bool = True) -> Iterator[ImportConflict]:
-        """The new ones, and the old ones that fail at import. Without `everywhere`, only those that break something."""
-        for package in versions:
-            for needs in sorted(versions.keys() - {package}):
-                pair = {package: versions[package], needs: versions[needs]}
-                if everywhere or not pair.items() <= self._before.versions.items():
-                    found = self._of_pair(package, needs, pair, everywhere)
-                    yield from (conflict for conflict in found if everywhere or conflict.breaks)
+    def conflicts(self, versions: Versions) -> Iterator[ImportConflict]:
+        """In pairs of which one moves: the new ones, and the old ones that fail at import."""
+        for package, needs in permutations(sorted(versions), 2):
+            pair = {package: versions[package], needs: versions[needs]}
+            if not pair.items() <= self._before.versions.items():
+                yield from self._of_pair(package, needs, pair, self._before.versions)
 
     def nearest_fitting(self, conflict: ImportConflict, versions: Versions) -> dict[str, str]:
         """For each of the two, the nearest release with which that conflict is gone and nothing else breaks."""
@@ -58,7 +59,7 @@ class ConflictFinder:
 
         def fits(name: str, version: str) -> bool:
             other = pair | {name: version}
-            left = self._of_pair(conflict.package, conflict.needs, other, not conflict.breaks)
+            left = self._of_pair(conflict.package, conflict.needs, other, was={})
             is_clear = not any(found.at_import or found.reached or found.name == conflict.name for found in left)
             return self._requirements.allow(other) and is_clear
 
@@ -66,29 +67,23 @@ class ConflictFinder:
         return {name: version for name, version in nearest.items() if version}
 
     def _nearest(self, name: str, version: str) -> list[str]:
-        """Of two as near, the newer."""
-        package = self._history.package(name)
-        places = {release: place for place, release in enumerate(package.versions)}
-        others = (other for other in self._requirements.installable(package) if other != version)
-        return sorted(others, key=lambda other: (abs(places[other] - places[version]), -places[other]))
+        """Any upgrade comes before a downgrade."""
+        releases = self._requirements.installable(self._history.package(name))
+        newer = [other for other in releases if Version(other) > Version(version)]
+        return [*newer, *(other for other in reversed(releases) if Version(other) < Version(version))]
 
-    def _of_pair(self, package: str, needs: str, pair: Versions, everywhere: bool) -> Iterator[ImportConflict]:
+    def _of_pair(self, package: str, needs: str, pair: Versions, was: Versions) -> Iterator[ImportConflict]:
         imports = self._imports(package, pair[package]).get(needs, {})
         if not imports or not self._requirements.allow(pair):
             return
-        at_import, reached = self._loaded(package, pair[package])
-        was = {name: self._before.versions.get(name) for name in pair}
-        old_imports = self._imports(package, old).get(needs, {}) if (old := was[package]) else {}
+        old_imports = self._imports(package, was[package]).get(needs, {}) if package in was else {}
         for name, modules in imports.items():
-            is_unchanged = was[needs] == pair[needs] and name in old_imports
-            is_loaded = not reached.isdisjoint(modules)
-            if (is_loaded or (everywhere and not is_unchanged)) and self._lacks(name, needs, pair[needs]):
-                is_old = self._was_broken(package, needs, name, old_imports.get(name, set()), is_loaded)
-                fails_at_import = not at_import.isdisjoint(modules)
-                if fails_at_import or not is_old:
-                    yield ImportConflict(
-                        package, needs, name, tuple(sorted(modules)), fails_at_import, is_loaded, not is_old
-                    )
+            is_unchanged = was.get(needs) == pair[needs] and old_imports.get(name) == modules
+            if not is_unchanged and self._lacks(name, needs, pair[needs]):
+                at_import, reached = (not loaded.isdisjoint(modules) for loaded in self._loaded(package, pair[package]))
+                is_old = self._was_broken(package, needs, name, old_imports.get(name, set()), reached)
+                if at_import or not is_old:
+                    yield ImportConflict(package, needs, name, tuple(sorted(modules)), at_import, reached, not is_old)
 
     def _was_broken(self, package: str, needs: str, name: str, modules: Set[str], is_loaded: bool) -> bool:
         old = self._before.versions

@@ -1,6 +1,6 @@
 """What releases require of each other, and the moves that this forces."""
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,7 +13,7 @@ from repro.registry.api.package import PackageApi
 from repro.registry.breakage.sides import Versions
 from repro.registry.model import python_fits
 from repro.registry.stated.environment import Statements
-from repro.registry.util.names import public_version
+from repro.registry.util.names import public_version, same_release
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,21 @@ class ForcedMove:
 
 
 class DeclaredRequirements:
-    def __init__(self, history: ApiHistory, before: Versions, python: str | None) -> None:
+    def __init__(self, history: ApiHistory, before: Versions, listed: Set[str], python: str | None) -> None:
+        """Only requirements on the `listed` packages count."""
+        self._listed = listed
         self._history = history
         self._python = python
         self._markers = Statements(python)
+        self._before = before
         self._of = cache(self._declared)
-        self._unmet_before: set[tuple[str, str, str | None, str | None]] = set()
-        self._unmet_before = {self._pair(unmet, before) for unmet in self.unmet(before)}
+        self._unmet_by = cache(self._first_unmet)
 
     def unmet(self, versions: Versions) -> Iterator[Unmet]:
-        """But for those that were just as unmet before the upgrade."""
+        """But for those between two versions that were installed together before the upgrade."""
         for name, version in versions.items():
-            for requirement in self._of(name, version):
-                stated = public_version(versions.get(requirement.name))
-                if stated and not requirement.specifier.contains(stated, prereleases=True):
-                    unmet = Unmet(name, version, requirement)
-                    if self._pair(unmet, versions) not in self._unmet_before:
-                        yield unmet
+            needed = (needs for needs in self._of(name, version) if needs in versions)
+            yield from filter(None, (self._unmet_by(name, version, needs, versions[needs]) for needs in needed))
 
     def allow(self, pair: Versions) -> bool:
         return next(self.unmet(pair), None) is None
@@ -70,48 +68,56 @@ class DeclaredRequirements:
 
         Each package moves once, to the first of its `preferred` releases that suits those that are settled.
         """
-        current, settled = dict(versions), set(held)
+        current, settled = dict(versions), sorted(held)
         moves: dict[str, ForcedMove] = {}
         while found := next(self._movable(current, settled, moves.keys()), None):
             name, unmet = found
-            others = {other: current[other] for other in settled if other in current}
+            others = {other: current[other] for other in settled}
             package = self._history.package(name)
             fitting = (version for version in preferred(package) if self._suits(name, version, others))
             chosen = next(fitting, None)
             moves[name] = ForcedMove(name, versions[name], chosen, str(unmet))
             if chosen:
                 current[name] = chosen
-                settled.add(name)
+                settled.append(name)
         left = [unmet for unmet in self.unmet(current) if self._history.package(unmet.requirement.name).versions]
         return [move for move in moves.values() if move.after or not self._history.package(move.package).versions], left
 
-    def _movable(self, versions: Versions, settled: Set[str], tried: Set[str]) -> Iterator[tuple[str, Unmet]]:
-        for unmet in self.unmet(versions):
-            free = {unmet.package, unmet.requirement.name} - settled
+    def _movable(self, versions: Versions, settled: Sequence[str], tried: Set[str]) -> Iterator[tuple[str, Unmet]]:
+        """What the first of the `settled` packages requires is the best reason for a move."""
+        for unmet in self.unmet({name: versions[name] for name in (*settled, *versions)}):
+            free = {unmet.package, unmet.requirement.name}.difference(settled)
             if len(free) == 1 and not free & tried:
                 yield free.pop(), unmet
 
     def _suits(self, name: str, version: str, others: Versions) -> bool:
-        return all(
-            name not in (unmet.package, unmet.requirement.name) for unmet in self.unmet({**others, name: version})
+        return not any(
+            self._unmet_by(*other, name, version) or self._unmet_by(name, version, *other) for other in others.items()
         )
 
-    def _declared(self, name: str, stated: str) -> list[Requirement]:
+    def _first_unmet(self, name: str, version: str, needs: str, stated: str) -> Unmet | None:
+        is_old = same_release(self._before.get(name), version) and same_release(self._before.get(needs), stated)
+        if is_old or (release := public_version(stated)) is None:
+            return None
+        declared = self._of(name, version).get(needs, ())
+        failing = (item for item in declared if not item.specifier.contains(release, prereleases=True))
+        return next((Unmet(name, version, requirement) for requirement in failing), None)
+
+    def _declared(self, name: str, stated: str) -> Mapping[str, Sequence[Requirement]]:
         package = self._history.package(name)
         if public_version(stated) is None or not package.covers(stated):
-            return []
-        surface = package.surface(package.around(stated)[0])
-        facts = (surface.at(key) for key in package.packaging_keys() if key.owner == REQUIREMENTS)
-        lines = (line for found in facts if found and found.fact for line in found.fact.text.split("\n"))
-        declared = (Requirement(line) for line in lines if "extra ==" not in line)
-        return [item for item in declared if item.specifier and (not item.marker or self._markers.applies(item.marker))]
+            return {}
+        [version] = package.around(stated)
+        keys = (key for key in package.packaging_keys() if key.owner == REQUIREMENTS and key.leaf in self._listed)
+        facts = {key.leaf: fact for key in keys if (fact := package.timeline(key).get(version))}
+        return {needs: self._applying(fact.text) for needs, fact in facts.items()}
+
+    def _applying(self, lines: str) -> list[Requirement]:
+        declared = (Requirement(line) for line in lines.split("\n") if "extra ==" not in line)
+        return [item for item in declared if not item.marker or self._markers.applies(item.marker)]
 
     def _supports(self, pythons: str) -> bool:
         try:
             return self._python is None or python_fits(pythons, self._python)
         except InvalidSpecifier:  # Installers ignore such a one.
             return True
-
-    @staticmethod
-    def _pair(unmet: Unmet, versions: Versions) -> tuple[str, str, str | None, str | None]:
-        return unmet.package, unmet.requirement.name, unmet.version, versions.get(unmet.requirement.name)

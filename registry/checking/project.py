@@ -84,15 +84,17 @@ def check_project(
     ignore: Mapping[str, str] | None = None,
 ) -> ProjectCheck:
     """`to` is a whole environment, or requirements to apply to `before`."""
-    python = to.python if isinstance(to, StatedEnvironment) else before.python
-    requirements = DeclaredRequirements(history, before.packages, python)
+    if isinstance(to, StatedEnvironment):
+        requirements = DeclaredRequirements(history, before.packages, {*before.packages, *to.packages}, to.python)
+    else:
+        listed = {*before.packages, *(parse_requirement(text).name for text in to)}
+        requirements = DeclaredRequirements(history, before.packages, listed, before.python)
+        to = [_with_release(text, profiles, history, requirements) for text in to]
     old = ApiStack(history, read_sides(history, before.packages, {}).before)
     vocabulary = code and CodeVocabulary(code, old)
     untouched = {known.case.id for known in profiles if vocabulary and not vocabulary.touches(known.case)}
     set_aside = dict.fromkeys(untouched, "") | dict(ignore or {})
 
-    if not isinstance(to, StatedEnvironment):
-        to = [_with_release(text, profiles, history, requirements) for text in to]
     check = whole = check_upgrade(profiles, before, to, device, set_aside)
     forced, unmet = requirements.settle(
         check.after.packages,
@@ -183,7 +185,7 @@ def _furthest(
         return (
             not any(hits(view, {**after, **versions}) for view in unhit)
             and lines.all_hold(versions)
-            and next(finder.conflicts(versions, everywhere=False), None) is None
+            and not any(conflict.breaks for conflict in finder.conflicts(versions))
         )
 
     direct = {package.name for package in map(history.providing, code.imported) if package}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from repro.registry.api.syntax import Function, called_name, dotted, string
+from repro.registry.api.syntax import Function, called_name, dotted, string, typing_branches
 from repro.registry.code.scopes import Annotated, Binding, Guard, Imported, Mention, Namespace, OwnInstance
 from repro.registry.code.sources import CodeCell
 
@@ -44,6 +44,7 @@ class _Walker:
         self._guard: Guard | None = None
         self._order = 0
         self._in_loop = False
+        self._runs = True
         self._outer_names: set[str] = set()
         self._evaluates_annotations = True
         visitors = (name for name in dir(self) if name.startswith("_on_"))
@@ -76,6 +77,11 @@ class _Walker:
 
     def _mention(self, node: ast.AST) -> Mention:
         return Mention(node, self._cell, self._scope, self._order + 1, self._guard)
+
+    def _refer_to(self, name: str) -> None:
+        places = self._walked.references[name]
+        if self._runs:
+            places.add(self._guard)
 
     def _binding(self, source: Any) -> Binding:
         self._order += 1
@@ -113,14 +119,14 @@ class _Walker:
         if not isinstance(node.ctx, ast.Load):
             self._bind(node.id)
             return
-        self._walked.references[node.id].add(self._guard)
+        self._refer_to(node.id)
         if self._scope.module().stars:
             self._walked.mentions.append(self._mention(node))
 
     def _on_attribute(self, node: ast.Attribute) -> None:
         if isinstance(node.ctx, ast.Load):
             self._visit(node.value)
-            self._walked.references[node.attr].add(self._guard)
+            self._refer_to(node.attr)
             self._walked.mentions.append(self._mention(node))
         else:
             self._assign(node, None)
@@ -153,16 +159,16 @@ class _Walker:
     def _on_import(self, node: ast.Import) -> None:
         self._walked.mentions.append(self._mention(node))
         for alias in node.names:
-            self._walked.references[alias.name.rpartition(".")[2]].add(self._guard)
+            self._refer_to(alias.name.rpartition(".")[2])
             top = alias.name.partition(".")[0]
             self._bind(alias.asname or top, Imported(alias.name if alias.asname else top))
 
     def _on_importfrom(self, node: ast.ImportFrom) -> None:
         self._walked.mentions.append(self._mention(node))
         module = node.module or ""
-        self._walked.references[module.rpartition(".")[2]].add(self._guard)
+        self._refer_to(module.rpartition(".")[2])
         for alias in node.names:
-            self._walked.references[alias.name].add(self._guard)
+            self._refer_to(alias.name)
             self._evaluates_annotations &= (module, alias.name) != ("__future__", "annotations")
             if alias.name == "*":
                 self._scope.module().stars.append(self._binding(Imported(module, node.level)))
@@ -186,8 +192,14 @@ class _Walker:
 
     def _on_if(self, node: ast.If) -> None:
         self._visit(node.test)
-        self._block(node.body, test=node.test)
-        self._block(node.orelse, test=node.test)
+        if branches := typing_branches(node):
+            was_running, self._runs = self._runs, False
+            self._block(branches[0], test=node.test)
+            self._runs = was_running
+            self._block(branches[1])
+        else:
+            self._block(node.body, test=node.test)
+            self._block(node.orelse, test=node.test)
 
     def _on_ifexp(self, node: ast.IfExp) -> None:
         self._visit(node.test)
