@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from packaging.version import Version
@@ -34,6 +34,8 @@ class PackageApi:
         self._by_leaf: dict[str, Differences] = {}
         self._timelines: dict[Key, Mapping[str, Fact]] = {}
         self._surfaces: dict[str, Surface] = {}
+        self._differences = cache(self._stored)
+        self._distances = cache(self._distances_from)
 
     def _take_releases(self) -> None:
         before = -1
@@ -58,12 +60,12 @@ class PackageApi:
     def timeline(self, key: Key) -> Mapping[str, Fact]:
         """By version, for the releases that have it."""
         if key not in self._timelines:
-            self._timelines[key] = self._replay(self.named(key.leaf).get(key, {}))
+            self._timelines[key] = self._replay(self._differences(key))
         return self._timelines[key]
 
     def surface(self, version: str) -> Surface:
         if version not in self._surfaces:
-            self._surfaces[version] = Surface(lambda key: self.timeline(key).get(version))
+            self._surfaces[version] = Surface(cache(lambda key: self._in_release(self._differences(key), version)))
         return self._surfaces[version]
 
     def keys(self, leaf: str) -> list[Key]:
@@ -114,27 +116,39 @@ class PackageApi:
 
     def facts(self, version: str) -> Facts:
         """The whole of one release. It unpacks everything, so it is for describing the next release."""
-        return self._in_release(self._collect(Segment.all_rows), version)
+        return self._all_in_release(self._collect(Segment.all_rows), version)
+
+    def members(self, leaf: str, version: str) -> Facts:
+        """Those with that leaf that the classes of one release define."""
+        stored = {key: found for key, found in self.named(leaf).items() if key.leaf == leaf and key.is_member}
+        return self._all_in_release(stored, version)
 
     def imports(self, version: str) -> Facts:
         """What one release imports from other packages."""
-        return self._in_release(self._imports, version)
+        return self._all_in_release(self._imports, version)
 
     @cached_property
     def _imports(self) -> Differences:
         return self._collect(lambda segment: segment.rows_on("imports", bool))
 
-    def _in_release(self, stored: Differences, version: str) -> Facts:
-        distance: dict[str, int] = {}
+    def _all_in_release(self, stored: Differences, version: str) -> Facts:
+        return {key: fact for key, differences in stored.items() if (fact := self._in_release(differences, version))}
+
+    def _in_release(self, differences: Mapping[str, str], version: str) -> Fact | None:
+        distances = self._distances(version)
+        inherited = differences.keys() & distances.keys()
+        return decode_fact(differences[min(inherited, key=distances.__getitem__)]) if inherited else None
+
+    def _distances_from(self, version: str) -> dict[str, int]:
+        """To itself, its base, that one's base, and so on."""
+        distances: dict[str, int] = {}
         base: str | None = version
         while base:
-            distance[base], base = len(distance), self.releases[base].base
-        nearest = {
-            key: differences[min(inherited, key=distance.__getitem__)]
-            for key, differences in stored.items()
-            if (inherited := differences.keys() & distance.keys())
-        }
-        return {key: fact for key, encoded in nearest.items() if (fact := decode_fact(encoded))}
+            distances[base], base = len(distances), self.releases[base].base
+        return distances
+
+    def _stored(self, key: Key) -> Mapping[str, str]:
+        return self._collect(lambda segment: segment.rows(*key)).get(key, {})
 
     def _collect(self, rows: Callable[[Segment], Iterable[Row]]) -> Differences:
         found: Differences = defaultdict(dict)

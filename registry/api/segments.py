@@ -9,7 +9,7 @@ import io
 import json
 import lzma
 import zipfile
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
@@ -97,20 +97,21 @@ class Segment:
         self.releases = [ReadRelease(**release) for release in table["releases"]]
         self.packaging_keys = [Key(*key) for key in table["packaging"]]
         self._starts = [_sorted_as(leaf) for leaf in table["blocks"]]
-        self._topics: dict[Topic, list[bytes]] = {}
-        self._blocks: dict[int, tuple[bytes, bytes]] = {}
+        self._blocks: dict[str, list[bytes]] = {}
 
-    def rows(self, leaf: str) -> Iterator[Row]:
-        """Those of that leaf, in any case."""
-        wanted = _sorted_as(leaf)
-        if number := bisect_right(self._starts, wanted):
-            if number not in self._blocks:
-                content = b"\n" + self._unpack(str(number - 1))
-                self._blocks[number] = content, content.lower()
-            content, folded = self._blocks[number]
-            mark = b"\n" + wanted + b"\t"
-            if (first := folded.find(mark)) >= 0:
-                yield from map(self._row, content[first + 1 : folded.find(b"\n", folded.rfind(mark) + 1)].split(b"\n"))
+    def rows(self, leaf: str, owner: str | None = None) -> Iterator[Row]:
+        """Those of one key or, without an `owner`, those of that leaf in any case."""
+        wanted = [_sorted_as(leaf), *(() if owner is None else (leaf.encode(), owner.encode()))]
+
+        def order(line: bytes) -> list[bytes]:
+            spelt, of, _ = line.split(b"\t", 2)
+            return [spelt.lower(), spelt, of][: len(wanted)]
+
+        number = bisect_right(self._starts, wanted[0])
+        lines = self._lines(str(number - 1)) if number else []
+        first = bisect_left(lines, wanted, key=order)
+        if first < len(lines) and order(lines[first]) == wanted:
+            yield from map(self._row, lines[first : bisect_right(lines, wanted, first, key=order)])
 
     def all_rows(self) -> Iterator[Row]:
         for block in (*range(len(self._starts)), "imports", "messages"):
@@ -118,12 +119,15 @@ class Segment:
 
     def rows_on(self, topic: Topic, wanted: Callable[[bytes], object]) -> Iterator[Row]:
         """Those whose line is `wanted`. There are too many to decode them all."""
-        if topic not in self._topics:
-            self._topics[topic] = self._unpack(topic).splitlines()
-        return map(self._row, filter(wanted, self._topics[topic]))
+        return map(self._row, filter(wanted, self._lines(topic)))
 
     def leaves(self) -> list[str]:
         return self._unpack("leaves").decode().split()
+
+    def _lines(self, block: str) -> list[bytes]:
+        if block not in self._blocks:
+            self._blocks[block] = self._unpack(block).splitlines()
+        return self._blocks[block]
 
     def _row(self, line: bytes) -> Row:
         leaf, owner, place, fact = line.decode().split("\t")

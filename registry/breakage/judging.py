@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, NamedTuple
 
-from repro.registry.api.facts import Key
+from repro.registry.api.facts import Fact, Key
 from repro.registry.api.signatures import CallForm, Misfit, Signature, parse_signature
 from repro.registry.api.stack import ApiStack, Sighted
 from repro.registry.api.surface import Presence
@@ -104,19 +105,23 @@ def calls_to(claim: Claim, stack: ApiStack) -> Iterator[tuple[str, CallForm]]:
                 yield caller, CallForm.decode(form)
 
 
-def holders_of(leaf: str, sighted: Sighted) -> list[Key]:
-    """The classes of that release which define such a member themselves."""
-    keys = sighted.package.named(leaf) if sighted.package else ()
-    return [key.holder for key in keys if key.is_member and key.leaf == leaf and sighted.surface.at(key)]
+def holders_of(leaf: str, sighted: Sighted) -> dict[Key, Fact]:
+    """The classes of that release which define such a member themselves, each with that member."""
+    members = sighted.package.members(leaf, sighted.version) if sighted.package else {}
+    return {key.holder: fact for key, fact in members.items()}
 
 
 def with_sole_owner(claim: Claim, stack: ApiStack, modules: Sequence[str]) -> Claim | None:
     """For an object of unknown class: the same claim about the only class in those packages that has the method."""
-    roots = []
-    for top in map(stack.module, modules):
-        holders = holders_of(claim.name, top)
-        inherit = {key for key in holders if any(base in holders for base, _ in top.surface.lineage(key).classes[1:])}
-        roots += [(key, top.surface.at(key.inner(claim.name))) for key in holders if key not in inherit]
-    if len(roots) != 1 or roots[0][1] is None or roots[0][1].kind not in ("function", "property"):
+    owners = list(islice((owner for top in modules for owner in _first_holders(claim.name, stack.module(top))), 2))
+    if len(owners) != 1 or owners[0][1].kind not in ("function", "property"):
         return None
-    return claim._replace(bases=(roots[0][0].dotted,))
+    return claim._replace(bases=(owners[0][0].dotted,))
+
+
+def _first_holders(leaf: str, package: Sighted) -> Iterator[tuple[Key, Fact]]:
+    """Those that do not derive from another."""
+    holders = holders_of(leaf, package)
+    for key, fact in holders.items():
+        if not any(base in holders for base, _ in package.surface.lineage(key).classes[1:]):
+            yield key, fact

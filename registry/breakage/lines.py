@@ -1,10 +1,11 @@
 """The lines of a project that an upgrade breaks."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 from repro.registry.api.changes import deprecation
+from repro.registry.api.facts import REQUIREMENTS
+from repro.registry.api.library import ApiHistory
 from repro.registry.api.stack import ApiStack
 from repro.registry.breakage.breaches import Breach, ClaimChecker
 from repro.registry.breakage.judging import with_sole_owner
@@ -46,50 +47,74 @@ class ProjectLines:
 
     def __init__(self, code: ProjectCode, before: ApiStack, moving: Set[str]) -> None:
         self._checker = ClaimChecker(before)
-        self._uses: defaultdict[Claim, list[Use]] = defaultdict(list)
+        self._code = code
+        self._before = before
         self._suspects: dict[Claim, None] = {}
         providers = {top: package.name for top in sorted(code.imported) if (package := before.history.providing(top))}
-        moving_modules = [top for top, name in providers.items() if name in moving]
-        by_claim = defaultdict(list)
-        for use in code.uses:
-            by_claim[use.claim].append(use)
-        for claim, uses in by_claim.items():
-            owned = with_sole_owner(claim, before, moving_modules) if claim.is_guess else claim
-            # The packages that stay are searched only now, since that unpacks much of their history.
-            if owned and (owned is claim or with_sole_owner(claim, before, list(providers))):
-                self._uses[owned] += uses
+        self._modules = list(providers)
+        affected = _depending_on(moving, before.history)
+        self._claims: dict[Claim, Claim] = {}
+        """Each as the project makes it, and as it is judged. Any other would only unpack history for nothing."""
+        for claim in code.claims:
+            if claim.is_guess:
+                owned = with_sole_owner(claim, before, [top for top, name in providers.items() if name in moving])
+                self._claims |= {claim: owned} if owned else {}
+            elif any(providers.get(name.partition(".")[0]) in affected for name in claim.bases or [claim.name]):
+                self._claims[claim] = claim
 
     def findings(self, versions: Mapping[str, str], unsure: Set[str] = frozenset()) -> list[LineFinding]:
         """`unsure` are packages for which a neighbouring release stands in."""
-        found: dict[object, LineFinding] = {}
-        for claim, uses in self._uses.items():
-            for breach in self._checker.breaches(claim, versions):
+        found: list[LineFinding] = []
+        for claim, judged in self._claims.items():
+            uses = self._uses(claim) if self._checker.problems(judged, versions) else ()
+            for breach in self._checker.breaches(judged, versions) if uses else ():
                 self._suspects[claim] = None
-                for finding in (_finding(use, breach, breach.package not in unsure) for use in uses):
-                    found.setdefault((finding.place, finding.name, finding.rule), finding)
-        return list(found.values())
+                found += [_finding(use, breach, breach.package not in unsure) for use in uses]
+        return found
 
     def all_hold(self, versions: Mapping[str, str]) -> bool:
         """Whether no line breaks, even likely. Those that broke in other versions are tried first."""
-        broken = next((claim for claim in (*self._suspects, *self._uses) if self._breaks(claim, versions)), None)
+        broken = next((claim for claim in (*self._suspects, *self._claims) if self._breaks(claim, versions)), None)
         if broken:
             self._suspects[broken] = None
         return broken is None
 
     def _breaks(self, claim: Claim, versions: Mapping[str, str]) -> bool:
-        problems = (problem for problem in self._checker.problems(claim, versions) if problem.kind != "deprecated")
-        return any(not _place(use, problem.subject).silenced for problem in problems for use in self._uses[claim])
+        problems = (
+            problem for problem in self._checker.problems(self._claims[claim], versions) if problem.kind != "deprecated"
+        )
+        return any(not _place(use, problem.subject).silenced for problem in problems for use in self._uses(claim))
+
+    def _uses(self, claim: Claim) -> Sequence[Use]:
+        is_ambiguous = claim.is_guess and with_sole_owner(claim, self._before, self._modules) is None
+        return () if is_ambiguous else self._code.uses_of(claim)
+
+
+def _depending_on(names: Set[str], history: ApiHistory) -> Set[str]:
+    """Those packages and all that require them, whose classes may derive from theirs."""
+    requiring = {
+        package.name
+        for package in history.packages()
+        if any(key.owner == REQUIREMENTS and key.leaf in names for key in package.packaging_keys())
+    }
+    return names if requiring <= names else _depending_on(requiring | names, history)
+
+
+def in_order(findings: Iterable[LineFinding]) -> list[LineFinding]:
+    """Of those that say the same of one line, only the most certain is kept."""
+    distinct: dict[object, LineFinding] = {}
+    for finding in sorted(findings, key=lambda found: not found.certain):
+        distinct.setdefault((replace(finding.place, column=0), finding.name, finding.rule), finding)
+    return sorted(distinct.values(), key=lambda found: found.place.order)
 
 
 def lines_without_package(code: ProjectCode, dropped: Mapping[str, str]) -> Iterator[LineFinding]:
     """`dropped` names the package of each top-level module. A list that drops one may still pull it in."""
-    seen = set()
-    for use in code.uses:
-        top = use.claim.name.partition(".")[0]
-        if use.claim.kind in ("module", "import") and top in dropped and (use.place.path, top) not in seen:
-            seen.add((use.place.path, top))
-            message = f"{top} comes from {dropped[top]}, which the new environment does not list"
-            yield LineFinding(use.place, "missing-package", dropped[top], top, None, False, message)
+    imports = (claim for claim in code.claims if claim.is_import and claim.root in dropped)
+    for use in (use for claim in imports for use in code.uses_of(claim)):
+        top = use.claim.root
+        message = f"{top} comes from {dropped[top]}, which the new environment does not list"
+        yield LineFinding(use.place, "missing-package", dropped[top], top, None, False, message)
 
 
 def _place(use: Use, keyword: str) -> CodePlace:

@@ -9,7 +9,7 @@ class CodeVocabulary:
     def __init__(self, code: ProjectCode, stack: ApiStack) -> None:
         self._code = code
         self._text = "\n".join([*code.names, *code.strings]).lower()
-        named = {claim.name for claim in code.spelt if not claim.bases and not claim.is_guess}
+        named = {claim.name for claim in code.claims if not claim.bases and not claim.is_guess}
         classes = (stack.find(name) for name in named if name.rpartition(".")[2][:1].isupper())
         # Whoever uses trl's SFTTrainer uses transformers' Trainer.
         named |= {base.key.dotted for found in classes for base in stack.ancestors(found) if base}

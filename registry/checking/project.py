@@ -9,7 +9,7 @@ from repro.registry.api.library import ApiHistory, likely_package
 from repro.registry.api.stack import ApiStack
 from repro.registry.breakage.conflicts import ConflictFinder, ImportConflict
 from repro.registry.breakage.furthest import furthest_versions
-from repro.registry.breakage.lines import LineFinding, ProjectLines, lines_without_package
+from repro.registry.breakage.lines import LineFinding, ProjectLines, in_order, lines_without_package
 from repro.registry.breakage.requirements import DeclaredRequirements, ForcedMove
 from repro.registry.breakage.sides import Gap, ReadSides, Versions, read_sides
 from repro.registry.breakage.touching import CodeVocabulary
@@ -108,7 +108,7 @@ def check_project(
     forced_hits = [impact for impact in whole.upgrade.findings if impact.profile.case.id in new_hits]
 
     sides = read_sides(history, stated_versions(before), stated_versions(whole.after), code.imported if code else ())
-    imported = [claim.name for use in code.uses if (claim := use.claim).kind in ("module", "import")] if code else []
+    imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)] if code else []
     finder = ConflictFinder(old, requirements, imported)
     pairs = list(_pairs(finder, {name: version for name, version in sides.after.items() if name not in sides.stood_in}))
     remarks = (
@@ -122,11 +122,8 @@ def check_project(
     upgrade = replace(whole.upgrade, ignored=tuple(entry for entry in ignored if entry[1]))
     check = replace(whole, upgrade=upgrade, remarks=remarks, kept_still=())
     lines = ProjectLines(code, old.moved({**sides.after, **sides.before}), set(sides.moving))
-    findings = [
-        *lines.findings(sides.after, sides.stood_in),
-        *lines_without_package(code, _dropped(check, code, history)),
-    ]
-    findings.sort(key=lambda found: (found.place.path, found.place.cell or 0, found.place.line, found.place.column))
+    without_package = lines_without_package(code, _dropped(check, code, history))
+    findings = in_order([*lines.findings(sides.after, sides.stood_in), *without_package])
     is_complete = not code.unparsed and all(gap.optional for gap in sides.gaps)
     furthest = _furthest(check, sides, code, lines, finder, requirements, history, device) if is_complete else {}
     folded = [impact for impact, reason in ignored if not reason]

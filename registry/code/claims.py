@@ -26,6 +26,15 @@ class Claim(NamedTuple):
     """The methods that the overriding class replaces, or the fields that a dataclass adds to its base's."""
 
     @property
+    def root(self) -> str:
+        """The top-level module in which the search for it starts."""
+        return (self.bases[0] if self.bases else self.name).partition(".")[0]
+
+    @property
+    def is_import(self) -> bool:
+        return self.kind in ("module", "import")
+
+    @property
     def is_guess(self) -> bool:
         """Whether nothing is known of the object but that it has this member."""
         return not self.bases and "." not in self.name and self.kind != "module"
@@ -39,6 +48,10 @@ class CodePlace:
     column: int
     silenced: str | None = None
     """The reason in a comment that asks to ignore it."""
+
+    @property
+    def order(self) -> tuple[Path, int, int, int]:
+        return self.path, self.cell or 0, self.line, self.column
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,17 @@
 import ast
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from repro.registry.api.signatures import CallForm, spell_parameters
-from repro.registry.api.syntax import Function, called_name, dotted
+from repro.registry.api.syntax import Function, called_name
 from repro.registry.code.claims import Claim, CodePlace, Use
 from repro.registry.code.guards import Guards, Protection
 from repro.registry.code.resolving import ExpressionResolver
-from repro.registry.code.scopes import Binding, Imported, Mention, Namespace
+from repro.registry.code.scopes import Imported, Mention, Namespace
 from repro.registry.code.sources import CodeCell
 from repro.registry.code.values import Inherited, Meaning, Named
 from repro.registry.code.walking import Walked
@@ -27,6 +29,14 @@ _ERRORS = {
 _KEEP_PARAMETERS = {"override", "no_grad", "inference_mode", "wraps", "classmethod", "final", "abstractmethod"}
 
 
+class _Site(NamedTuple):
+    claim: Claim
+    node: ast.AST
+    mention: Mention
+    firm: bool
+    spelling: str = ""
+
+
 class UseCollector:
     def __init__(self, walked: Walked, resolver: ExpressionResolver) -> None:
         self._walked = walked
@@ -35,10 +45,13 @@ class UseCollector:
         owners = ((self._meaning(mention.node, mention), leaf) for mention, leaf in walked.patches)
         self._patched = {f"{owner.dotted}.{leaf}" for owner, leaf in owners if isinstance(owner, Named)}
         self._reasons = cache(_reasons_in)
-        self.spelt: set[Claim] = set()
-        """Every claim that was seen, guarded or not."""
+        self._sites: defaultdict[Claim, list[_Site]] = defaultdict(list)
+        for site in self._all_sites():
+            self._sites[site.claim].append(site)
+        self.claims = [claim for claim in self._sites if not _is_about_python(claim)]
+        """Guarded or not."""
 
-    def uses(self) -> Iterator[Use]:
+    def _all_sites(self) -> Iterator[_Site]:
         for mention in self._walked.mentions:
             match mention.node:
                 case ast.Import() | ast.ImportFrom() as node:
@@ -53,7 +66,7 @@ class UseCollector:
     def _meaning(self, node: ast.AST, mention: Mention) -> Meaning | None:
         return self._resolver.meaning(node, mention.scope, mention.order)
 
-    def _import(self, node: ast.Import | ast.ImportFrom, mention: Mention) -> Iterator[Use]:
+    def _import(self, node: ast.Import | ast.ImportFrom, mention: Mention) -> Iterator[_Site]:
         for alias in node.names:
             source = Imported(alias.name) if isinstance(node, ast.Import) else Imported(node.module or "", node.level)
             if isinstance(self._resolver.imported(source, mention.scope.path), Named):
@@ -61,16 +74,16 @@ class UseCollector:
                 claim = (
                     Claim("module", source.module) if is_module else Claim("import", f"{source.module}.{alias.name}")
                 )
-                yield from self._use(claim, alias, mention, True)
+                yield _Site(claim, alias, mention, True)
 
-    def _reference(self, node: ast.Attribute | ast.Name, mention: Mention) -> Iterator[Use]:
+    def _reference(self, node: ast.Attribute | ast.Name, mention: Mention) -> Iterator[_Site]:
         meaning = (
             self._resolver.starred(node, mention.scope) if isinstance(node, ast.Name) else self._meaning(node, mention)
         )
         # What the project itself binds is reported where it binds it.
         if isinstance(node, ast.Name) or not self._resolver.bindings(node, mention.scope, mention.order):
             for claim, firm in self._subject(meaning, node, mention):
-                yield from self._use(claim, node, mention, firm)
+                yield _Site(claim, node, mention, firm)
 
     def _subject(self, meaning: Meaning | None, node: ast.expr, mention: Mention) -> Iterator[tuple[Claim, bool]]:
         given = self._walked.given_attributes
@@ -86,7 +99,7 @@ class UseCollector:
             if is_particular and self._meaning(node.value, mention) is None:
                 yield Claim("name", node.attr, exact=False), False
 
-    def _call(self, node: ast.Call, mention: Mention) -> Iterator[Use]:
+    def _call(self, node: ast.Call, mention: Mention) -> Iterator[_Site]:
         called, own_fields = self._meaning(node.func, mention), frozenset[str]()
         if isinstance(called, Namespace) and called.is_class:
             own = [base for base in self._resolver.lineage(called) if isinstance(base, Namespace)]
@@ -96,14 +109,14 @@ class UseCollector:
         for claim, firm in self._subject(called, node.func, mention):
             is_constructor = isinstance(called, Inherited) and called.leaf == "__init__" and called.firm
             claim = claim._replace(kind="call", form=CallForm.of(node), own_members=own_fields)
-            yield from self._use(claim, node, mention, firm or is_constructor)
+            yield _Site(claim, node, mention, firm or is_constructor)
 
-    def _overrides(self, own: Namespace, mention: Mention) -> Iterator[Use]:
+    def _overrides(self, own: Namespace, mention: Mention) -> Iterator[_Site]:
         lineage = self._resolver.lineage(own)
         if not any(isinstance(base, Named) for base in lineage):
             return
         members = (member for base in lineage if isinstance(base, Namespace) for member in base.bindings.items())
-        replaced = frozenset(name for name, bindings in members if not _passes_on(bindings[-1], name))
+        replaced = frozenset(name for name, bindings in members if not getattr(bindings[-1].source, "passes_on", False))
         # Those of the project that also have it do not change how the other package calls it.
         foreign = [base for base in lineage if not isinstance(base, Namespace)]
         for name, bindings in own.bindings.items():
@@ -116,25 +129,25 @@ class UseCollector:
                 claim = Claim("override", name, inherited.bases, True, None, not is_static, parameters, replaced)
                 is_firm = inherited.firm and decorators <= {*_KEEP_PARAMETERS, "staticmethod"}
                 where = mention._replace(guard=bindings[-1].guard)
-                yield from self._use(claim, node, where, is_firm, f"{getattr(own.node, 'name', '')}.{name}")
+                yield _Site(claim, node, where, is_firm, f"{getattr(own.node, 'name', '')}.{name}")
 
-    def _use(self, claim: Claim, node: ast.AST, mention: Mention, firm: bool, spelling: str = "") -> Iterator[Use]:
-        names = claim.name.split(".")
-        if not claim.bases and not claim.is_guess and names[0] in sys.stdlib_module_names:
-            return
-        self.spelt.add(claim)
-        if self._is_patched(claim):
-            return
+    def uses_of(self, claim: Claim) -> list[Use]:
+        """Those that nothing guards. Finding that out is slow, and matters for few claims."""
+        sites = () if self._is_patched(claim) else self._sites[claim]
+        return list(filter(None, map(self._use, sites)))
+
+    def _use(self, site: _Site) -> Use | None:
+        claim, node, mention, firm, spelling = site
         path = mention.scope.path
         module = path.parent.name if path.stem == "__init__" else path.stem
-        protection = self._guards.protection(
-            mention.guard, _ERRORS[claim.kind], module, [*names, *(claim.form or CallForm(0)).keywords]
-        )
-        if protection < Protection.FULL:
-            statement = mention.node if isinstance(node, ast.alias) else node
-            named = (given for given in getattr(node, "keywords", ()) if given.arg)
-            keywords = tuple((given.arg, self._place(given, statement, mention.cell)) for given in named)
-            yield Use(claim, self._place(node, statement, mention.cell), firm and not protection, keywords, spelling)
+        names = [*claim.name.split("."), *(claim.form.keywords if claim.form else ())]
+        protection = self._guards.protection(mention.guard, _ERRORS[claim.kind], module, names)
+        if protection is Protection.FULL:
+            return None
+        statement = mention.node if isinstance(node, ast.alias) else node
+        named = (given for given in getattr(node, "keywords", ()) if given.arg)
+        keywords = tuple((given.arg, self._place(given, statement, mention.cell)) for given in named)
+        return Use(claim, self._place(node, statement, mention.cell), firm and not protection, keywords, spelling)
 
     def _place(self, node: ast.AST, statement: ast.AST, cell: CodeCell) -> CodePlace:
         """A comment on the first or the last line of a long statement is about all of it."""
@@ -150,18 +163,16 @@ class UseCollector:
         return not self._patched.isdisjoint([*names, *(name.rpartition(".")[0] + ".*" for name in names)])
 
 
+def _is_about_python(claim: Claim) -> bool:
+    return not (claim.bases or claim.is_guess) and claim.root in sys.stdlib_module_names
+
+
 def _position(node: ast.AST) -> tuple[int, int]:
     # In a chain of calls that is spread over lines, the attribute stands where its expression ends.
     named = node.func if isinstance(node, ast.Call) else node
     if isinstance(named, ast.Attribute) and named.end_lineno and named.end_lineno != named.lineno:
         return named.end_lineno, (named.end_col_offset or 0) - len(named.attr)
     return getattr(node, "lineno", 1), getattr(node, "col_offset", 0)
-
-
-def _passes_on(binding: Binding, name: str) -> bool:
-    """Whether a method calls the one that it replaces."""
-    nodes = ast.walk(binding.source.node) if isinstance(binding.source, Namespace) and binding.source.node else ()
-    return any(isinstance(node, ast.Attribute) and node.attr == name and dotted(node.value) != "self" for node in nodes)
 
 
 def _lines_of(node: ast.AST) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from repro.registry.api.syntax import without_collecting
@@ -21,10 +22,10 @@ class ProjectCode:
     files: int
     unparsed: Mapping[Path, str]
     """Each with the reason."""
-    uses: Sequence[Use]
-    """Those that nothing guards."""
-    spelt: Set[Claim]
+    claims: Sequence[Claim]
     """Guarded or not."""
+    uses_of: Callable[[Claim], Sequence[Use]]
+    """The places that make a claim with nothing to guard them."""
     names: Set[str]
     """Every name and attribute that it reads or defines."""
     strings: Set[str]
@@ -33,7 +34,7 @@ class ProjectCode:
     @property
     def imported(self) -> set[str]:
         """The top-level modules of other packages."""
-        return {claim.name.partition(".")[0] for claim in self.spelt if claim.kind in ("module", "import")}
+        return {claim.root for claim in self.claims if claim.is_import}
 
 
 def read_code(
@@ -51,6 +52,5 @@ def read_code(
                 unparsed[path] = "it is nested too deeply"
         modules = OwnModules(walked.modules, (absolute(Path(path)) for path in paths), is_installed)
         collector = UseCollector(walked, ExpressionResolver(modules))
-        uses = list(collector.uses())
     names = walked.references.keys() | walked.given_attributes
-    return ProjectCode(len(files), unparsed, uses, collector.spelt, names, walked.strings)
+    return ProjectCode(len(files), unparsed, collector.claims, cache(collector.uses_of), names, walked.strings)

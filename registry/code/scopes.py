@@ -64,6 +64,8 @@ class Namespace:
     attributes: dict[str, list[Binding]] = field(default_factory=dict)
     """For a class, what its methods set on instances."""
     returns: list[Binding] = field(default_factory=list)
+    passes_on: bool = False
+    """For a method, whether it calls the one that it replaces."""
 
     @property
     def is_class(self) -> bool:

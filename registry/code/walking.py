@@ -127,6 +127,8 @@ class _Walker:
         if isinstance(node.ctx, ast.Load):
             self._visit(node.value)
             self._refer_to(node.attr)
+            if node.attr == getattr(self._scope.node, "name", None) and dotted(node.value) != "self":
+                self._scope.passes_on = True
             self._walked.mentions.append(self._mention(node))
         else:
             self._assign(node, None)
