@@ -19,6 +19,7 @@ _STANDARD_BASES: dict[str, type] = {
     **{f"enum.{name}": getattr(enum, name) for name in ("Enum", "IntEnum")},
     **dict.fromkeys(_PLAIN_BASES, object),
 }
+_OF_EVERY_MODULE = {"__all__", "__doc__", "__file__", "__name__", "__path__"}
 _WHY_DYNAMIC = {
     "sets": "{} sets attributes by name as it runs",
     "hook": "{} makes names as it runs",
@@ -190,6 +191,8 @@ class Surface:
         submodule = self.module(key.dotted)
         if submodule.presence is not Presence.ABSENT and submodule.presence is not Presence.UNDECLARED:
             return submodule
+        if leaf in _OF_EVERY_MODULE:
+            return Found(Presence.UNKNOWN, why=f"Python itself may set {leaf}")
         if fact.dynamic == "compiled" and "stub" in fact.flags:
             return ABSENT
         return self._undeclared([(module, fact)], leaf)

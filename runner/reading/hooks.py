@@ -47,7 +47,7 @@ def served_by(hook: Function, tables: Tables, body_around: Sequence[ast.stmt] = 
             served = next(filter(None, answers), None) or (node.value and reader.looked_up(node.value))
             served = served or next(filter(None, map(reader.looked_up, _survived_lookups(hook, node))), None)
             if not served:
-                anything, patterns = True, patterns | set(names_in(hook))
+                anything, patterns = True, patterns | set(names_in(hook)) | _endings(hook, arguments[-1].arg)
                 continue
             # A second condition may hold the answer back.
             (names if len([test for test in place.tests if not _is_negated(test)]) <= 1 else patterns).update(
@@ -55,6 +55,11 @@ def served_by(hook: Function, tables: Tables, body_around: Sequence[ast.stmt] = 
             )
             patterns |= served.patterns
     return Served(names, patterns - names, anything)
+
+
+def _endings(hook: Function, parameter: str) -> set[str]:
+    tests = (node for node in ast.walk(hook) if isinstance(node, ast.Call))
+    return {f"*{ending}" for test in tests if dotted(test.func) == f"{parameter}.endswith" for ending in names_in(test)}
 
 
 def _survived_lookups(hook: Function, answer: ast.Return) -> list[ast.stmt]:

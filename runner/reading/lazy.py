@@ -33,10 +33,21 @@ def read_lazy_module(source: ModuleSource, body: Sequence[ast.stmt]) -> bool:
         entries = [entry for argument in arguments for entry in _table(argument)]
         entries += [entry for statement in top_level for entry in _entries_added(statement, variables)]
         source.scanned = [package for statement in top_level for package in _scanned(statement, source)]
-        if entries or source.scanned:
+        # Other makers of a `__getattr__` take tables too, such as one of renamed classes.
+        if (entries or source.scanned) and (replaces_itself or all(_lists_names(listed) for _, listed in entries)):
+            source.lazy_class = _imported_as(source, dotted(call.func)) if replaces_itself else ""
             _declare(source, entries, keyword_value(call, "extra_objects"), replaces_itself)
             return True
     return False
+
+
+def _lists_names(node: ast.expr) -> bool:
+    return all(string(item) is not None for item in getattr(node, "elts", ()))
+
+
+def _imported_as(source: ModuleSource, name: str) -> str:
+    target = source.names.get(name, Fact("value")).text
+    return target + name if target.endswith(":") else target
 
 
 def _declare(

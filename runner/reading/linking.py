@@ -60,11 +60,19 @@ class _Linker:
             self._describe_by_stub(self._stubs[name], surface)
         classes = self._classes_by_variable()
         for source in self._code.values():
+            self._add_fallbacks(source, surface)
             self._add_loads(source, surface)
             self._add_patches(source, surface)
             self._add_late_patches(source, surface, classes)
             self._add_keywords_of_decorators(source, surface)
         return facts
+
+    def _add_fallbacks(self, source: ModuleSource, surface: Surface) -> None:
+        """A lazy module may answer names beyond its table, as transformers 5 does those that end in TokenizerFast."""
+        lazy_class = surface.follow(source.lazy_class, source.name).fact if source.lazy_class else None
+        if lazy_class and (patterns := {pattern for pattern in lazy_class.serves if "*" in pattern}):
+            fact = self._facts[source.key]
+            self._facts[source.key] = fact._replace(serves=tuple(sorted({*fact.serves, *patterns})))
 
     def _add_loads(self, source: ModuleSource, surface: Surface) -> None:
         """A lazy package loads the module that defines a name when that name is imported from it."""

@@ -138,7 +138,8 @@ class _ModuleReader:
         outside_hook = self._text.replace(self._definitions.text_of(self._hook), "") if self._hook else self._text
         is_open = any(pattern.search(outside_hook) for pattern in _WRITES_NAMES)
         is_open |= not self._hook and "__getattr__" in source.names
-        patterns: set[str] = set()
+        # A hook that some function makes is most likely about the names that the function is given.
+        patterns = {name for made in self._definitions.tables.get("__getattr__", ()) for name in names_in(made)}
         if self._hook:
             served = served_by(self._hook, self._definitions.tables, self._tree.body)
             for name in served.names - source.names.keys():
@@ -172,7 +173,7 @@ class _ModuleReader:
                 parts = node.values if isinstance(node, ast.JoinedStr) else [node]
                 if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
                     parts = [node.left, node.right]
-                pattern = "".join(map(self._pattern_part, parts))
+                pattern = _as_glob("".join(map(self._pattern_part, parts)))
                 if not re.fullmatch(rf"{re.escape(top)}(\.[\w*]+)+", pattern):
                     continue
                 if pattern.endswith("*"):
@@ -182,7 +183,14 @@ class _ModuleReader:
 
     def _pattern_part(self, node: ast.AST) -> str:
         inner = node.value if isinstance(node, ast.FormattedValue) else node
+        if isinstance(inner, ast.Call) and called_name(inner) == "escape" and inner.args:
+            inner = inner.args[0]
         return self._source.name if dotted(inner) == "__name__" else string(node) or "*"
+
+
+def _as_glob(pattern: str) -> str:
+    """An import hook may match modules by a regular expression."""
+    return re.sub(r"(?:\([^()]*\)|\\w[+*])+", "*", pattern).replace("\\.", ".")
 
 
 def _read_import(node: ast.Import | ast.ImportFrom, place: Place, into: ModuleSource) -> None:

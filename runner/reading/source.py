@@ -26,6 +26,8 @@ class ModuleSource:
     """Whether its `__getattr__` goes beyond what a stub could list."""
     scanned: list[str] = field(default_factory=list)
     """The packages whose every module's `__all__` it exports lazily."""
+    lazy_class: str = ""
+    """The class of the object that takes its place in `sys.modules`, as `module:name`."""
     registered: set[str] = field(default_factory=set)
     """Patterns of the modules that it may put in `sys.modules`."""
     loads: set[str] = field(default_factory=set)

@@ -51,6 +51,34 @@ NAMES = {
         {"__init__.py": LAZY.format('"other"'), "core.py": THING},
         "y?",
     ),
+    "lazy class that answers names by their ending": (
+        "lib.thing",
+        THING,
+        {
+            "__init__.py": "from .utils import _LazyModule\n"
+            "sys.modules[__name__] = _LazyModule(__name__, __file__, {'core': ['other']})",
+            "utils.py": "class _LazyModule:\n def __getattr__(self, name):\n  if name.endswith('g'): return f(name)",
+        },
+        "y?",
+    ),
+    "exports beside a hook that is made from a table of old names": (
+        "lib.thing",
+        THING,
+        {
+            "__init__.py": SCANNING,
+            "core.py": f"{THING}\n__getattr__ = renamed(__name__, {{'old': (thing, '2.0')}})\n__all__ = ['thing']",
+        },
+        "yy",
+    ),
+    "import hook with a regular expression": (
+        "lib.sub.core_fast",
+        {"sub/core_fast.py": ""},
+        {
+            "__init__.py": r'sys.meta_path.append(Finder(rf"{re.escape(__name__)}\.(\w+)\.(?!x)(\w+)_fast"))',
+            "sub/core.py": "",
+        },
+        "y?",
+    ),
     "scanned folder": (
         "lib.thing",
         {"__init__.py": SCANNING, "core.py": f"__all__ = ['thing']\n{THING}"},
