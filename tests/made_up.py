@@ -4,6 +4,7 @@ from textwrap import dedent
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.api.names import name_history
+from repro.registry.checking.project import check_project, read_project
 from repro.registry.diagnosis import diagnose
 from repro.registry.stated import StatedEnvironment
 from repro.runner.reading.extending import read_releases
@@ -35,6 +36,16 @@ class MadeUp:
 
     def diagnose(self, text, **versions):
         return diagnose(dedent(text), self.history, StatedEnvironment("a test", versions) if versions else None)
+
+    def check(self, code, before, to):
+        """`code` is one script, or several files by their path. `to` is a list of requirements, or versions."""
+        folder = self.history.folders[0].with_name("project")
+        for path, text in ({"app.py": code} if isinstance(code, str) else code).items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(dedent(text))
+        old = StatedEnvironment("before", before)
+        new = to if isinstance(to, list) else StatedEnvironment("after", to)
+        return check_project([], old, new, self.history, read_project([folder], old, self.history))
 
     def blamed(self, text, **versions):
         blames = self.diagnose(text, **versions).blames

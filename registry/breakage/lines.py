@@ -26,6 +26,7 @@ _RULES = {
 
 @dataclass(frozen=True)
 class LineFinding:
+    claim: Claim
     place: CodePlace
     rule: str
     package: str
@@ -114,7 +115,7 @@ def lines_without_package(code: ProjectCode, dropped: Mapping[str, str]) -> Iter
     for use in (use for claim in imports for use in code.uses_of(claim)):
         top = use.claim.root
         message = f"{top} comes from {dropped[top]}, which the new environment does not list"
-        yield LineFinding(use.place, "missing-package", dropped[top], top, None, False, message)
+        yield LineFinding(use.claim, use.place, "missing-package", dropped[top], top, None, False, message)
 
 
 def _place(use: Use, keyword: str) -> CodePlace:
@@ -126,6 +127,7 @@ def _finding(use: Use, breach: Breach, is_release: bool) -> LineFinding:
     names_parameter = problem.subject.isidentifier() and not is_override
     message = _override_message(use.spelling, breach) if is_override else _message(breach)
     return LineFinding(
+        use.claim,
         _place(use, problem.subject),
         "override" if is_override else _RULES[problem.kind],
         breach.package,

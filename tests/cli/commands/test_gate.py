@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from repro.cli.commands import check
 from repro.registry.stated import LOCK_FILES
 from tests.repositories import Checkout
 from tests.vectors import publish_vectors
@@ -18,8 +17,6 @@ from tests.vectors import publish_vectors
 ROOT = Path(__file__).parents[3]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 (HOOK,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-
-needs_code = pytest.mark.skipif(all("--code" not in option.opts for option in check.command.params), reason="no --code")
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +54,6 @@ def run_action(folder, temporary, **inputs):
     return subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False)
 
 
-@needs_code
 def test_the_answer_is_that_of_check(repro, project):
     gated = repro("gate", "--json", status=1).json
     old = repro.script("lib==1.0\nglue==3.0\n", "old.txt")
@@ -66,7 +62,6 @@ def test_the_answer_is_that_of_check(repro, project):
     assert repro("gate", "--ignore", f"{hit}=not used here", "--json").json["ignored"] == {hit: "not used here"}
 
 
-@needs_code
 def test_a_broken_line_fails_the_gate_only_in_the_code_that_is_named(repro, project):
     project.commit({"requirements.txt": "huggingface-hub==0.25.2\n"})
     old_import = "from huggingface_hub import cached_download\n"
@@ -75,7 +70,6 @@ def test_a_broken_line_fails_the_gate_only_in_the_code_that_is_named(repro, proj
     assert repro("gate", "--code", "src", "--json").json["code"] == []
 
 
-@needs_code
 def test_without_an_upgrade_it_passes_in_every_format(repro, project):
     project.commit({})
     assert repro("gate").stdout.startswith("No version has changed since")
@@ -84,7 +78,6 @@ def test_without_an_upgrade_it_passes_in_every_format(repro, project):
     assert "::error" not in repro("gate", "--format", "github").stdout
 
 
-@needs_code
 def test_wrong_options_are_refused_even_without_an_upgrade(repro, project, monkeypatch):
     project.commit({})
     assert "--strickt" in repro("gate", "--strickt", status=2).stderr
@@ -93,7 +86,6 @@ def test_wrong_options_are_refused_even_without_an_upgrade(repro, project, monke
     assert "REPRO_GATE_OPTIONS: No closing quotation" in repro("gate", status=2).stderr
 
 
-@needs_code
 def test_the_action_fails_a_pull_request_and_expands_no_input(project, tmp_path):
     name = "my $(echo pins).txt"
     base = project.commit({name: "lib==1.0\nglue==3.0\n", "`echo src`/app.py": "import lib\n"})
@@ -105,7 +97,6 @@ def test_the_action_fails_a_pull_request_and_expands_no_input(project, tmp_path)
     assert (tmp_path / "summary.md").read_text().startswith("### ")
 
 
-@needs_code
 def test_the_action_does_not_pass_an_event_that_has_no_base(project, tmp_path):
     done = run_action(project.path, tmp_path, base="")
     assert done.returncode == 2
@@ -120,7 +111,6 @@ def test_the_manual_lists_the_actions_inputs():
     assert [name for name in ACTION["inputs"] if f"| `{name}` |" not in (ROOT / "docs/gating.md").read_text()] == []
 
 
-@needs_code
 def test_the_hook_compares_with_head_or_with_the_start_of_a_range(repro, project, monkeypatch):
     _, *arguments = shlex.split(HOOK["entry"])
     assert "Checking requirements.txt" in repro(*arguments, status=1).stderr

@@ -1,0 +1,223 @@
+"""Each kind of finding in a line that shows it, and in lines that must not."""
+
+import pytest
+
+OLD = """
+import warnings
+from dataclasses import dataclass
+from lib.tools import helper
+def gone(): ...
+def ageing(): ...
+def load(path, token=None): ...
+def loose(path, token=None): ...
+def fewer(a, b=1): ...
+def more(a): ...
+def swapped(a, b): ...
+def renamed(a, b): ...
+class Model:
+    @classmethod
+    def from_pretrained(cls, name, fast=True): ...
+    @staticmethod
+    def build(a, b): ...
+    def old_method(self): ...
+    def shared_name(self): ...
+    def run(self, a, b=1): ...
+    def log(self, logs): ...
+    def train(self):
+        self.log({})
+class Other:
+    def shared_name(self): ...
+class Tokens:
+    @property
+    def pad_id(self): ...
+class Mixin:
+    def make_text(self): ...
+class Net(Mixin):
+    @classmethod
+    def from_pretrained(cls): ...
+@dataclass
+class Options:
+    size: int = 1
+    strategy: str = ""
+"""
+NEW = """
+import warnings
+from dataclasses import dataclass
+def ageing():
+    warnings.warn("ageing is deprecated and will be removed in version 3.0", FutureWarning)
+def load(path, key=None): ...
+def loose(path, **kwargs): ...
+def fewer(a): ...
+def more(a, b): ...
+def swapped(b, a): ...
+def renamed(a, c): ...
+class Model:
+    @classmethod
+    def from_pretrained(cls, name): ...
+    @staticmethod
+    def build(a, b, c=1): ...
+    def run(self, a): ...
+    def log(self, logs, start=None): ...
+    def train(self):
+        self.log({}, 0)
+class Other:
+    def shared_name(self): ...
+class Tokens:
+    def __getattr__(self, name):
+        return self.table[name]
+class Mixin:
+    def make_text(self): ...
+class Net:
+    @classmethod
+    def from_pretrained(cls): ...
+@dataclass
+class Options:
+    size: int = 1
+"""
+SUBCLASS = "class Mine(lib.Model):\n"
+
+# Each follows `import lib`, and has its finding in its last line.
+BROKEN = {
+    "import": ("from lib import gone", "lib.gone", True),
+    "attribute": ("lib.gone()", "lib.gone", True),
+    "alias": ("import lib as other\nagain = other\nagain.gone", "lib.gone", True),
+    "module": ("import lib.legacy", "lib.legacy", True),
+    "name in a module that goes": ("from lib.legacy import thing", "lib.legacy.thing", True),
+    "star import": ("from lib import *\ngone()", "lib.gone", True),
+    "keyword": ("lib.load('x',\n token=1)", "lib.load(token)", True),
+    "positional": ("lib.fewer(1, 2)", "lib.fewer", True),
+    "required": ("lib.more(1)", "lib.more(b)", True),
+    "swapped": ("lib.swapped(1, 2)", "lib.swapped(a)", False),
+    "given twice": ("lib.swapped(1, b=2)", "lib.swapped(b)", True),
+    "class method": ("lib.Model.from_pretrained('x', False)", "lib.Model.from_pretrained", True),
+    "instance": ("model = lib.Model()\nmodel.old_method()", "lib.Model.old_method", True),
+    "factory": ("model = lib.Model.from_pretrained('x').to(0)\nmodel.run(1, b=2)", "lib.Model.run(b)", True),
+    "returned": ("def make():\n return lib.Model()\nmake().old_method()", "lib.Model.old_method", True),
+    "kept on self": (
+        "class A:\n def __init__(self):\n  self.m = lib.Model()\n def go(self):\n  self.m.old_method()",
+        "lib.Model.old_method",
+        True,
+    ),
+    "parameter": ("def go(model):\n model.old_method()", "lib.Model.old_method", False),
+    "annotation": ("def go(model: lib.Model):\n model.shared_name()", "lib.Model.shared_name", False),
+    "inherited": (f"{SUBCLASS} def go(self):\n  self.old_method()", "lib.Model.old_method", True),
+    "super": (f"{SUBCLASS} def run(self, *a):\n  super().run(1, 2)", "lib.Model.run", True),
+    "override": (f"{SUBCLASS} def log(self, logs): ...", "lib.Model.log", True),
+    "override whose caller is passed on": (
+        f"{SUBCLASS} def train(self):\n  super().train()\n def log(self, logs): ...",
+        "lib.Model.log",
+        True,
+    ),
+    "field": ("lib.Options(strategy='x', **more)", "lib.Options(strategy)", True),
+    "field of a subclass": (
+        "@dataclass\nclass Mine(lib.Options):\n own: int = 0\nMine(own=1, strategy='x')",
+        "lib.Options(strategy)",
+        True,
+    ),
+    "deprecation": ("lib.ageing()", "lib.ageing", False),
+    "another exception is caught": ("try: pass\nexcept KeyError: pass\nelse: lib.gone", "lib.gone", True),
+    "an unrelated condition": ("if verbose:\n lib.gone()", "lib.gone", True),
+    "the branch that runs": ("if TYPE_CHECKING: pass\nelse: lib.gone", "lib.gone", True),
+}
+FINE = {
+    "unchanged": "lib.load('x')\nlib.Model().run(1)\nlib.Model.build(1, 2)\nlib.Model.run(model, 1)",
+    "try": "try:\n from lib import gone\nexcept ImportError:\n gone = None\ngone()",
+    "suppress": "with contextlib.suppress(AttributeError):\n lib.gone()",
+    "hasattr": "if hasattr(lib, 'gone'):\n lib.gone()",
+    "hasattr and": "hasattr(lib, 'gone') and lib.gone()",
+    "early return": "def go():\n if not hasattr(lib, 'gone'):\n  return\n lib.gone()",
+    "version": "if Version(lib.__version__) < Version('1.1'):\n lib.load('x', token=1)",
+    "version in a flag": "NEW = parse(lib.__version__) >= parse('1.1')\nif NEW: pass\nelse: lib.gone()",
+    "type checking": "if TYPE_CHECKING:\n from lib import gone",
+    "annotation that is not evaluated": "from __future__ import annotations\ndef go(x: lib.gone): ...",
+    "function that is used only when guarded": "def old():\n lib.gone()\nif lib.__version__ < '1.1':\n old()",
+    "swallowed": "lib.loose('x', token=1)",
+    "may be given": "lib.more(1, **more)\nlib.more(*more)",
+    "only renamed": "lib.renamed(1, 2)",
+    "broken before": "lib.never()\nlib.load('x', token=1, wrong=2)\nfrom lib.nowhere import gone",
+    "shadowed": "def go(lib):\n lib.gone()",
+    "rebound": "model = lib.Model()\nmodel = other()\nmodel.run(1, 2)",
+    "own member": f"{SUBCLASS} def old_method(self): ...\n def go(self):\n  self.old_method()",
+    "patched": "lib.gone = lambda: None\nlib.gone()",
+    "override that takes anything": f"{SUBCLASS} def log(self, logs, *args, **kwargs): ...",
+    "override whose caller is replaced": f"{SUBCLASS} def train(self): ...\n def log(self, logs): ...",
+    "member of two classes": "def go(model):\n model.shared_name()",
+    "property that a new hook may serve": "lib.Tokens().pad_id",
+    "mixin that subclasses may name": "lib.Net.from_pretrained().make_text()",
+    "own field": "@dataclass\nclass Mine(lib.Options):\n strategy: str = ''\nMine(strategy='x')",
+    "text": "'lib.gone()'  # lib.gone()",
+}
+
+
+@pytest.fixture
+def findings(made_up):
+    old = {"__init__.py": OLD, "tools.py": "def helper(): ...", "legacy.py": "thing = 1"}
+    new = {"__init__.py": NEW, "tools.py": "def helper(): ..."}
+    made_up.read("lib", old, old, new, new)
+    return lambda code, before="1.0", after="1.3": made_up.check(code, {"lib": before}, {"lib": after}).code.findings
+
+
+@pytest.mark.parametrize("kind", BROKEN)
+def test_a_broken_line_is_found(findings, kind):
+    code, name, certain = BROKEN[kind]
+    found = [item for item in findings(f"import lib\n{code}") if item.name != "lib.swapped(a)" or kind == "swapped"]
+    assert [(item.place.line, item.name, item.at, item.certain) for item in found] == [
+        (code.count("\n") + 2, name, "1.2", certain)
+    ]
+
+
+@pytest.mark.parametrize("kind", FINE)
+def test_a_line_that_still_works_is_left_alone(findings, kind):
+    assert findings(f"import lib\n{FINE[kind]}") == []
+
+
+def test_the_replacement_is_named(findings):
+    found = findings("import lib\nlib.helper()\nlib.load('x', token=1)")
+    assert [item.message for item in found] == [
+        "lib.helper was removed in lib 1.2; use lib.tools.helper",
+        "lib.load takes no keyword token since lib 1.2; use key",
+    ]
+
+
+def test_a_downgrade_is_worded_as_one(findings):
+    [found] = findings("import lib\nlib.load('x', key=1)", before="1.3", after="1.0")
+    assert (found.message, found.at) == ("lib.load takes no keyword key before lib 1.2; use token", "1.2")
+
+
+def test_names_are_followed_through_the_project(findings):
+    found = findings(
+        {
+            "src/app/__init__.py": "from .base import Base, load",
+            "src/app/base.py": "from lib import Model, load\nclass Base(Model): ...",
+            "tests/test_app.py": "import app\napp.load('x', token=1)\napp.Base().old_method()",
+        }
+    )
+    assert [(item.place.path.name, item.place.line) for item in found] == [("test_app.py", 2), ("test_app.py", 3)]
+
+
+def test_a_module_of_the_project_hides_the_package(findings):
+    assert findings({"lib.py": "def gone(): ...", "app.py": "from lib import gone"}) == []
+
+
+def test_a_lazily_loaded_module_is_not_guarded_by_its_import_for_type_checkers(findings):
+    files = {"app/__init__.py": "if TYPE_CHECKING:\n from .core import x", "app/core.py": "from lib import gone"}
+    assert [item.certain for item in findings(files)] == [True]
+
+
+def test_the_package_that_changed_a_base_class_is_blamed(made_up):
+    options = "from dataclasses import dataclass\n@dataclass\nclass Options:\n size: int = 1\n"
+    made_up.read("base", f"{options} strategy: str = ''\n def old_method(self): ...", options)
+    own = "import base\nfrom dataclasses import dataclass\n@dataclass\nclass Own(base.Options):\n own: int = 1"
+    made_up.read("lib", own, own, requires=["base"])
+    code = "import lib\nlib.Own(own=1, size=2, strategy='x').old_method()"
+    for after in ({"lib": "1.0", "base": "1.1"}, {"lib": "1.1", "base": "1.1"}):
+        found = made_up.check(code, {"lib": "1.0", "base": "1.0"}, after).code.findings
+        assert {(item.package, item.name, item.certain) for item in found} == {
+            ("base", "lib.Own(strategy)", True),
+            ("base", "base.Options.old_method", True),
+        }
+
+
+def test_a_package_that_is_no_longer_listed_is_only_likely_gone(made_up):
+    [found] = made_up.check("import yaml", {"pyyaml": "6.0", "other": "1"}, {"other": "1"}).code.findings
+    assert (found.package, found.rule, found.certain) == ("pyyaml", "missing-package", False)
