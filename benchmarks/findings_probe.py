@@ -1,4 +1,4 @@
-"""Runs in a real environment: tries each claim on standard input, and prints the errors. It imports nothing of repro."""
+"""Runs in a real environment, without repro: tries each claim on standard input, and prints the errors."""
 
 import ast
 import functools

@@ -105,7 +105,7 @@ def bent(repro, made_up):
     case = load_case(
         repro.folder / repro.case('concerns = ["widget.Gear"]\nreported = { widget = "1.1" }\n', name="cases/bent.py")
     )
-    publish(case, results(case, "pb"))
+    publish(case, results(case, "pB"))
     return {"freeze": "widget==1.0\ntop==1.0\n"}
 
 

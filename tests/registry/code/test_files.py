@@ -56,7 +56,7 @@ def test_a_notebook_is_read_by_cell_without_its_magics(tmp_path):
     [
         ("a.py", "x = 1\nprint 'old'", "line 2 is not valid Python"),
         ("a.py", "x = " + "+".join("1" * 20_000), "nested too deeply"),
-        ("a.py", "#" * (6 * 2**20), "larger than"),
+        ("a.py", "#" * (6 * 2**20), "the limit is 5 MiB"),
         ("a.ipynb", "{", "not a valid notebook"),
         ("a.ipynb", notebook("x = 1", "def ("), "cell 2, line 1 is not valid Python"),
     ],
