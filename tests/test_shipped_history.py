@@ -31,6 +31,12 @@ EXPLAINED = {
 UNEXPLAINED = [
     "RuntimeError: The size of tensor a (7) must match the size of tensor b (5) at non-singleton dimension 1",
     "RuntimeError: Could not infer dtype of NoneType",
+    "ValueError: Target modules q not found in the base model. Please check the target modules and try again.",
+    """File "/e/site-packages/github/a.py", line 1\nAttributeError: 'User' object has no attribute 'details'""",
+    "AttributeError: 'BertModel' object has no attribute 'generate'",
+    "INFO optional plugin skipped: No module named 'torch._six'\nRuntimeError: CUDA error: device-side assert",
+    """File "/p/main.py", line 1, in <module>\nFileNotFoundError: [Errno 2] No such file or directory: 'hf'""",
+    """File "/p/a.py", line 1\ncannot import name 'load_metric' from 'datasets' (/p/datasets/__init__.py)""",
     "AttributeError: 'NoneType' object has no attribute 'shape'",
     "ModuleNotFoundError: No module named 'transformers'",
     "ImportError: cannot import name 'AutoTokeniser' from 'transformers'",

@@ -14,7 +14,7 @@ def blame_answer(blame: Blame) -> str:
 
 
 def blame_blocks(blames: Sequence[Blame], first_is_answer: bool) -> list[Block]:
-    others = blames[first_is_answer:_SHOWN]
+    others = blames[1 if first_is_answer else 0 : _SHOWN]
     blocks: list[Block] = [*map(Item, blames[0].advice)] if first_is_answer else []
     if others:
         heading = "Also read from releases" if first_is_answer else "Read from releases, and not run"

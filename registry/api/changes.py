@@ -71,6 +71,8 @@ def _kind_change(old: Found, new: Found) -> Iterator[str]:
 def _signature_changes(old: Signature | None, new: Signature | None) -> Iterator[str]:
     if old is None or new is None or old == new:
         return
+    if ("self" in old.required) != ("self" in new.required):  # A stub may leave it out.
+        return
     had, has = ({parameter.name for parameter in signature.parameters} for signature in (old, new))
     gone = had - has - new.keywords
     # What a dataclass stops declaring, its base in another package may declare.

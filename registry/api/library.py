@@ -13,6 +13,8 @@ from repro.registry.api.segments import FORMAT
 from repro.registry.filesystem import Home
 
 SHIPPED = Path(__file__).parent / "data"
+NICKNAMES = {"np": "numpy", "nn": "torch.nn", "bnb": "bitsandbytes"}
+"""What people usually import a module as."""
 
 
 class ApiHistory:

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from repro.registry.api.changes import ApiChange, changes_in, packaging_changes
 from repro.registry.api.facts import COMMANDS, MODEL_TYPES, Key
 from repro.registry.api.keywords import keyword_timeline
-from repro.registry.api.library import ApiHistory
+from repro.registry.api.library import NICKNAMES, ApiHistory
 from repro.registry.api.package import PackageApi
 from repro.registry.api.surface import Found, Presence
 from repro.registry.api.timelines import (
@@ -58,7 +58,8 @@ def split_name(spelling: str) -> tuple[str, str | None]:
     if found is None or len(found[0]) > _LONGEST_NAME:
         remedy = "Write it like transformers.Trainer.log, or 'transformers.Trainer(tokenizer)' for a keyword."
         raise InputError(f"{spelling[:80]!r} is not a dotted name.", remedy)
-    return found[1], found[2] or None
+    top, dot, rest = found[1].partition(".")
+    return (NICKNAMES.get(top, top) if dot else top) + dot + rest, found[2] or None
 
 
 def name_history(history: ApiHistory, spelling: str) -> NameHistory | None:

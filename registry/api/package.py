@@ -1,5 +1,6 @@
 """All the releases of one package that have been read."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -54,6 +55,17 @@ class PackageApi:
         if folded not in self._by_leaf:
             self._by_leaf[folded] = self._collect(lambda segment: segment.rows(leaf))
         return self._by_leaf[folded]
+
+    def taking(self, leaf: str, keyword: str) -> list[Key]:
+        """The functions with that leaf that have had that keyword. There may be too many to decode them all."""
+        named = re.compile(rf'[",]{re.escape(keyword)}[=,"]')
+        stored = self.named(leaf).items()
+        return [key for key, facts in stored if any(keyword in fact and named.search(fact) for fact in facts.values())]
+
+    def messages_of(self, owners: Iterable[str]) -> dict[Key, Mapping[str, Fact]]:
+        """The timelines of the messages that those functions raise."""
+        fields = [f"\t{owner}\t".encode() for owner in owners]
+        return self.timelines_on("messages", lambda line: any(field in line for field in fields))
 
     def timeline(self, key: Key) -> Mapping[str, Fact]:
         """By version, for the releases that have it."""

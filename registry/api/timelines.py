@@ -1,6 +1,6 @@
 """One name through all the releases of its package."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import groupby, takewhile
 
 from repro.registry.api.facts import Key
@@ -128,7 +128,3 @@ def shortest_name(package: PackageApi, version: str, key: Key) -> str:
 def _packages_above(module: str) -> Iterator[str]:
     parts = module.split(".")
     return (".".join(parts[:length]) for length in range(1, len(parts)))
-
-
-def versions_where(timeline: Timeline, holds: Callable[[Found], object]) -> list[str]:
-    return [version for version, found in timeline.items() if holds(found)]

@@ -62,7 +62,7 @@ def _of_subclass(base: Definition, method: str, complaint: Complaint, situation:
         found = _left_by_loader(base, complaint, situation)
     else:
         found = _began_to_pass(base, method, complaint, situation, f"{name}.{method}")
-    return [replace(blame, certain=blame.certain and situation.ends_in(base.package)) for blame in found]
+    return [blame.hedged(unless=situation.ends_in(base.package)) for blame in found]
 
 
 def _began_to_pass(
@@ -91,7 +91,7 @@ def _left_by_loader(model: Definition, complaint: Complaint, situation: Situatio
     taken = keyword_timeline(situation.history, loader.package, loader.timeline, complaint.name)
     timeline = {version: ABSENT if found.presence is Presence.HINTED else found for version, found in taken.items()}
     blames = explain(_keyword_suspect(loader, complaint.name, timeline), situation)
-    return [replace(advised(blame, situation), certain=blame.certain and bool(situation.frames)) for blame in blames]
+    return [advised(blame, situation).hedged(unless=situation.frames) for blame in blames]
 
 
 def _without_class(function: str, complaint: Complaint, situation: Situation) -> list[Blame]:
@@ -117,19 +117,17 @@ def _without_class(function: str, complaint: Complaint, situation: Situation) ->
     found = one_of(
         _of_class(item, function, complaint, situation) for item in _taking(function, complaint.name, situation)
     )
-    return [replace(blame, certain=False) for blame in found]
+    return [blame.hedged() for blame in found]
 
 
 def _taking(method: str, keyword: str, situation: Situation) -> Iterator[Definition]:
     """The classes whose method has had that keyword. None if there are many."""
-    named = re.compile(rf'[",]{re.escape(keyword)}[=,"]')
     holders = [
         key.holder.dotted
         for package in situation.history.packages()
         for leaf in ([method, keyword] if method == "__init__" else [method])
-        for key, stored in package.named(leaf).items()
+        for key in (package.named(leaf) if leaf == keyword else package.taking(leaf, keyword))
         if key.is_member
-        and (leaf == keyword or any(keyword in fact and named.search(fact) for fact in stored.values()))
     ]
     for holder in dict.fromkeys(holders) if len(set(holders)) <= _MOST_CANDIDATES else ():
         yield from class_named(situation, holder)

@@ -3,7 +3,6 @@
 import builtins
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from repro.registry.api.package import PackageApi
@@ -18,6 +17,8 @@ _USUAL_BASES = {
     r".+TokenizerFast": "transformers.PreTrainedTokenizerFast",
     r".+(For[A-Z]\w+|Model)": "transformers.PreTrainedModel",
 }
+_WELL_KNOWN_WORDS = {"Accelerator", "Dataset", "Tensor", "Tokenizer", "Trainer"}
+"""Classes whose name is one word, and yet is seldom that of a class outside this field."""
 _FEW_CLASSES = 4
 _NOT_SUBCLASSES = {
     *map(str.lower, vars(builtins)),
@@ -65,12 +66,20 @@ def among_namesakes(
     installed = [item for item in found if item.package.name in situation.versions]
     pointed_to = (found, in_traceback, installed if len(situation.versions) > len(found) else [])
     likeliest = next((items[0] for items in pointed_to if len(items) == 1), None)
+    is_weak = not (in_traceback or is_particular(asked)) and all(_could_be_anyones(item.name) for item in found)
+    if is_weak and situation.last_frame and situation.last_frame.top:
+        return []
     if likeliest and (len(found) == 1 or not is_particular(asked)):
-        return account(likeliest)
+        return [blame.hedged(unless=not is_weak) for blame in account(likeliest)]
     accounts = [*filter(None, map(account, found))]
     if accounts and not one_of(accounts):
         situation.notes.append(f"The name is ambiguous: it may mean {' or '.join(item.name for item in found)}.")
-    return [replace(blame, certain=blame.certain and is_particular(asked)) for blame in one_of(accounts)]
+    return [blame.hedged(unless=is_particular(asked)) for blame in one_of(accounts)]
+
+
+def _could_be_anyones(dotted: str) -> bool:
+    leaf = dotted.rpartition(".")[2]
+    return leaf[:1].isupper() and leaf[1:].islower() and leaf not in _WELL_KNOWN_WORDS
 
 
 def is_particular(name: str) -> bool:

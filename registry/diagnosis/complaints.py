@@ -5,15 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-_CONSIDERED = 200_000
 _MOST_COMPLAINTS = 6
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_QUOTES = re.compile("&(?:quot|apos|#39|#x27|#34);|\\\\?['\"`\u2018\u2019\u201c\u201d\u00b4]")
-# What torchrun, Ray, pytest, rich, Docker and mail put before each line.
-_MARGIN = re.compile(
-    r"(?m)^(?:\[rank\d+\]:|\(\w+ pid=\d+[^)\n]{0,40}\)|E {2,}|#\d+ \d+\.\d+ |[ \t]{0,20}[>|│]+ ?)+|[ \t]│$"
-)
-_BROKEN_NAME = re.compile(r"(?<=[\s(]')[\w.]{1,200}(?:\n[\w.]{1,200})+(?=')")
 _EXCEPTION = re.compile(r"(?i)\b(\w{0,60}(?:error|exception)) ?: ")
 
 Subject = Literal[
@@ -101,12 +93,6 @@ _LANDMARK = re.compile(
 _REACH = 700
 
 
-def tidied(text: str) -> str:
-    """The end of the text, without margins or colours, and with one kind of quote."""
-    text = _MARGIN.sub("", _QUOTES.sub("'", _COLOURS.sub("", text[-_CONSIDERED:])))
-    return _BROKEN_NAME.sub(lambda name: name[0].replace("\n", ""), text.replace("\xa0", " ").replace("\\_", "_"))
-
-
 def complaints_in(text: str) -> list[Complaint]:
     """The last first. Those in warnings count only if the text shows no error."""
     seen: list[Complaint] = []
@@ -136,6 +122,12 @@ def _is_warning(text: str, position: int) -> bool:
     return "warn" in line.lower() and any(
         text.find("\n", position, error.start()) >= 0 for error in _EXCEPTION.finditer(text, position)
     )
+
+
+def is_raised(text: str, position: int) -> bool:
+    """Whether it stands in an exception's or a shell's message, and not in a line of a log."""
+    line = text[text.rfind("\n", 0, position) + 1 : position + 10]
+    return _EXCEPTION.search(line) is not None or not re.search(r"INFO|DEBUG|\d\d:\d\d|(?i:skip|optional)", line)
 
 
 def last_raised(text: str) -> RaisedText:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from repro.registry.api.library import ApiHistory, likely_package
 from repro.registry.diagnosis.calls import misfit_call
-from repro.registry.diagnosis.complaints import Complaint, Subject, complaints_in, last_raised, tidied
+from repro.registry.diagnosis.complaints import Complaint, Subject, complaints_in, is_raised, last_raised
 from repro.registry.diagnosis.explanations import Blame
 from repro.registry.diagnosis.frames import frames_before
 from repro.registry.diagnosis.missing import missing_attribute, missing_entry, missing_name, taken_model_type
@@ -14,6 +14,7 @@ from repro.registry.diagnosis.raised import new_message
 from repro.registry.diagnosis.situation import Situation
 from repro.registry.errors import InputError
 from repro.registry.stated import StatedEnvironment, parse_environment
+from repro.registry.util.pasted import tidied
 
 _EXPLAINERS: Mapping[Subject, Callable[[Complaint, Situation], list[Blame]]] = {
     "import": missing_name,
@@ -63,8 +64,10 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
     for complaint in complaints:
         here = replace(situation, frames=frames_before(text, complaint.position, history))
         found = _EXPLAINERS[complaint.subject](complaint, here)
-        is_aside = _is_unrelated(text[complaint.position : raised.position])
-        blames += [replace(blame, certain=False) for blame in found] if is_aside else found
+        if not _is_unrelated(text[complaint.position : raised.position]):
+            blames += found
+        elif is_raised(text, complaint.position):
+            blames += [blame.hedged() for blame in found]
     # A message that words a missing name is about that name, whichever release first used the words.
     if not any(complaint.position >= raised.position and complaint.subject != "key" for complaint in complaints):
         found = new_message(raised, replace(situation, frames=frames_before(text, raised.position, history)))
@@ -76,8 +79,8 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
 
 
 def _is_unrelated(between: str) -> bool:
-    """Whether a later traceback follows that is not chained to this one."""
-    return "Traceback (" in between and "above exception" not in between
+    """Whether a later error follows that is not chained to this one."""
+    return "\n" in between and "above exception" not in between
 
 
 def _stated_in(text: str) -> StatedEnvironment | None:

@@ -1,5 +1,6 @@
 """From the releases in which an error can happen to the changes that explain it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -26,6 +27,13 @@ class Blame:
     advice: Sequence[str] = ()
     certain: bool = True
     """False if it rests on a guess, or if another change explains the error as well."""
+
+    def hedged(self, unless: object = False) -> "Blame":
+        """It then no longer tells the user that their release is too old."""
+        if unless:
+            return self
+        advice = [re.sub(r"^Your .* is too old for it:", "If yours is older,", line) for line in self.advice]
+        return replace(self, certain=False, advice=advice)
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,7 @@ def explain(suspect: Suspect, situation: Situation) -> list[Blame]:
         stretches = [found for found in stretches if plausible.intersection(found.versions)] or stretches
     stretches.sort(key=lambda found: (not found.worked, -package.days_between(found.versions[0], found.works_again)))
     blames = [blame for found in stretches for blame in _ends(suspect, found)]
-    return blames if len(stretches) == 1 else [replace(blame, certain=False) for blame in blames]
+    return blames if len(stretches) == 1 else [blame.hedged() for blame in blames]
 
 
 def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:

@@ -7,6 +7,7 @@ from functools import partial
 from packaging.utils import canonicalize_name
 
 from repro.registry.api.facts import COMMANDS, EXTRAS, MODEL_TYPES, Key
+from repro.registry.api.library import NICKNAMES
 from repro.registry.api.package import PackageApi
 from repro.registry.api.surface import Presence
 from repro.registry.api.timelines import Timeline, key_timeline, member_timeline, module_timeline, name_timeline
@@ -17,17 +18,15 @@ from repro.registry.diagnosis.explanations import Blame, Suspect, explain, one_o
 from repro.registry.diagnosis.fits import Fit, fit_of
 from repro.registry.diagnosis.situation import Situation
 
-_NICKNAMES = {"np": "numpy"}
-
 
 def missing_name(complaint: Complaint, situation: Situation) -> list[Blame]:
     """In a module, or the module itself."""
     history = situation.history
-    dotted = ".".join(filter(None, [_NICKNAMES.get(complaint.owner, complaint.owner), complaint.name]))
+    dotted = ".".join(filter(None, [NICKNAMES.get(complaint.owner, complaint.owner), complaint.name]))
     package = history.providing(dotted)
     if package is None or "." not in dotted:
         return []
-    if _is_impostor(complaint):
+    if _is_impostor(complaint, situation.text):
         situation.notes.append(
             f"Python found {complaint.owner} at {complaint.location}, which is not how {package.name} installs it."
             " A file or folder of that name may hide the package, or its installation may be broken."
@@ -50,15 +49,17 @@ def missing_name(complaint: Complaint, situation: Situation) -> list[Blame]:
     return [advised(blame, situation, imported=dotted) for blame in blames]
 
 
-def _is_impostor(complaint: Complaint) -> bool:
-    """A folder without code has no location, and a package with submodules is no single file."""
+def _is_impostor(complaint: Complaint, text: str) -> bool:
+    """A folder without code has no location, a package with submodules is no single file, and none lies by a script."""
     top, location = complaint.owner.lower(), "".join(complaint.location.lower().split())
     is_one_file = re.search(rf"(?:^|[/\\]){re.escape(top)}\.py$", location) and "-packages" not in location
-    return "." not in top and (location == "unknownlocation" or bool(is_one_file))
+    folder = re.sub(r"[^/\\]+[/\\]__init__\.py$", "", complaint.location)
+    is_by_script = folder and "-packages" not in location and re.search(rf"'{re.escape(folder)}\w+\.py', line", text)
+    return "." not in top and bool(location == "unknownlocation" or is_one_file or is_by_script)
 
 
 def missing_attribute(complaint: Complaint, situation: Situation) -> list[Blame]:
-    history, owner = situation.history, _NICKNAMES.get(complaint.owner, complaint.owner)
+    history, owner = situation.history, NICKNAMES.get(complaint.owner, complaint.owner)
     package = history.providing(owner)
     if package and any(found.key for found in module_timeline(package, _as_spelt(package, owner, situation)).values()):
         return missing_name(complaint, situation)
@@ -84,18 +85,28 @@ def _member_of(owner: Definition, member: str, situation: Situation, subclass: s
     blames = []
     for blame in explain(_suspect(package, f"{owner.name}.{member}", words, timeline), situation):
         is_set_on_instances = timeline[blame.change.at].kind == "attribute"
+        if not subclass and _is_left_to_subclasses(package, timeline, blame):
+            continue
         if situation.ends_in(package) or (subclass and blame.too_new and not situation.stated(package)):
             # A release does not ask for what it removed or has yet to add.
             if blame.too_new and is_set_on_instances:
                 blames.append(for_subclass(blame, situation, subclass or "The object", timeline))
         elif blame.too_new and is_set_on_instances and not situation.frames and not situation.stated(package):
             # Nothing shows whether old code lacks it, or new code misses it on an object that old code made.
-            upgrade = advised(replace(blame, certain=False), situation)
+            upgrade = advised(blame.hedged(), situation)
             otherwise = "If it is not, the object was probably made by code, or saved by a release, from before then."
             blames.append(replace(upgrade, advice=[*upgrade.advice, otherwise]))
         else:
-            blames.append(advised(replace(blame, certain=blame.certain and not subclass), situation))
+            blames.append(advised(blame.hedged(unless=not subclass), situation))
     return blames
+
+
+def _is_left_to_subclasses(package: PackageApi, timeline: Timeline, blame: Blame) -> bool:
+    """A base class gave up a mixin. The package's own classes that could use it name it themselves."""
+    key = None if blame.too_new else timeline[blame.change.before].key
+    return (
+        key is not None and key.holder.leaf.endswith("Mixin") and package.surface(blame.change.at).at(key) is not None
+    )
 
 
 def _before_the_class(owner: Definition, member: str, timeline: Timeline, situation: Situation) -> Timeline:
@@ -126,10 +137,13 @@ def missing_entry(complaint: Complaint, situation: Situation) -> list[Blame]:
     frame = situation.last_frame
     if complaint.subject == "key" and frame and "configuration_auto" not in frame.file:
         return []
+    is_any_file = complaint.subject == "command" and situation.text[complaint.position :].lower().startswith("no such")
+    if is_any_file and frame and "subprocess" not in situation.text:
+        return []
     found = one_of(_entry(package, key, words, situation) for package in packages)
     # Any dictionary may lack such a key, and a command is missing too where its package is not installed.
     is_guess = (complaint.subject == "key" and not frame) or (complaint.subject == "command" and not situation.versions)
-    return [replace(blame, certain=False) for blame in found] if is_guess else found
+    return [blame.hedged(unless=not is_guess) for blame in found]
 
 
 def taken_model_type(complaint: Complaint, situation: Situation) -> list[Blame]:

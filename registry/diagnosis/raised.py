@@ -1,7 +1,7 @@
 """Messages that a release began to raise."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import re
+from collections.abc import Mapping, Sequence
 
 from repro.registry.api.changes import ApiChange
 from repro.registry.api.facts import Fact, Key
@@ -14,6 +14,10 @@ from repro.registry.diagnosis.situation import Situation
 from repro.registry.util import span
 
 _LEAST_SHARE = 0.4
+_DAYS_BEHIND, _DAYS_BEHIND_IF_UNSTATED = 365, 3 * 365
+_OF_A_CHANGE = re.compile(
+    r"(?i)no longer|any ?more|deprecat|remov|renam|replaced|upgrad|downgrad|version|\bnow\b|\bas of\b|\bsince\b|legacy"
+)
 _COMPILED_OPERATORS = "_C"
 Timelines = Mapping[Key, Mapping[str, Fact]]
 
@@ -38,7 +42,13 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
         return []
     failing, at = stretches[-1], stretches[-1].versions[0]
     places = [key for key, timeline in same.items() if at in timeline]
-    if not failing.worked or not _is_new_behaviour(package, places, same, similar[package], pasted, failing.worked, at):
+    tells_of_change = _OF_A_CHANGE.search(raised.message) is not None
+    is_old_check = not tells_of_change and _is_long_standing(package, at, stated)
+    if (
+        not failing.worked
+        or is_old_check
+        or not _is_new_behaviour(package, places, same, similar[package], pasted, failing.worked, at)
+    ):
         situation.notes.append(
             f"{package.name} {span(failing.versions)} can raise this message,"
             " but reading shows no change that causes it."
@@ -47,11 +57,21 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
     name = places[0].owner.replace(":", ".")
     change = ApiChange(package.name, name, "message", at, failing.worked)
     pin = pin_for(package, fits, failing.worked)
-    advice = [f"Do what the message says, or hold {pin}."]
+    # Most new messages only check for a mistake that was one before, and an older release would not mend that.
+    advice = [
+        f"Do what the message says{', or' if tells_of_change else '. If the same code worked before,'} hold {pin}."
+    ]
     if failing.works_again:
         advice.append(f"{package.name} {failing.works_again} no longer raises it in these words.")
     blame = Blame(change, f"{package.name} began to raise this message in {at}", False, pin, advice)
-    return [blame if len(stretches) == 1 else replace(blame, certain=False)]
+    return [blame.hedged(unless=len(stretches) == 1 and tells_of_change)]
+
+
+def _is_long_standing(package: PackageApi, at: str, stated: Sequence[str]) -> bool:
+    """Whether hardly anyone can be coming from a release before that one."""
+    if stated:
+        return package.days_between(at, stated[0]) > _DAYS_BEHIND
+    return package.days_between(at, None) > _DAYS_BEHIND_IF_UNSTATED
 
 
 def _matching(similar: Timelines, pasted: PastedMessage, raised: RaisedText) -> Timelines:
@@ -90,8 +110,7 @@ def _is_new_behaviour(
         for key, timeline in similar.items()
     ):
         return False
-    owners = tuple(f"\t{key.owner}\t".encode() for key in places[:20])
-    for key, timeline in package.timelines_on("messages", lambda line: any(owner in line for owner in owners)).items():
+    for key, timeline in package.messages_of(key.owner for key in places[:20]).items():
         replaced = {same[place][at].text for place in places if place.owner == key.owner}
         if before in timeline and at not in timeline and timeline[before].text in replaced:
             return False

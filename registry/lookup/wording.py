@@ -9,6 +9,7 @@ from typing import Literal
 
 from repro.registry.lookup.matching import Pasted, is_specific
 from repro.registry.model import Frame, Raised
+from repro.registry.util.pasted import without_margins
 from repro.registry.verdict import without_paths
 
 Agreement = Literal["error-and-place", "error"]
@@ -22,7 +23,6 @@ _ASIDE_CHARACTERS = 300
 _LEAST_CUT_CHARACTERS = 30
 _AMPLE_CUT_CHARACTERS = 150
 
-_MARGIN = re.compile(r"^(?:\[rank\d+\]: ?|E |[|+] )+")
 _ERROR = re.compile(r"(?i)\b([a-z_]\w*(?:error|exception|warning))(?::|$)|^(?:\w+\.)*((?-i:[A-Z])\w*)(?::|$)")
 _FRAME = re.compile(r'(?<![\w./\\-])([\w./\\-]+)\.py(?:", line \d+,|:\d+[,:]?)? in (?:[\w<>]+\.)*([\w<>]+)')
 _ASIDE = re.compile(r"\((?:unknown location|(?:<[a-z-]+>|~|[A-Za-z]:)?[/\\][^()]{0,300})\)")
@@ -119,7 +119,7 @@ def essence(raised: Raised) -> tuple[str, str]:
 
 
 def _errors_in(lines: Sequence[str]) -> Iterator[tuple[str, _Shown]]:
-    lines = [_MARGIN.sub("", line[:_LINE_CHARACTERS]).strip() for line in lines]
+    lines = [without_margins(line[:_LINE_CHARACTERS].removeprefix("E ")).strip() for line in lines]
     frames: list[tuple[str, str]] = []
     for number, line in enumerate(lines):
         if "Traceback (most recent" in line:
