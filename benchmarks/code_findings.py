@@ -44,9 +44,10 @@ def observed(versions: Mapping[str, str], findings: Sequence[LineFinding], folde
     """For each finding, the error that its claim meets, or the empty text."""
     uv("venv", "--python", sys.executable, folder)
     uv("pip", "install", "--python", folder, *OPTIONAL, *(f"{name}=={version}" for name, version in versions.items()))
-    claims = [found.claim._replace(own_members=list(found.claim.own_members))._asdict() for found in findings]
+    claims = [found.claim._asdict() for found in findings]
     command = [folder / "bin/python", Path(__file__).with_name("findings_probe.py")]
-    output = subprocess.run(command, input=json.dumps(claims), stdout=subprocess.PIPE, text=True, check=True).stdout
+    asked = json.dumps(claims, default=list)
+    output = subprocess.run(command, input=asked, stdout=subprocess.PIPE, text=True, check=True).stdout
     return list(json.loads(output.rpartition(MARK)[2]))
 
 

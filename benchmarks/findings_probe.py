@@ -59,7 +59,7 @@ def override(claim: Claim) -> None:
 def calls_to(claim: Claim) -> Iterator[ast.Call]:
     for base in map(pkgutil.resolve_name, claim["bases"]):
         for name, method in inspect.getmembers(base, inspect.isfunction):
-            if name not in claim["own_members"] and claim["name"] in inspect.unwrap(method).__code__.co_names:
+            if name not in claim["replaced"] and claim["name"] in inspect.unwrap(method).__code__.co_names:
                 tree = ast.parse("if True:\n" + textwrap.indent(inspect.getsource(method), " "))
                 calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
                 yield from (node for node in calls if ast.unparse(node.func) == f"self.{claim['name']}")

@@ -7,9 +7,10 @@ from repro.cli.report import check_cases, check_code
 from repro.cli.report.model import Annotation, Block, Item, Paragraph, Report, Section
 from repro.cli.status import Status
 from repro.cli.terminal import Style
-from repro.registry.breakage.conflicts import ImportConflict
+from repro.registry.breakage.conflicts import ImportConflict, PairConflicts
 from repro.registry.breakage.requirements import ForcedMove
-from repro.registry.checking.project import CodeCheck, PairConflicts, ProjectCheck
+from repro.registry.checking.examination import CodeCheck
+from repro.registry.checking.project import ProjectCheck
 from repro.registry.checking.standing import packages_of
 from repro.registry.util import some_of
 
@@ -43,7 +44,7 @@ def _answer(check: ProjectCheck, code: CodeCheck, strict: bool) -> tuple[str, St
     claims = [f"breaks {certain} of your lines{f' (and likely {likely} more)' if likely else ''}"] if certain else []
     claims += [f"breaks imports in {some_of(packages, 3)}"] if packages else []
     claims += check_cases.hit_claims(check.cases)
-    if claims:
+    if check.breaks:
         likely_too = [f"likely breaks {likely} of your lines"] if likely and not certain else []
         return f"This upgrade {', and '.join([*claims, *likely_too])}.", Status.UNEXPECTED
     if obstacle := check_code.obstacle(code):
@@ -51,6 +52,8 @@ def _answer(check: ProjectCheck, code: CodeCheck, strict: bool) -> tuple[str, St
     of_cases, status = check_cases.answer(check.cases, strict)
     if status is not Status.ANSWERED:
         return of_cases, status
+    if check.unmet:
+        return f"These versions cannot be installed together: {check.unmet[0]}.", status
     if likely:
         return f"This upgrade likely breaks {likely} of your lines, but none for certain.", status
     return "Nothing that repro can read or has measured breaks your code in this upgrade.", status
@@ -58,6 +61,7 @@ def _answer(check: ProjectCheck, code: CodeCheck, strict: bool) -> tuple[str, St
 
 def _environment(check: ProjectCheck) -> Iterator[Section]:
     gating = [pair for pair in check.pairs if pair.conflicts[0].at_import or pair.conflicts[0].reached]
+    yield Section([("Cannot be installed together", Style.BAD)], [Item(str(unmet)) for unmet in check.unmet])
     yield Section("Also has to move", [_forced(move, check) for move in check.forced])
     yield Section([("Conflicts", Style.BAD)], list(map(_conflict, gating)))
     others = [_conflict(pair, brief=True) for pair in check.pairs if pair not in gating]
@@ -96,6 +100,7 @@ def _conflict(pair: PairConflicts, brief: bool = False) -> Item:
 def _environment_data(check: ProjectCheck) -> dict[str, object]:
     return {
         "forced": [asdict(move) | {"newly_hit": _hit_by(move, check)} for move in check.forced],
+        "unmet": list(map(str, check.unmet)),
         "conflicts": [
             asdict(conflict) | {"versions": pair.versions, "nearest": pair.nearest}
             for pair in check.pairs
@@ -106,6 +111,7 @@ def _environment_data(check: ProjectCheck) -> dict[str, object]:
 
 def _annotations(check: ProjectCheck) -> Iterator[Annotation]:
     yield from check_code.annotations(check.code) if check.code else ()
+    yield from (Annotation("unmet-requirement", "warning", str(unmet)) for unmet in check.unmet)
     for pair in check.pairs:
         if (worst := pair.conflicts[0]).breaks:
             yield Annotation(

@@ -8,7 +8,7 @@ from repro.cli.report.model import Annotation, Block, Diagnostics, Item, Line, S
 from repro.cli.terminal import Style
 from repro.registry.breakage.lines import LineFinding
 from repro.registry.checking import Check
-from repro.registry.checking.project import CodeCheck
+from repro.registry.checking.examination import CodeCheck
 from repro.registry.util import counted, some_of
 from repro.registry.util.names import same_release
 
@@ -23,7 +23,7 @@ def obstacle(code: CodeCheck) -> str | None:
     if code.unparsed:
         return f"{some_of([_shown(path) for path in code.unparsed], 2)} could not be parsed"
     needed = [gap.package for gap in code.gaps if not gap.optional]
-    return f"the API history does not cover this move of {some_of(needed, 3)}" if needed else None
+    return f"too little is known of this move of {some_of(needed, 3)}" if needed else None
 
 
 def lines(code: CodeCheck) -> Iterator[Block]:
@@ -43,7 +43,8 @@ def furthest(code: CodeCheck, check: Check) -> Iterator[Block]:
         is_whole = all(same_release(version, check.after.packages[name]) for name, version in code.furthest.items())
         heading = "Nothing has to be held back" if is_whole else "The furthest versions that break none of this"
         pins = " ".join(f"{name}=={version}" for name, version in code.furthest.items())
-        yield Section(f"{heading} (read, not run)", [Item([(pins, Style.CODE)])])
+        needs = [f"with {' '.join(_needed(code))}"] if code.furthest_needs else []
+        yield Section(f"{heading} (read, not run)", [Item([(pins, Style.CODE)], needs)])
 
 
 def basis(code: CodeCheck) -> Iterator[str]:
@@ -85,7 +86,12 @@ def data(code: CodeCheck) -> dict[str, object]:
         "unchecked": [{"package": gap.package, "reason": gap.why, "optional": gap.optional} for gap in code.gaps],
         "untouched": {impact.profile.case.id: impact.change for impact in code.untouched},
         "furthest": code.furthest,
+        "furthest_needs": _needed(code),
     }
+
+
+def _needed(code: CodeCheck) -> list[str]:
+    return sorted({f"{unmet.requirement.name}{unmet.requirement.specifier}" for unmet in code.furthest_needs})
 
 
 def _shown(path: Path) -> str:
@@ -99,7 +105,7 @@ def _grade(finding: LineFinding) -> str:
 def _line(finding: LineFinding) -> Line:
     place, grade = finding.place, _grade(finding)
     where = f"{_shown(place.path)}:{f'cell {place.cell}:' if place.cell else ''}{place.line}:"
-    unexplained = " (to ignore it, give a reason in the comment)" if place.silenced == "" else ""
+    unexplained = " (to ignore it, give a reason in the comment)" if place.lacks_reason else ""
     label = "warning" if grade == "deprecated" else grade
     return [(where, Style.CODE), " ", (f"{label}:", _STYLES[grade]), f" {finding.message}{unexplained}"]
 

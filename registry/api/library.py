@@ -52,6 +52,10 @@ class ApiHistory:
         found = [package for package in self.packages() if top in map(str.lower, package.modules)]
         return found[0] if len(found) == 1 and top not in _STRAY_MODULES else None
 
+    def package_of(self, module: str) -> str | None:
+        """The name of the package that installs a top-level module, whether it was read or not."""
+        return provider.name if (provider := self.providing(module)) else likely_package(module)
+
     def reload(self, name: str) -> None:
         self._packages.pop(name, None)
         self._providers.clear()

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from repro.registry.api.changes import moved_to
 from repro.registry.api.package import PackageApi
+from repro.registry.api.signatures import parse_signature
 from repro.registry.api.stack import ApiStack, Sighted
 from repro.registry.api.surface import Presence
 from repro.registry.api.timelines import shortest_name
-from repro.registry.breakage.judging import Judgement, Problem, holders_of, judge, subject_of
+from repro.registry.breakage.judging import Judgement, Problem, calls_to, holders_of, judge
 from repro.registry.code.claims import Claim
 
 
@@ -84,9 +85,10 @@ def _new_problems(
 ) -> Iterator[tuple[Problem, bool]]:
     if old.sighted.found.presence is not Presence.PRESENT:
         return
-    # Each way in which a base class calls an override may fail or work by itself.
+    # Each way in which a base class calls an override may fail or work by itself, and its callers may be renamed.
     broken = {problem.caller for problem in old.problems if problem.kind != "deprecated"}
-    problems = [problem for problem in new.problems if problem.caller not in broken and problem not in old.problems]
+    known = {problem[:2] for problem in old.problems}
+    problems = [problem for problem in new.problems if problem.caller not in broken and problem[:2] not in known]
     for problem in problems or ([] if broken or new.problems else _shifted(claim, old, new)):
         if problem.kind == "missing":
             if not _is_mixed_in(claim, old.sighted, stack) and not _is_now_served(
@@ -95,8 +97,16 @@ def _new_problems(
                 yield problem, _surely_gone(claim, old.sighted, new.sighted)
         elif problem.kind in ("deprecated", "shifted"):
             yield problem, False
-        elif claim.kind == "override" or (old.signature and new.signature):
-            yield problem, claim.kind == "override" or _surely_called(claim, new.sighted, stack)
+        elif claim.kind == "override":
+            yield problem, _is_only_way(claim, problem.caller, stack)
+        elif old.signature and new.signature:
+            yield problem, _surely_called(claim, new.sighted, stack)
+
+
+def _is_only_way(claim: Claim, caller: str, stack: ApiStack) -> bool:
+    """A method that makes the call in two ways chooses between them, and may choose the one that fits."""
+    own = parse_signature(claim.own_parameters)
+    return all(own.misfits(form, int(claim.on_instance)) for by, form in calls_to(claim, stack) if by == caller)
 
 
 def _shifted(claim: Claim, old: Judgement, new: Judgement) -> list[Problem]:
@@ -117,8 +127,12 @@ def _is_now_served(claim: Claim, old: Sighted, new: Sighted, before: ApiStack) -
     """Data that a class stops declaring is still there if it has begun to make attributes as it runs."""
     if new.found.presence is Presence.ABSENT or old.found.kind == "function":
         return False
-    stranger = claim._replace(name=f"{claim.name}_of_no_release")
-    return old.found.kind == "attribute" or subject_of(stranger, before).found.why != new.found.why
+    if old.found.kind == "attribute" and not claim.exact:
+        return True
+    owners = [before.find(name) for name in claim.bases or [claim.name.rpartition(".")[0]]]
+    facts = [owner.found.fact for owner in owners]
+    facts += [base.fact for owner in owners for base in before.ancestors(owner) if base]
+    return "sets" not in new.found.flags and not any(fact and fact.dynamic == "hook" for fact in facts)
 
 
 def _surely_gone(claim: Claim, old: Sighted, new: Sighted) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
-from itertools import permutations
+from itertools import groupby, permutations
 
 from packaging.version import Version
 
@@ -29,15 +29,30 @@ class ImportConflict:
     reached: bool
     """Whether the project's own imports load one of them."""
     new: bool
+    ignored: bool
 
     @property
     def breaks(self) -> bool:
-        return self.new and (self.at_import or self.reached)
+        return self.new and (self.at_import or self.reached) and not self.ignored
+
+
+@dataclass(frozen=True)
+class PairConflicts:
+    """All that one release imports in vain from another."""
+
+    versions: Versions
+    conflicts: Sequence[ImportConflict]
+    """The worst first."""
+    nearest: Versions
+    """For each of the two, the nearest release that fits the other, if there is one."""
 
 
 class ConflictFinder:
-    def __init__(self, before: ApiStack, requirements: DeclaredRequirements, imported: Iterable[str] = ()) -> None:
-        """`imported` are the dotted names that the project imports."""
+    def __init__(
+        self, before: ApiStack, requirements: DeclaredRequirements, imported: Iterable[str], ignored: Set[str]
+    ) -> None:
+        """`imported` are the dotted names that the project imports, and `ignored` pairs like `peft:transformers`."""
+        self._ignored = ignored
         self._before = before
         self._history = before.history
         self._requirements = requirements
@@ -53,12 +68,17 @@ class ConflictFinder:
             if not pair.items() <= self._before.versions.items():
                 yield from self._of_pair(package, needs, pair, self._before.versions)
 
-    def nearest_fitting(self, conflict: ImportConflict, versions: Versions) -> dict[str, str]:
+    def by_pair(self, versions: Versions) -> Iterator[PairConflicts]:
+        for pair, found in groupby(self.conflicts(versions), lambda conflict: (conflict.package, conflict.needs)):
+            worst_first = sorted(found, key=lambda item: (not item.breaks, not item.at_import, item.name))
+            both = {name: versions[name] for name in pair}
+            yield PairConflicts(both, worst_first, self._nearest_fitting(worst_first[0], both))
+
+    def _nearest_fitting(self, conflict: ImportConflict, pair: Versions) -> dict[str, str]:
         """For each of the two, the nearest release with which that conflict is gone and nothing else breaks."""
-        pair = {name: versions[name] for name in (conflict.package, conflict.needs)}
 
         def fits(name: str, version: str) -> bool:
-            other = pair | {name: version}
+            other = {**pair, name: version}
             left = self._of_pair(conflict.package, conflict.needs, other, was={})
             is_clear = not any(found.at_import or found.reached or found.name == conflict.name for found in left)
             return self._requirements.allow(other) and is_clear
@@ -83,7 +103,8 @@ class ConflictFinder:
                 at_import, reached = (not loaded.isdisjoint(modules) for loaded in self._loaded(package, pair[package]))
                 is_old = self._was_broken(package, needs, name, old_imports.get(name, set()), reached)
                 if at_import or not is_old:
-                    yield ImportConflict(package, needs, name, tuple(sorted(modules)), at_import, reached, not is_old)
+                    importers, ignored = tuple(sorted(modules)), f"{package}:{needs}" in self._ignored
+                    yield ImportConflict(package, needs, name, importers, at_import, reached, not is_old, ignored)
 
     def _was_broken(self, package: str, needs: str, name: str, modules: Set[str], is_loaded: bool) -> bool:
         old = self._before.versions

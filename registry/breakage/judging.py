@@ -58,10 +58,10 @@ def subject_of(claim: Claim, stack: ApiStack) -> Sighted:
 def _call(claim: Claim, form: CallForm, stack: ApiStack) -> Judgement:
     is_inherited_init = claim.name == "__init__" and bool(claim.bases)
     sighted = stack.find(claim.bases[0]) if is_inherited_init else subject_of(claim, stack)
-    if "*" in claim.own_members:
+    if claim.own_fields is not None:
         # The project's dataclass has fields of its own, which may also give defaults to those of its base.
         signature = stack.generated_init(sighted) if len(claim.bases) == 1 else None
-        form = CallForm(0, tuple(name for name in form.keywords if name not in claim.own_members), True, True)
+        form = CallForm(0, tuple(name for name in form.keywords if name not in claim.own_fields), True, True)
     else:
         signature = stack.signature(sighted)
     if signature is None:
@@ -101,7 +101,7 @@ def calls_to(claim: Claim, stack: ApiStack) -> Iterator[tuple[str, CallForm]]:
         for call in method.fact.calls if method and method.fact else ():
             caller, _, form = call.partition(":")
             is_replaced = any(other.surface.at(other.key.inner(caller)) for other in ancestors[:place])
-            if caller not in claim.own_members and not is_replaced:
+            if caller not in claim.replaced and not is_replaced:
                 yield caller, CallForm.decode(form)
 
 

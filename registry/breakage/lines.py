@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
-from repro.registry.api.changes import deprecation
 from repro.registry.api.facts import REQUIREMENTS
 from repro.registry.api.library import ApiHistory
 from repro.registry.api.stack import ApiStack
 from repro.registry.breakage.breaches import Breach, ClaimChecker
 from repro.registry.breakage.judging import with_sole_owner
+from repro.registry.breakage.messages import override_message, use_message
 from repro.registry.code import ProjectCode
 from repro.registry.code.claims import Claim, CodePlace, Use
-from repro.registry.util import counted
 
 _RULES = {
     "missing": "missing-name",
@@ -125,7 +124,7 @@ def _place(use: Use, keyword: str) -> CodePlace:
 def _finding(use: Use, breach: Breach, is_release: bool) -> LineFinding:
     problem, is_override = breach.problem, use.claim.kind == "override"
     names_parameter = problem.subject.isidentifier() and not is_override
-    message = _override_message(use.spelling, breach) if is_override else _message(breach)
+    message = override_message(use.spelling, breach) if is_override else use_message(breach)
     return LineFinding(
         use.claim,
         _place(use, problem.subject),
@@ -137,36 +136,3 @@ def _finding(use: Use, breach: Breach, is_release: bool) -> LineFinding:
         message + (f"; use {breach.replacement}" if breach.replacement else ""),
         breach.replacement,
     )
-
-
-def _when(breach: Breach) -> str:
-    return f"{'before' if breach.is_downgrade else 'since'} {breach.package} {breach.at}"
-
-
-def _message(breach: Breach) -> str:
-    (kind, subject, _), name, when = breach.problem, breach.name, _when(breach)
-    match kind:
-        case "missing":
-            return f"{name} was {'only added' if breach.is_downgrade else 'removed'} in {breach.package} {breach.at}"
-        case "keyword":
-            return f"{name} takes no keyword {subject} {when}"
-        case "twice":
-            return f"{name} gets {subject} both by position and by keyword {when}"
-        case "positional":
-            return f"{name} takes at most {counted(int(subject), 'positional argument')} {when}"
-        case "shifted":
-            return f"{name} takes another parameter in the place of {subject} {when}"
-        case "required":
-            return f"{name} requires {subject} {when}"
-    subject = f"the keyword {subject} of {name}" if subject else name
-    return f"{subject} is {deprecation(breach.until)} ({when})"
-
-
-def _override_message(override: str, breach: Breach) -> str:
-    kind, subject, caller = breach.problem
-    passes = {
-        "keyword": f"with the keyword {subject}",
-        "twice": f"with {subject} as a keyword, in another place than the override has it",
-        "required": f"without {subject}",
-    }.get(kind) or f"with {counted(int(subject), 'positional argument')}"
-    return f"{override} does not fit {breach.name} {_when(breach)}: {caller} calls it {passes}"

@@ -55,6 +55,13 @@ class DeclaredRequirements:
     def allow(self, pair: Versions) -> bool:
         return next(self.unmet(pair), None) is None
 
+    def implied(self, versions: Versions, name: str) -> str | None:
+        """The newest release of a package that is not listed, if a listed one requires it."""
+        if not any(name in self._of(*other) for other in versions.items()):
+            return None
+        newest_first = reversed(self.installable(self._history.package(name)))
+        return next((version for version in newest_first if self._suits(name, version, versions)), None)
+
     def installable(self, package: PackageApi) -> list[str]:
         """Its releases that are not yanked and that support the Python in use, oldest first."""
         pythons = package.timeline(PYTHON_RANGE)
@@ -110,7 +117,7 @@ class DeclaredRequirements:
         [version] = package.around(stated)
         keys = (key for key in package.packaging_keys() if key.owner == REQUIREMENTS and key.leaf in self._listed)
         facts = {key.leaf: fact for key in keys if (fact := package.timeline(key).get(version))}
-        return {needs: self._applying(fact.text) for needs, fact in facts.items()}
+        return {needs: found for needs, fact in facts.items() if (found := self._applying(fact.text))}
 
     def _applying(self, lines: str) -> list[Requirement]:
         declared = (Requirement(line) for line in lines.split("\n") if "extra ==" not in line)

@@ -32,6 +32,11 @@ class ReadSides:
     gaps: Sequence[Gap]
 
     @property
+    def as_stated(self) -> Versions:
+        """Those of `after` for which no other release stands in."""
+        return {name: version for name, version in self.after.items() if name not in self.stood_in}
+
+    @property
     def moving(self) -> list[str]:
         return [name for name, version in self.after.items() if self.before.get(name, version) != version]
 

@@ -1,11 +1,19 @@
 """Whether a project's code can reach a case's bug. In doubt it can, since a case that is set aside stops no gate."""
 
+from collections.abc import Iterable
+
 from repro.registry.api.stack import ApiStack
 from repro.registry.case import Case, ConcernTerm
 from repro.registry.code import ProjectCode
+from repro.registry.history import Profile
 
 
-class CodeVocabulary:
+def untouched_cases(profiles: Iterable[Profile], code: ProjectCode, stack: ApiStack) -> set[str]:
+    vocabulary = _Vocabulary(code, stack)
+    return {profile.case.id for profile in profiles if not vocabulary.touches(profile.case)}
+
+
+class _Vocabulary:
     def __init__(self, code: ProjectCode, stack: ApiStack) -> None:
         self._code = code
         self._text = "\n".join([*code.names, *code.strings]).lower()

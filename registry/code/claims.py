@@ -22,8 +22,14 @@ class Claim(NamedTuple):
     on_instance: bool = True
     own_parameters: str = ""
     """Those of the overriding method."""
-    own_members: frozenset[str] = frozenset()
-    """The methods that the overriding class replaces, or the fields that a dataclass adds to its base's."""
+    replaced: frozenset[str] = frozenset()
+    """The methods that the overriding class replaces, and does not call."""
+    own_fields: frozenset[str] | None = None
+    """For a call of the project's own dataclass, those that it adds to its base's."""
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        return self.form.keywords if self.form else ()
 
     @property
     def root(self) -> str:
@@ -46,8 +52,10 @@ class CodePlace:
     cell: int | None
     line: int
     column: int
-    silenced: str | None = None
+    silenced: str = ""
     """The reason in a comment that asks to ignore it."""
+    lacks_reason: bool = False
+    """Such a comment gives none, and so does not count."""
 
     @property
     def order(self) -> tuple[Path, int, int, int]:

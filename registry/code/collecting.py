@@ -1,11 +1,11 @@
 """From the mentions in a project to the claims that it makes."""
 
 import ast
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from repro.registry.api.signatures import CallForm, spell_parameters
@@ -13,19 +13,12 @@ from repro.registry.api.syntax import Function, called_name
 from repro.registry.code.claims import Claim, CodePlace, Use
 from repro.registry.code.guards import Guards, Protection
 from repro.registry.code.resolving import ExpressionResolver
-from repro.registry.code.scopes import Imported, Mention, Namespace
+from repro.registry.code.scopes import CodeScope, ImportedName, Mention
+from repro.registry.code.silencing import reasons_in
 from repro.registry.code.sources import CodeCell
 from repro.registry.code.values import Inherited, Meaning, Named
 from repro.registry.code.walking import Walked
 
-SILENCE = re.compile(r"#\s*repro:\s*ignore\b[\s:=,(\[-]*([^#]*?)[\s)\]]*(?:#.*)?$")
-_ERRORS = {
-    "module": "ImportError",
-    "import": "ImportError",
-    "name": "AttributeError",
-    "call": "TypeError",
-    "override": "TypeError",
-}
 _KEEP_PARAMETERS = {"override", "no_grad", "inference_mode", "wraps", "classmethod", "final", "abstractmethod"}
 
 
@@ -44,7 +37,8 @@ class UseCollector:
         self._guards = Guards(resolver, walked.references)
         owners = ((self._meaning(mention.node, mention), leaf) for mention, leaf in walked.patches)
         self._patched = {f"{owner.dotted}.{leaf}" for owner, leaf in owners if isinstance(owner, Named)}
-        self._reasons = cache(_reasons_in)
+        self._classes = dict(walked.classes)
+        self._reasons = cache(reasons_in)
         self._sites: defaultdict[Claim, list[_Site]] = defaultdict(list)
         for site in self._all_sites():
             self._sites[site.claim].append(site)
@@ -60,15 +54,19 @@ class UseCollector:
                     yield from self._call(node, mention)
                 case ast.Attribute() | ast.Name() as node:
                     yield from self._reference(node, mention)
-        for scope, mention in self._walked.classes:
-            yield from self._overrides(scope, mention)
+        for scope in self._classes:
+            yield from self._overrides(scope)
 
     def _meaning(self, node: ast.AST, mention: Mention) -> Meaning | None:
         return self._resolver.meaning(node, mention.scope, mention.order)
 
     def _import(self, node: ast.Import | ast.ImportFrom, mention: Mention) -> Iterator[_Site]:
         for alias in node.names:
-            source = Imported(alias.name) if isinstance(node, ast.Import) else Imported(node.module or "", node.level)
+            source = (
+                ImportedName(alias.name)
+                if isinstance(node, ast.Import)
+                else ImportedName(node.module or "", node.level)
+            )
             if isinstance(self._resolver.imported(source, mention.scope.path), Named):
                 is_module = isinstance(node, ast.Import) or alias.name == "*"
                 claim = (
@@ -100,27 +98,34 @@ class UseCollector:
                 yield Claim("name", node.attr, exact=False), False
 
     def _call(self, node: ast.Call, mention: Mention) -> Iterator[_Site]:
-        called, own_fields = self._meaning(node.func, mention), frozenset[str]()
-        if isinstance(called, Namespace) and called.is_class:
-            own = [base for base in self._resolver.lineage(called) if isinstance(base, Namespace)]
+        function, form, own_fields = node.func, CallForm.of(node), None
+        if called_name(node) == "partial" and form.positional and not form.more_positional:
+            function, form = node.args[0], CallForm(form.positional - 1, form.keywords, True, True)
+        called = self._meaning(function, mention)
+        if isinstance(called, CodeScope) and called.is_class:
+            own = [base for base in self._resolver.lineage(called) if isinstance(base, CodeScope)]
             if any(getattr(base.node, "decorator_list", ()) for base in own):
-                own_fields = frozenset(["*", *(name for base in own for name in base.bindings)])
+                own_fields = frozenset(name for base in own for name in base.bindings)
             called = self._resolver.inherited(self._resolver.lineage(called), "__init__")
-        for claim, firm in self._subject(called, node.func, mention):
+        for claim, firm in self._subject(called, function, mention):
             is_constructor = isinstance(called, Inherited) and called.leaf == "__init__" and called.firm
-            claim = claim._replace(kind="call", form=CallForm.of(node), own_members=own_fields)
+            claim = claim._replace(kind="call", form=form, own_fields=own_fields)
             yield _Site(claim, node, mention, firm or is_constructor)
 
-    def _overrides(self, own: Namespace, mention: Mention) -> Iterator[_Site]:
+    def _overrides(self, own: CodeScope) -> Iterator[_Site]:
         lineage = self._resolver.lineage(own)
         if not any(isinstance(base, Named) for base in lineage):
             return
-        members = (member for base in lineage if isinstance(base, Namespace) for member in base.bindings.items())
+        members = (member for base in lineage if isinstance(base, CodeScope) for member in base.bindings.items())
         replaced = frozenset(name for name, bindings in members if not getattr(bindings[-1].source, "passes_on", False))
         # Those of the project that also have it do not change how the other package calls it.
-        foreign = [base for base in lineage if not isinstance(base, Namespace)]
-        for name, bindings in own.bindings.items():
-            node = source.node if isinstance(source := bindings[-1].source, Namespace) else None
+        foreign = [base for base in lineage if not isinstance(base, CodeScope)]
+        # A mixin's methods override only in a class that has the other package's base too.
+        first = takewhile(lambda base: isinstance(base, CodeScope), lineage)
+        mixins = [base for base in first if isinstance(base, CodeScope) and len(self._resolver.lineage(base)) == 1]
+        methods = {name: (base, base.bindings[name]) for base in reversed([own, *mixins]) for name in base.bindings}
+        for name, (holder, bindings) in methods.items():
+            node = source.node if isinstance(source := bindings[-1].source, CodeScope) else None
             inherited = self._resolver.inherited(foreign, name)
             if isinstance(node, Function) and inherited and not name.endswith("__"):
                 decorators = set(map(called_name, node.decorator_list))
@@ -128,7 +133,7 @@ class UseCollector:
                 is_static = "staticmethod" in decorators
                 claim = Claim("override", name, inherited.bases, True, None, not is_static, parameters, replaced)
                 is_firm = inherited.firm and decorators <= {*_KEEP_PARAMETERS, "staticmethod"}
-                where = mention._replace(guard=bindings[-1].guard)
+                where = self._classes[holder]._replace(guard=bindings[-1].guard)
                 yield _Site(claim, node, where, is_firm, f"{getattr(own.node, 'name', '')}.{name}")
 
     def uses_of(self, claim: Claim) -> list[Use]:
@@ -140,8 +145,7 @@ class UseCollector:
         claim, node, mention, firm, spelling = site
         path = mention.scope.path
         module = path.parent.name if path.stem == "__init__" else path.stem
-        names = [*claim.name.split("."), *(claim.form.keywords if claim.form else ())]
-        protection = self._guards.protection(mention.guard, _ERRORS[claim.kind], module, names)
+        protection = self._guards.protection(claim, mention.guard, module)
         if protection is Protection.FULL:
             return None
         statement = mention.node if isinstance(node, ast.alias) else node
@@ -154,7 +158,7 @@ class UseCollector:
         line, column = _position(node)
         reasons = self._reasons(cell)
         reason = next((reasons[number] for number in (line, *_lines_of(statement)) if number in reasons), None)
-        return CodePlace(cell.path, cell.number, line, column + 1, reason)
+        return CodePlace(cell.path, cell.number, line, column + 1, reason or "", reason == "")
 
     def _is_patched(self, claim: Claim) -> bool:
         """Whether the project puts something of its own there."""
@@ -180,10 +184,3 @@ def _lines_of(node: ast.AST) -> tuple[int, int]:
     return first, max(node.body[0].lineno - 1, first) if isinstance(node, Function) else getattr(
         node, "end_lineno", first
     )
-
-
-def _reasons_in(cell: CodeCell) -> dict[int, str]:
-    """A comment on a line of its own is about the next line."""
-    lines = enumerate(cell.text.split("\n"), 1) if "repro:" in cell.text else ()
-    found = ((number, line, SILENCE.search(line)) for number, line in lines)
-    return {number + line.lstrip().startswith("#"): comment[1] for number, line, comment in found if comment}

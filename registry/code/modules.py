@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from repro.registry.code.scopes import Imported, Namespace
+from repro.registry.code.scopes import CodeScope, ImportedName
 
 
 class OwnModules:
     def __init__(
-        self, scopes: Mapping[Path, Namespace], given: Iterable[Path], is_installed: Callable[[str], bool]
+        self, scopes: Mapping[Path, CodeScope], given: Iterable[Path], is_installed: Callable[[str], bool]
     ) -> None:
         """`is_installed` says whether a top-level module is known to come from a package too."""
         scripts = {path: scope for path, scope in scopes.items() if path.suffix == ".py"}
@@ -19,13 +19,13 @@ class OwnModules:
         self._main_roots = [root for path in given for root in (self._root(path / "_"), path / "src", Path.cwd())]
         self._found: dict[tuple[Path, str], Path | None] = {}
 
-    def scope(self, module: Path) -> Namespace | None:
+    def scope(self, module: Path) -> CodeScope | None:
         return self._scopes.get(module)
 
     def exists(self, module: Path) -> bool:
         return module in self._scopes or module in self._folders
 
-    def find(self, imported: Imported, importer: Path) -> Path | None:
+    def find(self, imported: ImportedName, importer: Path) -> Path | None:
         """None if it belongs to another package."""
         parts = imported.module.split(".") if imported.module else []
         if imported.level:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from repro.registry.errors import InputError
 
-_CELL_MAGIC = re.compile(r"\s*%%(\w+).*")
+_CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*%%(\w+).*")
 _RUN_THEIR_CELL = {"time", "timeit", "capture", "prun", "debug", "memit", "px"}
 # A magic, a shell command or a request for help, with the lines that continue it. `!=` and `% x` go on an expression.
 _NOT_PYTHON = re.compile(
-    r"(?m)^(?P<indent>[ \t]*)(?P<targets>[\w., ()]+= *)?"
-    r"(?:!(?!=)|%(?=[A-Za-z])|\?|[\w.]+\?{1,2}$|(?:pip3?|conda|cd|ls|cat|mkdir|rm|cp|mv) +[\w./~$-])(?:.*\\\n)*.*"
+    r"(?m)^(?P<indent>[ \t]*)(?P<targets>[\w., ()\[\]'\"]+= *)?"
+    r"(?:!(?!=)|%(?=[A-Za-z])|\?|[\w.]+\?{1,2}$|(?:pip3?|conda|git|wget|cd|ls|cat|mkdir|rm|cp|mv) +[\w./~$-])(?:.*\\\n)*.*"
 )
 
 
@@ -38,4 +38,4 @@ def without_magics(cell: str) -> str:
     def blank(found: re.Match[str]) -> str:
         return f"{found['indent']}{found['targets'] or ''}[]" + "\n" * found[0].count("\n")
 
-    return _NOT_PYTHON.sub(blank, cell)
+    return _NOT_PYTHON.sub(blank, re.sub(r"(?m)^([ \t]*)%time +", r"\1", cell))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from repro.registry.api.syntax import called_name, dotted, string
 from repro.registry.code.modules import OwnModules
-from repro.registry.code.scopes import Annotated, Binding, Imported, Namespace, OwnInstance
+from repro.registry.code.scopes import Binding, CodeScope, Declared, ImportedName, OwnInstance, PartOf
 from repro.registry.code.values import (
     FACTORIES,
     RETURN_THEIR_OBJECT,
@@ -24,7 +24,7 @@ _END = 2**62
 _MAX_DEPTH = 60
 _ADD_NOTHING = {"abc.ABC", "typing.Generic", "typing.Protocol", "builtins.object"}
 
-Lineage = Sequence[Namespace | Named | None]
+Lineage = Sequence[CodeScope | Named | None]
 """A class and its bases, in the order in which Python searches them. None is one that cannot be followed."""
 
 
@@ -33,10 +33,10 @@ class ExpressionResolver:
         self._modules = modules
         self._of_bindings: dict[Binding, Meaning | None] = {}
         self._of_nodes: dict[ast.AST, Meaning | None] = {}
-        self._lineages: dict[Namespace, Lineage] = {}
+        self._lineages: dict[CodeScope, Lineage] = {}
         self._depth = 0
 
-    def meaning(self, node: ast.AST | None, scope: Namespace, order: int = _END) -> Meaning | None:
+    def meaning(self, node: ast.AST | None, scope: CodeScope, order: int = _END) -> Meaning | None:
         if not isinstance(node, ast.Name | ast.Attribute | ast.Call) or self._depth > _MAX_DEPTH:
             return None
         if node not in self._of_nodes:
@@ -55,14 +55,14 @@ class ExpressionResolver:
             self._of_nodes[node] = found
         return self._of_nodes[node]
 
-    def bindings(self, node: ast.AST, scope: Namespace, order: int = _END) -> list[Binding]:
+    def bindings(self, node: ast.AST, scope: CodeScope, order: int = _END) -> list[Binding]:
         """Those in the project that a name or an attribute may stand for."""
         if isinstance(node, ast.Name):
             return scope.lookup(node.id, order) or self._in_own_stars(scope.module(), node.id, ())
         owner = self.meaning(node.value, scope, order) if isinstance(node, ast.Attribute) else None
         return self._own_members(owner, getattr(node, "attr", ""))
 
-    def starred(self, node: ast.Name, scope: Namespace) -> Named | None:
+    def starred(self, node: ast.Name, scope: CodeScope) -> Named | None:
         """What a name that nothing binds must be, if one star import of another package is all that could."""
         stars = [star for star in scope.module().stars if isinstance(self._of_binding(star), Named)]
         if len(stars) != 1 or node.id in vars(builtins) or self.bindings(node, scope):
@@ -72,7 +72,7 @@ class ExpressionResolver:
             Named(f"{module.dotted}.{node.id}", len(scope.module().stars) == 1) if isinstance(module, Named) else None
         )
 
-    def imported(self, source: Imported, importer: Path) -> Meaning | None:
+    def imported(self, source: ImportedName, importer: Path) -> Meaning | None:
         if (own := self._modules.find(source, importer)) is None:
             return Named(".".join(filter(None, [source.module, source.name])))
         return self._in_module(OwnModule(own), source.name) if source.name else OwnModule(own)
@@ -80,19 +80,19 @@ class ExpressionResolver:
     def through_imports(self, binding: Binding) -> list[Binding]:
         """For an import from the project itself, what the name is bound to there."""
         source = binding.source
-        own = self._modules.find(source, binding.scope.path) if isinstance(source, Imported) else None
-        return self._own_members(OwnModule(own), source.name) if own and isinstance(source, Imported) else []
+        own = self._modules.find(source, binding.scope.path) if isinstance(source, ImportedName) else None
+        return self._own_members(OwnModule(own), source.name) if own and isinstance(source, ImportedName) else []
 
-    def lineage(self, own: Namespace) -> Lineage:
+    def lineage(self, own: CodeScope) -> Lineage:
         if own not in self._lineages:
             self._lineages[own] = [own, None]  # Meanwhile, for a class that seems to inherit from itself.
-            found: list[Namespace | Named | None] = [own]
+            found: list[CodeScope | Named | None] = [own]
             for node in getattr(own.node, "bases", ()):
                 node = node.value if isinstance(node, ast.Subscript) else node
                 base = self.meaning(node, own.parent or own) or (
                     dotted(node) in vars(builtins) and Named(f"builtins.{dotted(node)}")
                 )
-                if isinstance(base, Namespace) and base.is_class:
+                if isinstance(base, CodeScope) and base.is_class:
                     found += self.lineage(base)
                 elif not isinstance(base, Named) or base.dotted not in _ADD_NOTHING:
                     found.append(base if isinstance(base, Named) else None)
@@ -103,7 +103,7 @@ class ExpressionResolver:
     def inherited(self, lineage: Lineage, leaf: str, exact: bool = True) -> Inherited | None:
         """None if the project's own classes, or one that cannot be followed, may have that member."""
         bases = [base for base in lineage if isinstance(base, Named)]
-        own = [base for base in lineage if isinstance(base, Namespace)]
+        own = [base for base in lineage if isinstance(base, CodeScope)]
         if not bases or None in lineage or any(leaf in base.bindings or leaf in base.attributes for base in own):
             return None
         is_dynamic = any("__getattr__" in base.bindings or "*" in base.attributes for base in own)
@@ -127,17 +127,19 @@ class ExpressionResolver:
 
     def _of_source(self, binding: Binding) -> Meaning | None:
         match source := binding.source:
-            case Imported():
+            case ImportedName():
                 return self.imported(source, binding.scope.path)
             case OwnInstance(of):
                 return Instance(of)
-            case Annotated(annotation):
+            case Declared(annotation):
                 named = self.meaning(_annotated_class(annotation), binding.scope.parent or binding.scope)
                 guessed = made_by_factory(named) if isinstance(named, Named) else None
                 annotated = guessed.of if guessed else _own_class(named)
                 return Instance(annotated, exact=False, firm=False) if annotated else None
-            case Namespace():
+            case CodeScope():
                 return source
+            case PartOf():
+                return None
         return self.meaning(source, binding.scope, binding.order)
 
     def _own_members(self, owner: Meaning | None, leaf: str) -> list[Binding]:
@@ -145,11 +147,11 @@ class ExpressionResolver:
             scope = self._modules.scope(owner.path)
             return scope.lookup(leaf, _END) or self._in_own_stars(scope, leaf, ()) if scope else []
         own = _own_class(owner.of if isinstance(owner, Instance) else owner)
-        classes = [base for base in self.lineage(own) if isinstance(base, Namespace)] if own else []
+        classes = [base for base in self.lineage(own) if isinstance(base, CodeScope)] if own else []
         declared = next((base.bindings[leaf] for base in classes if leaf in base.bindings), [])
         return [*declared, *(binding for base in classes for binding in base.attributes.get(leaf, ()))]
 
-    def _in_own_stars(self, module: Namespace, name: str, seen: tuple[Namespace, ...]) -> list[Binding]:
+    def _in_own_stars(self, module: CodeScope, name: str, seen: tuple[CodeScope, ...]) -> list[Binding]:
         for star in reversed(module.stars) if module not in seen and len(seen) < 8 else ():
             found = self._of_binding(star)
             other = self._modules.scope(found.path) if isinstance(found, OwnModule) else None
@@ -161,7 +163,7 @@ class ExpressionResolver:
         submodule = OwnModule(module.path / leaf) if self._modules.exists(module.path / leaf) else None
         return self._agreed(self._own_members(module, leaf)) or submodule
 
-    def _attribute(self, node: ast.Attribute, scope: Namespace, order: int) -> Meaning | None:
+    def _attribute(self, node: ast.Attribute, scope: CodeScope, order: int) -> Meaning | None:
         if isinstance(node.value, ast.Call) and dotted(node.value.func) == "super":
             named = self.meaning(node.value.args[0], scope, order) if node.value.args else scope.enclosing_class()
             return self.inherited(self.lineage(subclass)[1:], node.attr) if (subclass := _own_class(named)) else None
@@ -172,15 +174,15 @@ class ExpressionResolver:
                 return self._in_module(owner, node.attr)
             case Instance(Named(name, firm), exact):
                 return Inherited((name,), node.attr, exact, firm and owner.firm)
-            case Instance(Namespace() as own, exact, firm):
+            case Instance(CodeScope() as own, exact, firm):
                 if found := self.inherited(self.lineage(own), node.attr, exact):
                     return replace(found, firm=found.firm and firm)
-            case Namespace(is_class=True):
+            case CodeScope(is_class=True):
                 if found := self.inherited(self.lineage(owner), node.attr):
                     return replace(found, on_instance=False)
         return self._agreed(self._own_members(owner, node.attr))
 
-    def _result(self, call: ast.Call, scope: Namespace, order: int) -> Meaning | None:
+    def _result(self, call: ast.Call, scope: CodeScope, order: int) -> Meaning | None:
         if isinstance(call.func, ast.Attribute):
             owner = self.meaning(call.func.value, scope, order)
             if isinstance(owner, Instance) and call.func.attr in RETURN_THEIR_OBJECT:
@@ -192,15 +194,15 @@ class ExpressionResolver:
         match called := self.meaning(call.func, scope, order):
             case Named() if called_name(call)[:1].isupper():
                 return Instance(called)
-            case Namespace(is_class=True) if "__new__" not in called.bindings:
+            case CodeScope(is_class=True) if "__new__" not in called.bindings:
                 return Instance(called)
-            case Namespace(node=ast.FunctionDef(decorator_list=[])):
+            case CodeScope(node=ast.FunctionDef(decorator_list=[])):
                 return self._agreed(called.returns)
         return None
 
 
-def _own_class(meaning: Meaning | None) -> Namespace | None:
-    return meaning if isinstance(meaning, Namespace) and meaning.is_class else None
+def _own_class(meaning: Meaning | None) -> CodeScope | None:
+    return meaning if isinstance(meaning, CodeScope) and meaning.is_class else None
 
 
 def _is_none(source: object) -> bool:

@@ -14,37 +14,47 @@ class Guard:
     """One condition around a line, inside those of `outer`."""
 
     outer: "Guard | None"
-    scope: "Namespace"
+    scope: "CodeScope"
     test: ast.expr | None = None
     catches: tuple[str, ...] = ()
-    """The exceptions that a `try` around it survives."""
+    """The exceptions that a `try` around it catches."""
+    attempt: ast.AST | None = None
+    """What that `try` tries."""
+    gives_up: bool = False
+    """Whether each of its handlers ends by raising or exiting."""
     left_by: Literal["", "return", "raise"] = ""
     """Set if the line only follows a test, which otherwise leaves the block in that way."""
     definition: str = ""
     """Set if the line is in the function or class of that name, and so runs only where that is used."""
 
 
-class Imported(NamedTuple):
+class ImportedName(NamedTuple):
     module: str
     level: int = 0
     name: str = ""
 
 
-class Annotated(NamedTuple):
+class Declared(NamedTuple):
     annotation: ast.expr
+
+
+class PartOf(NamedTuple):
+    """One of the values that are unpacked from it."""
+
+    whole: ast.expr
 
 
 class OwnInstance(NamedTuple):
     """The first parameter of a method."""
 
-    of: "Namespace"
+    of: "CodeScope"
 
 
 @dataclass(frozen=True, eq=False)
 class Binding:
-    source: "ast.expr | Imported | Annotated | OwnInstance | Namespace | None"
+    source: "ast.expr | ImportedName | Declared | PartOf | OwnInstance | CodeScope | None"
     """A scope stands for its function or class. None is anything that is not followed."""
-    scope: "Namespace"
+    scope: "CodeScope"
     """In which the source is evaluated."""
     order: int
     guard: Guard | None
@@ -52,11 +62,11 @@ class Binding:
 
 
 @dataclass(eq=False)
-class Namespace:
+class CodeScope:
     path: Path
     node: Function | ast.ClassDef | ast.expr | None = None
     """None for a module."""
-    parent: "Namespace | None" = None
+    parent: "CodeScope | None" = None
     guard: Guard | None = None
     """That of its outermost statements."""
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
@@ -71,7 +81,7 @@ class Namespace:
     def is_class(self) -> bool:
         return isinstance(self.node, ast.ClassDef)
 
-    def enclosing_class(self) -> "Namespace | None":
+    def enclosing_class(self) -> "CodeScope | None":
         return self if self.is_class else self.parent and self.parent.enclosing_class()
 
     def lookup(self, name: str, order: int) -> list[Binding]:
@@ -88,15 +98,23 @@ class Namespace:
             outer = outer.parent
         return outer.bindings[name] if outer else []
 
-    def module(self) -> "Namespace":
+    def module(self) -> "CodeScope":
         return self.parent.module() if self.parent else self
 
 
-def _is_plain(binding: Binding, scope: Namespace) -> bool:
+def _is_plain(binding: Binding, scope: CodeScope) -> bool:
     guard = binding.guard
     while guard is not scope.guard and guard and guard.left_by:
         guard = guard.outer
     return guard is scope.guard and binding.scope is scope and not binding.in_loop
+
+
+class Reference(NamedTuple):
+    """A place that reads a name, an attribute or a module."""
+
+    source: ast.expr | ImportedName
+    scope: CodeScope
+    guard: Guard | None
 
 
 class Mention(NamedTuple):
@@ -104,6 +122,6 @@ class Mention(NamedTuple):
 
     node: ast.AST
     cell: CodeCell
-    scope: Namespace
+    scope: CodeScope
     order: int
     guard: Guard | None

@@ -5,7 +5,7 @@ import io
 import sys
 import tokenize
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
@@ -28,18 +28,25 @@ class CodeCell:
     tree: ast.Module
 
 
-def parse_file(path: Path) -> Sequence[CodeCell]:
-    """Raises InputError with the reason."""
+def parse_file(path: Path) -> Iterator[CodeCell]:
+    """Raises InputError with the reason, but only after all the cells that can be parsed."""
     if path.suffix == ".ipynb":
-        notebook = decode(read_bytes(path, MAX_NOTEBOOK_BYTES), "it")
-        return [_notebook_cell(path, number, text) for number, text in code_cells(notebook)] if notebook.strip() else []
+        notebook, errors = decode(read_bytes(path, MAX_NOTEBOOK_BYTES), "it"), []
+        for number, text in code_cells(notebook) if notebook.strip() else ():
+            try:
+                yield _notebook_cell(path, number, text)
+            except InputError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+        return
     content = read_bytes(path, MAX_SCRIPT_BYTES)
     try:
         encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
     except SyntaxError:
         encoding = "utf-8"
     # The names that matter are ASCII, so a comment in some other code page does no harm.
-    return [_parsed(path, None, decode(content, "it", encoding, errors="replace"))]
+    yield _parsed(path, None, decode(content, "it", encoding, errors="replace"))
 
 
 def _notebook_cell(path: Path, number: int, text: str) -> CodeCell:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from repro.registry.code.scopes import Namespace
+from repro.registry.code.scopes import CodeScope
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Named:
 
 @dataclass(frozen=True)
 class Instance:
-    of: Named | Namespace
+    of: Named | CodeScope
     exact: bool = True
     """False if it may be of any subclass."""
     firm: bool = True
@@ -41,7 +41,7 @@ class OwnModule:
     """Without a suffix."""
 
 
-Meaning = Named | Instance | Inherited | OwnModule | Namespace
+Meaning = Named | Instance | Inherited | OwnModule | CodeScope
 """A scope stands for the project's own class or function."""
 
 FACTORIES = re.compile(r"from_(pretrained|config|dict|list|pandas|json_file|file|single_file|legacy_cache)")

@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from repro.registry.api.syntax import Function, called_name, dotted, string, typing_branches
-from repro.registry.code.scopes import Annotated, Binding, Guard, Imported, Mention, Namespace, OwnInstance
+from repro.registry.code.scopes import (
+    Binding,
+    CodeScope,
+    Declared,
+    Guard,
+    ImportedName,
+    Mention,
+    OwnInstance,
+    PartOf,
+    Reference,
+)
 from repro.registry.code.sources import CodeCell
 
 _SURVIVING = {"suppress", "raises", "assertRaises", "assertRaisesRegex"}
@@ -20,25 +30,25 @@ _LONGEST_WORDS = 300
 class Walked:
     """What was seen in all files."""
 
-    modules: dict[Path, Namespace] = field(default_factory=dict)
+    modules: dict[Path, CodeScope] = field(default_factory=dict)
     mentions: list[Mention] = field(default_factory=list)
-    classes: list[tuple[Namespace, Mention]] = field(default_factory=list)
-    references: defaultdict[str, set[Guard | None]] = field(default_factory=lambda: defaultdict(set))
-    """By each name, attribute or imported module that is read anywhere, the conditions of those places."""
+    classes: list[tuple[CodeScope, Mention]] = field(default_factory=list)
+    references: defaultdict[str, list[Reference]] = field(default_factory=lambda: defaultdict(list))
+    """By each name, attribute or imported module that is read anywhere, the places at which that runs."""
     given_attributes: set[str] = field(default_factory=set)
     """Those that the project sets or defines, on anything."""
     patches: list[tuple[Mention, str]] = field(default_factory=list)
     """The objects on which it sets an attribute, each with that attribute."""
     strings: set[str] = field(default_factory=set)
 
-    def add(self, path: Path, cells: Sequence[CodeCell]) -> None:
-        walker = _Walker(self, self.modules.setdefault(path, Namespace(path)))
+    def add(self, path: Path, cells: Iterable[CodeCell]) -> None:
+        walker = _Walker(self, self.modules.setdefault(path, CodeScope(path)))
         for cell in cells:
             walker.walk(cell)
 
 
 class _Walker:
-    def __init__(self, walked: Walked, scope: Namespace) -> None:
+    def __init__(self, walked: Walked, scope: CodeScope) -> None:
         self._walked = walked
         self._scope = scope
         self._guard: Guard | None = None
@@ -73,15 +83,19 @@ class _Walker:
                 self._guard = Guard(self._guard, self._scope, node.test, left_by=way)
             elif isinstance(node, ast.Assert):
                 self._guard = Guard(self._guard, self._scope, node.test, left_by="raise")
+            elif isinstance(node, ast.Try) and _way_out([*node.body, *node.orelse]) == "return":
+                self._guard = Guard(self._guard, self._scope, catches=_caught(node), attempt=_attempt(node))
+            elif isinstance(node, ast.Assign | ast.Expr) and _skips_the_rest(node):
+                self._guard = Guard(self._guard, self._scope, node.value, left_by="return")
         self._guard = outer
 
     def _mention(self, node: ast.AST) -> Mention:
         return Mention(node, self._cell, self._scope, self._order + 1, self._guard)
 
-    def _refer_to(self, name: str) -> None:
+    def _refer_to(self, name: str, source: ast.expr | ImportedName) -> None:
         places = self._walked.references[name]
         if self._runs:
-            places.add(self._guard)
+            places.append(Reference(source, self._scope, self._guard))
 
     def _binding(self, source: Any) -> Binding:
         self._order += 1
@@ -101,6 +115,10 @@ class _Walker:
         elif isinstance(target, ast.Attribute):
             self._visit(target.value)
             self._set_attribute(target.value, target.attr, source)
+        elif isinstance(target, ast.Tuple | ast.List) and isinstance(source, ast.expr):
+            values = source.elts if isinstance(source, ast.Tuple) else []
+            for place, part in enumerate(target.elts):
+                self._assign(part, values[place] if len(values) == len(target.elts) else PartOf(source))
         else:
             self._visit(target)
 
@@ -119,14 +137,14 @@ class _Walker:
         if not isinstance(node.ctx, ast.Load):
             self._bind(node.id)
             return
-        self._refer_to(node.id)
+        self._refer_to(node.id, node)
         if self._scope.module().stars:
             self._walked.mentions.append(self._mention(node))
 
     def _on_attribute(self, node: ast.Attribute) -> None:
         if isinstance(node.ctx, ast.Load):
             self._visit(node.value)
-            self._refer_to(node.attr)
+            self._refer_to(node.attr, node)
             if node.attr == getattr(self._scope.node, "name", None) and dotted(node.value) != "self":
                 self._scope.passes_on = True
             self._walked.mentions.append(self._mention(node))
@@ -152,7 +170,7 @@ class _Walker:
         if not isinstance(self._scope.node, Function):
             self._annotations([node.annotation])
         if node.value or self._scope.is_class:
-            self._assign(node.target, Annotated(node.annotation) if self._scope.is_class else node.value)
+            self._assign(node.target, Declared(node.annotation) if self._scope.is_class else node.value)
 
     def _on_namedexpr(self, node: ast.NamedExpr) -> None:
         self._visit(node.value)
@@ -161,21 +179,21 @@ class _Walker:
     def _on_import(self, node: ast.Import) -> None:
         self._walked.mentions.append(self._mention(node))
         for alias in node.names:
-            self._refer_to(alias.name.rpartition(".")[2])
+            self._refer_to(alias.name.rpartition(".")[2], ImportedName(alias.name))
             top = alias.name.partition(".")[0]
-            self._bind(alias.asname or top, Imported(alias.name if alias.asname else top))
+            self._bind(alias.asname or top, ImportedName(alias.name if alias.asname else top))
 
     def _on_importfrom(self, node: ast.ImportFrom) -> None:
         self._walked.mentions.append(self._mention(node))
         module = node.module or ""
-        self._refer_to(module.rpartition(".")[2])
+        self._refer_to(module.rpartition(".")[2], ImportedName(module, node.level))
         for alias in node.names:
-            self._refer_to(alias.name)
+            self._refer_to(alias.name, ImportedName(module, node.level))
             self._evaluates_annotations &= (module, alias.name) != ("__future__", "annotations")
             if alias.name == "*":
-                self._scope.module().stars.append(self._binding(Imported(module, node.level)))
+                self._scope.module().stars.append(self._binding(ImportedName(module, node.level)))
             else:
-                self._bind(alias.asname or alias.name, Imported(module, node.level, alias.name))
+                self._bind(alias.asname or alias.name, ImportedName(module, node.level, alias.name))
 
     def _on_global(self, node: ast.Global) -> None:
         self._outer_names.update(node.names)
@@ -231,14 +249,13 @@ class _Walker:
     _on_asyncfor = _on_while = _on_for
 
     def _on_try(self, node: ast.Try) -> None:
-        types = (getattr(handler.type, "elts", [handler.type]) for handler in node.handlers)
-        caught = tuple(called_name(name) or "Exception" for names in types for name in names)
-        self._block([*node.body, *node.orelse], catches=caught)
+        caught, attempt = _caught(node), _attempt(node)
+        gives_up = all(_way_out(handler.body) == "raise" for handler in node.handlers)
+        self._block([*node.body, *node.orelse], catches=caught, attempt=attempt, gives_up=gives_up)
         for handler in node.handlers:
-            self._block(list(filter(None, [handler.type])), catches=caught)
             if handler.name:
                 self._bind(handler.name)
-            self._block(handler.body, catches=caught)
+            self._block([*filter(None, [handler.type]), *handler.body], catches=caught, attempt=attempt)
         self._block(node.finalbody)
 
     _on_trystar = _on_try
@@ -282,7 +299,7 @@ class _Walker:
         def inside() -> None:
             for argument in arguments:
                 is_single = argument not in (node.args.vararg, node.args.kwarg)
-                annotated = Annotated(argument.annotation) if argument.annotation and is_single else None
+                annotated = Declared(argument.annotation) if argument.annotation and is_single else None
                 is_instance = is_method and is_single and argument is arguments[0] and node.name != "__new__"
                 self._bind(argument.arg, OwnInstance(holder) if is_instance else annotated)
             self._block(node.body)
@@ -303,17 +320,18 @@ class _Walker:
     def _annotations(self, nodes: Iterable[ast.expr | None]) -> None:
         self._all(nodes if self._evaluates_annotations else ())
 
-    def _within(self, node: Function | ast.ClassDef | ast.expr, inside: Callable[[], None]) -> Namespace:
+    def _within(self, node: Function | ast.ClassDef | ast.expr, inside: Callable[[], None]) -> CodeScope:
         saved = self._scope, self._guard, self._in_loop, self._outer_names
         guard = self._guard
         if not isinstance(node, ast.expr):
             # A test may be skipped by a decorator.
-            skips = [item for item in node.decorator_list if "skip" in called_name(item).lower()]
+            is_test = node.name.lower().startswith("test")
+            skips = [item for item in node.decorator_list if is_test or "skip" in called_name(item).lower()]
             is_named = not self._scope.is_class or (node.name.startswith("_") and not node.name.endswith("__"))
             guard = Guard(
                 guard, self._scope, ast.Tuple(skips) if skips else None, definition=node.name if is_named else ""
             )
-        scope = Namespace(self._scope.path, node, self._scope, guard)
+        scope = CodeScope(self._scope.path, node, self._scope, guard)
         self._scope, self._guard, self._in_loop, self._outer_names = scope, guard, False, set()
         inside()
         self._scope, self._guard, self._in_loop, self._outer_names = saved
@@ -324,9 +342,24 @@ def _arguments(given: ast.arguments) -> list[ast.arg]:
     return list(filter(None, [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg]))
 
 
+def _caught(node: ast.Try) -> tuple[str, ...]:
+    types = (getattr(handler.type, "elts", [handler.type]) for handler in node.handlers)
+    return tuple(called_name(name) or "Exception" for names in types for name in names)
+
+
+def _attempt(node: ast.Try) -> ast.AST:
+    return ast.Module(node.body, [])
+
+
+def _skips_the_rest(node: ast.Assign | ast.Expr) -> bool:
+    return called_name(node.value) == "importorskip" or "pytestmark" in map(dotted, getattr(node, "targets", ()))
+
+
 def _way_out(body: Sequence[ast.stmt]) -> Literal["", "return", "raise"]:
     last = body[-1] if body else None
     if isinstance(last, ast.Raise):
         return "return" if "Skip" in called_name(last.exc) else "raise"
+    if isinstance(last, ast.Expr) and called_name(last.value) == "exit":
+        return "raise"
     is_skip = isinstance(last, ast.Expr) and called_name(last.value) in _LEAVING_CALLS
     return "return" if is_skip or isinstance(last, ast.Return | ast.Continue | ast.Break) else ""

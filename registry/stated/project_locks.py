@@ -1,11 +1,21 @@
 """The lock file that stands for a project's environment where none is installed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from repro.registry.errors import InputError
 from repro.registry.stated.environment import StatedEnvironment
 
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock", "pixi.lock", "conda-lock.yml")
+
+
+def nearest_locks(folder: Path) -> list[Path]:
+    """Those of the project that holds that folder."""
+    for above in (folder, *folder.parents):
+        locks = [above / name for name in LOCK_FILES if (above / name).is_file()]
+        if locks or (above / "pyproject.toml").is_file() or (above / ".git").exists():
+            return locks
+    return []
 
 
 def fullest_lock(locks: Sequence[StatedEnvironment]) -> StatedEnvironment:

@@ -12,7 +12,7 @@ from repro.registry.stated.environment import StatedEnvironment, Statements
 from repro.registry.stated.installed import ambient_interpreter, project_interpreter, read_folder, read_interpreter
 from repro.registry.stated.listing import read_listing
 from repro.registry.stated.locks import read_lock
-from repro.registry.stated.project_locks import LOCK_FILES, fullest_lock
+from repro.registry.stated.project_locks import fullest_lock, nearest_locks
 from repro.registry.stated.projects import read_project
 from repro.registry.util import MIB, decode, read_bytes
 
@@ -44,8 +44,8 @@ def read_environment(source: str | Path | None = None, python: str | None = None
 def current_environment(python: str | None = None) -> StatedEnvironment:
     """The one the user works in, or else the project's lock file. Never that in which uvx or pipx keeps repro."""
     interpreter = project_interpreter()
-    if interpreter is None and (locks := [name for name in LOCK_FILES if Path(name).is_file()]):
-        return fullest_lock([read_environment(name, python) for name in locks])
+    if interpreter is None and (locks := nearest_locks(Path.cwd())):
+        return fullest_lock([read_environment(os.path.relpath(lock), python) for lock in locks])
     interpreter = interpreter or ambient_interpreter()
     return read_interpreter(interpreter, str(interpreter))
 

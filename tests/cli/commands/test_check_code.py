@@ -69,7 +69,7 @@ def test_a_file_that_cannot_be_parsed_stops_the_gate_until_it_is_excluded(repro,
 def test_a_release_that_cannot_be_read_stops_the_gate(check, index):
     check("import lib", "--code", ".", to="lib==1.1")
     index.status = 503
-    assert "does not cover this move of lib" in check(BROKEN, "--code", ".", "--no-read", status=3).stdout
+    assert "too little is known of this move of lib" in check(BROKEN, "--code", ".", "--no-read", status=3).stdout
     assert "no exact version" in check(BROKEN, "--code", ".", to="lib==1.1", freeze="a==1\nlib>=1\n", status=3).stdout
 
 
@@ -87,6 +87,7 @@ def test_without_code_it_is_suggested_and_a_conflict_fails_nothing(repro, check,
     [conflict] = check("", "--json", **given).json["conflicts"]
     assert (conflict["package"], conflict["needs"], conflict["name"]) == ("user", "lib", "lib.thing")
     assert "importing user fails" in check("", "--code", ".", **given, status=1).stdout
+    check("", "--code", ".", "--ignore", "user:lib=never imported", **given)
 
 
 def test_a_notebook_is_reported_by_cell(repro, check):

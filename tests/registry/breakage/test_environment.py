@@ -60,9 +60,17 @@ def test_forced_moves_go_both_ways_and_are_checked(made_up, stack):
     assert [finding.name for finding in check.code.findings] == ["hub.thing"]
 
 
-def test_requirements_that_no_move_can_meet_are_remarked(made_up, stack):
+def test_requirements_that_no_move_can_meet_are_named(made_up, stack):
     check = made_up.check("", stack, ["top==1.2", "hub==1.1"])
-    assert "These versions cannot be installed together: top 1.2 requires hub>=1.2." in check.cases.remarks
+    assert list(map(str, check.unmet)) == ["top 1.2 requires hub>=1.2"]
+
+
+def test_an_imported_package_that_is_not_listed_is_checked_where_it_must_move(made_up):
+    made_up.read("hub", THING, "")
+    made_up.publish("top", "", requires=["hub<1.1"])
+    made_up.read("top", "", first=1, requires=["hub>=1.1"])
+    code = made_up.check("from hub import thing", {"top": "1.0"}, {"top": "1.1"}).code
+    assert ([found.name for found in code.findings], code.furthest) == (["hub.thing"], {"top": "1.0", "hub": "1.0"})
 
 
 @pytest.mark.parametrize(

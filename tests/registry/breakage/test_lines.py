@@ -116,6 +116,21 @@ BROKEN = {
     ),
     "deprecation": ("lib.ageing()", "lib.ageing", False),
     "another exception is caught": ("try: pass\nexcept KeyError: pass\nelse: lib.gone", "lib.gone", True),
+    "partial": ("functools.partial(lib.load, token=1)", "lib.load(token)", True),
+    "a condition that only sounds like a version": ("if args.model_version == 2:\n lib.gone()", "lib.gone", False),
+    "after an unrelated early return": ("def go(m):\n if not hasattr(m, 'x'): return\n lib.gone", "lib.gone", True),
+    "a flag about another package": (
+        "try:\n import a; OK = True\nexcept ImportError: OK = False\nif OK: lib.gone",
+        "lib.gone",
+        True,
+    ),
+    "a namesake in a guard": (
+        "try: import a; a.main()\nexcept ImportError: pass\ndef main(): lib.gone",
+        "lib.gone",
+        True,
+    ),
+    "a try that gives up": ("try: pass\nexcept ImportError: raise\nelse: lib.gone", "lib.gone", False),
+    "a marker in a string": ("lib.gone('# repro: ignore it')", "lib.gone", True),
     "an unrelated condition": ("if verbose:\n lib.gone()", "lib.gone", True),
     "the branch that runs": ("if TYPE_CHECKING: pass\nelse: lib.gone", "lib.gone", True),
 }
@@ -131,6 +146,13 @@ FINE = {
     "type checking": "if TYPE_CHECKING:\n from lib import gone",
     "annotation that is not evaluated": "from __future__ import annotations\ndef go(x: lib.gone): ...",
     "function that is used only when guarded": "def old():\n lib.gone()\nif lib.__version__ < '1.1':\n old()",
+    "unpacked version": "a, b = lib.__version__.split('.')\nif int(b) < 2: lib.gone",
+    "fields": "if 'strategy' in lib.Options.__dataclass_fields__: lib.Options(strategy=1)",
+    "exit": "if not hasattr(lib, 'gone'): sys.exit(0)\nlib.gone",
+    "skipped module": "pytestmark = pytest.mark.skipif(lib.__version__ > '1.1')\ndef test(): lib.gone",
+    "importorskip": "pytest.importorskip('lib.legacy')\nimport lib.legacy",
+    "after a try that returns": "def go():\n try: return lib.new\n except AttributeError: pass\n return lib.gone",
+    "flag from a try": "try: from lib import new; NEW = True\nexcept ImportError: NEW = False\nif not NEW: lib.gone",
     "swallowed": "lib.loose('x', token=1)",
     "may be given": "lib.more(1, **more)\nlib.more(*more)",
     "only renamed": "lib.renamed(1, 2)",
@@ -161,7 +183,7 @@ def findings(made_up):
 def test_a_broken_line_is_found(findings, kind):
     code, name, certain = BROKEN[kind]
     found = [item for item in findings(f"import lib\n{code}") if item.name != "lib.swapped(a)" or kind == "swapped"]
-    assert [(item.place.line, item.name, item.at, item.certain) for item in found] == [
+    assert [(item.place.line, item.name, item.at, item.certain) for item in found if not item.place.silenced] == [
         (code.count("\n") + 2, name, "1.2", certain)
     ]
 
@@ -169,6 +191,18 @@ def test_a_broken_line_is_found(findings, kind):
 @pytest.mark.parametrize("kind", FINE)
 def test_a_line_that_still_works_is_left_alone(findings, kind):
     assert findings(f"import lib\n{FINE[kind]}") == []
+
+
+def test_an_override_may_come_from_a_mixin(findings):
+    [found] = findings("import lib\nclass Mix:\n def log(self, logs): ...\nclass Mine(Mix, lib.Model): ...")
+    assert (found.place.line, found.name, found.certain) == (3, "lib.Model.log", True)
+
+
+def test_an_override_is_only_likely_broken_if_its_caller_has_a_way_that_fits(made_up):
+    base = "class Model:\n def log(self, a=0): ...\n def {}(self):\n  {}"
+    made_up.read("lib", base.format("train", "self.log()"), base.format("fit", "self.log(1) if self.x else self.log()"))
+    code = "import lib\nclass Mine(lib.Model):\n def log(self): ..."
+    assert [item.certain for item in made_up.check(code, {"lib": "1.0"}, {"lib": "1.1"}).code.findings] == [False]
 
 
 def test_the_replacement_is_named(findings):

@@ -1,0 +1,63 @@
+"""From the upgrade that was asked for to all that an installer would move."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from repro.registry.api.library import ApiHistory
+from repro.registry.breakage.requirements import DeclaredRequirements, ForcedMove, Unmet
+from repro.registry.checking.check import Check, stated_versions
+from repro.registry.checking.upgrade import known_releases
+from repro.registry.history import Profile
+from repro.registry.stated import StatedEnvironment
+from repro.registry.util import exact_version, parse_requirement
+
+Destination = StatedEnvironment | Sequence[str]
+
+
+@dataclass(frozen=True)
+class WholeUpgrade:
+    check: Check
+    forced: Sequence[ForcedMove]
+    unmet: Sequence[Unmet]
+
+
+class Moves:
+    def __init__(self, history: ApiHistory, before: StatedEnvironment, to: Destination) -> None:
+        self._history, self._to = history, to
+        named = to.packages if isinstance(to, StatedEnvironment) else (parse_requirement(text).name for text in to)
+        listed = {*before.packages, *named, *(package.name for package in history.packages())}
+        python = (to if isinstance(to, StatedEnvironment) else before).python
+        self.requirements = DeclaredRequirements(history, before.packages, listed, python)
+
+    def with_releases(self, profiles: Sequence[Profile]) -> Destination:
+        """The history knows the releases of packages that no case is about."""
+
+        def exact(text: str) -> str:
+            wanted = parse_requirement(text)
+            if wanted.url or exact_version(wanted) or known_releases(profiles, wanted.name):
+                return text
+            fitting = list(wanted.specifier.filter(self.requirements.installable(self._history.package(wanted.name))))
+            return f"{wanted.name}=={fitting[-1]}" if fitting else text
+
+        return self._to if isinstance(self._to, StatedEnvironment) else list(map(exact, self._to))
+
+    def completed(
+        self, asked: Check, look_up: Callable[[StatedEnvironment, StatedEnvironment], Check], imported: Iterable[str]
+    ) -> WholeUpgrade:
+        """Of the packages that neither side lists, it adds those that provide the `imported` modules and must move."""
+        requirements, before, after = self.requirements, asked.before, asked.after
+        held = asked.asked or after.packages.keys()
+        listed = stated_versions(before).keys() | stated_versions(after).keys()
+        unlisted = sorted({package.name for package in map(self._history.providing, imported) if package} - listed)
+        implied = {name: old for name in unlisted if (old := requirements.implied(before.packages, name))}
+        versions = {**after.packages, **implied}
+        forced, unmet = requirements.settle(versions, held, lambda package: requirements.installable(package)[::-1])
+        if not (moved := {move.package: move.after for move in forced if move.after}):
+            return WholeUpgrade(asked, forced, unmet)
+        assumed = {name: old for name, old in implied.items() if name in moved}
+        before = replace(before, packages={**before.packages, **assumed})
+        after = replace(after, packages={**after.packages, **moved})
+        remarks = [f"{before.origin} does not list {name}, so {old} is assumed." for name, old in assumed.items()]
+        upgrade = look_up(before, after).upgrade
+        check = replace(asked, before=before, after=after, upgrade=upgrade, remarks=(*asked.remarks, *remarks))
+        return WholeUpgrade(check, forced, unmet)
