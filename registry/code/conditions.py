@@ -15,7 +15,9 @@ _LONGEST_HELPER = 12
 _CONTENTS = {"__all__", "__dataclass_fields__", "co_varnames", "TYPE_CHECKING", "MYPY"}
 _INSPECTING = {"dir", "vars", "getattr", "signature", "getfullargspec", "fields"}
 _PACKAGES = r"(?:transformers|torch|numpy|trl|peft|hub|hf|datasets|accelerate|diffusers|tokenizers|bnb|bitsandbytes)"
-_VERSION_WORDS = r"(?:(?<![a-z])(?:ver|version|v?\d|ge|gte?|le|lte?|major|minor|new|old)|greater|less|least)"
+_VERSION_WORDS = (
+    r"(?:(?<![a-z\d])(?:ver|version|v?\d+|ge|gte?|le|lte?|major|minor|new|old)(?![a-z])|greater|less|least)"
+)
 _OF_A_PACKAGES_VERSION = re.compile(
     rf"(?i)^__version__$|parse_version|parsed_version|{_PACKAGES}.*{_VERSION_WORDS}|{_VERSION_WORDS}.*{_PACKAGES}"
 )

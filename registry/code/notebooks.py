@@ -11,7 +11,8 @@ _RUN_THEIR_CELL = {"time", "timeit", "capture", "prun", "debug", "memit", "px"}
 # A magic, a shell command or a request for help, with the lines that continue it. `!=` and `% x` go on an expression.
 _NOT_PYTHON = re.compile(
     r"(?m)^(?P<indent>[ \t]*)(?P<targets>[\w., ()\[\]'\"]+= *)?"
-    r"(?:!(?!=)|%(?=[A-Za-z])|\?|[\w.]+\?{1,2}$|(?:pip3?|conda|git|wget|cd|ls|cat|mkdir|rm|cp|mv) +[\w./~$-])(?:.*\\\n)*.*"
+    r"(?:!(?!=)|%(?=[A-Za-z])|\?|[\w.]+\?{1,2}$"
+    r"|(?:pip3?|conda|git|wget|cd|ls|cat|mkdir|rm|cp|mv) +[\w./~$-])(?:.*\\\n)*.*"
 )
 
 
