@@ -37,6 +37,8 @@ class UseCollector:
         self._guards = Guards(resolver, walked.references)
         owners = ((self._meaning(mention.node, mention), leaf) for mention, leaf in walked.patches)
         self._patched = {f"{owner.dotted}.{leaf}" for owner, leaf in owners if isinstance(owner, Named)}
+        # A whole package is put there only as a stand-in for tests or documentation.
+        self._supplied = [module for module in walked.supplied_modules if "." in module]
         self._classes = dict(walked.classes)
         self._reasons = cache(reasons_in)
         self._sites: defaultdict[Claim, list[_Site]] = defaultdict(list)
@@ -164,6 +166,8 @@ class UseCollector:
         """Whether the project puts something of its own there."""
         names = [f"{base}.{claim.name}" for base in claim.bases] or [claim.name]
         names += [f"{name}.__init__" for name in names] if claim.kind == "call" else []
+        if any(f"{name}.".startswith(f"{module}.") for name in names for module in self._supplied):
+            return True
         return not self._patched.isdisjoint([*names, *(name.rpartition(".")[0] + ".*" for name in names)])
 
 

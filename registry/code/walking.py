@@ -39,6 +39,8 @@ class Walked:
     """Those that the project sets or defines, on anything."""
     patches: list[tuple[Mention, str]] = field(default_factory=list)
     """The objects on which it sets an attribute, each with that attribute."""
+    supplied_modules: set[str] = field(default_factory=set)
+    """Those that it puts in `sys.modules` itself."""
     strings: set[str] = field(default_factory=set)
 
     def add(self, path: Path, cells: Iterable[CodeCell]) -> None:
@@ -121,6 +123,12 @@ class _Walker:
                 self._assign(part, values[place] if len(values) == len(target.elts) else PartOf(source))
         else:
             self._visit(target)
+            if isinstance(target, ast.Subscript):
+                self._set_item(target.value, target.slice)
+
+    def _set_item(self, mapping: ast.expr, key: ast.expr) -> None:
+        if dotted(mapping) == "sys.modules" and (module := string(key)):
+            self._walked.supplied_modules.add(module)
 
     def _set_attribute(self, owner: ast.expr, name: str, source: Any) -> None:
         self._walked.given_attributes.add(name)
@@ -159,6 +167,8 @@ class _Walker:
             self._set_attribute(node.args[0], string(node.args[1]) or "*", node.args[2])
         elif called_name(node) in ("register_buffer", "register_parameter", "add_module") and node.args:
             self._set_attribute(getattr(node.func, "value", node.func), string(node.args[0]) or "", None)
+        elif isinstance(node.func, ast.Attribute) and node.func.attr == "setdefault" and node.args:
+            self._set_item(node.func.value, node.args[0])
 
     def _on_assign(self, node: ast.Assign) -> None:
         self._visit(node.value)

@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[2]
 PRINTS = {
     "repro run": "bug reproduced, as the case expects",
     "repro list": "fixed in 4.56.0",
+    "cached_download": "0.26.0",
+    "repro api": "4.47.0",
     "repro find": "gemma2-static-cache",
     "repro check": "gemma2-static-cache",
     "repro site": "repro-site",

@@ -83,6 +83,7 @@ BROKEN = {
     "alias": ("import lib as other\nagain = other\nagain.gone", "lib.gone", True),
     "module": ("import lib.legacy", "lib.legacy", True),
     "name in a module that goes": ("from lib.legacy import thing", "lib.legacy.thing", True),
+    "a package that tests replace": ("sys.modules['lib'] = Mock()\nlib.gone", "lib.gone", True),
     "star import": ("from lib import *\ngone()", "lib.gone", True),
     "keyword": ("lib.load('x',\n token=1)", "lib.load(token)", True),
     "positional": ("lib.fewer(1, 2)", "lib.fewer", True),
@@ -137,6 +138,8 @@ BROKEN = {
 FINE = {
     "unchanged": "lib.load('x')\nlib.Model().run(1)\nlib.Model.build(1, 2)\nlib.Model.run(model, 1)",
     "try": "try:\n from lib import gone\nexcept ImportError:\n gone = None\ngone()",
+    "a module that the project supplies": "sys.modules['lib.legacy'] = shim\nfrom lib.legacy import thing",
+    "or supplies if it is missing": "sys.modules.setdefault('lib.legacy', shim)\nimport lib.legacy",
     "suppress": "with contextlib.suppress(AttributeError):\n lib.gone()",
     "hasattr": "if hasattr(lib, 'gone'):\n lib.gone()",
     "hasattr and": "hasattr(lib, 'gone') and lib.gone()",
