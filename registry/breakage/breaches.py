@@ -98,7 +98,8 @@ def _new_problems(
         elif problem.kind in ("deprecated", "shifted"):
             yield problem, False
         elif claim.kind == "override":
-            yield problem, _is_only_way(claim, problem.caller, stack)
+            # If working code already misfitted one call, the base class probably looks before it calls.
+            yield problem, not broken and _is_only_way(claim, problem.caller, stack)
         elif old.signature and new.signature:
             yield problem, _surely_called(claim, new.sighted, stack)
 

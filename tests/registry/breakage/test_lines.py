@@ -208,6 +208,13 @@ def test_an_override_is_only_likely_broken_if_its_caller_has_a_way_that_fits(mad
     assert [item.certain for item in made_up.check(code, {"lib": "1.0"}, {"lib": "1.1"}).code.findings] == [False]
 
 
+def test_an_override_that_already_misfitted_another_call_is_only_likely_broken(made_up):
+    base = "class Model:\n def log(self, a=0, b=0): ...\n def start(self):\n  self.log(a=1)\n"
+    made_up.read("lib", base, base + " def stop(self):\n  self.log(b=1)")
+    code = "import lib\nclass Mine(lib.Model):\n def log(self): ..."
+    assert [item.certain for item in made_up.check(code, {"lib": "1.0"}, {"lib": "1.1"}).code.findings] == [False]
+
+
 def test_the_replacement_is_named(findings):
     found = findings("import lib\nlib.helper()\nlib.load('x', token=1)")
     assert [item.message for item in found] == [
