@@ -66,7 +66,7 @@ def measure_scale(sizes: Sequence[int] = (10_000, 100_000), repeats: int = 3) ->
             (folder / "freeze.txt").write_text(f"library=={RELEASES[10]}\ncompanion-0==1.0\n")
             commands = {"site": [], "check": ["--env", "freeze.txt", "--to", f"library=={RELEASES[60]}"], "list": []}
             for command, arguments in commands.items():
-                runs = [_timed(folder, size, command, arguments) for _ in range(repeats)]
+                runs = [timed(folder, size, command, arguments, REPRO_CASES="cases") for _ in range(repeats)]
                 figures.append(min(runs, key=lambda figure: figure.seconds))
     return figures
 
@@ -120,8 +120,8 @@ def report(figures: Sequence[Figure]) -> str:
     return "\n".join(lines)
 
 
-def _timed(folder: Path, size: int, command: str, arguments: list[str]) -> Figure:
-    variables = os.environ | {"REPRO_HOME": str(folder / "home"), "REPRO_CASES": "cases"}
+def timed(folder: Path, size: int, command: str, arguments: Sequence[str], **more_variables: str) -> Figure:
+    variables = os.environ | {"REPRO_HOME": str(folder / "home")} | more_variables
     began = time.monotonic()
     line = [sys.executable, "-m", "repro.cli", command, *arguments, "--json"]
     with subprocess.Popen(line, cwd=folder, env=variables, stdout=subprocess.PIPE) as process:
