@@ -41,4 +41,5 @@ def test_a_public_name_takes_what_it_took(line):
 @pytest.mark.parametrize("line", FLAGS, ids=lambda line: line.split()[0])
 def test_a_command_has_its_flags(line):
     command, *flags = line.split()
-    assert set(flags) - {flag for option in cli.get_command(None, command).params for flag in option.opts} == set()
+    options = cli.get_command(None, command).params
+    assert set(flags) - {flag for option in options for flag in option.opts + option.secondary_opts} == set()
