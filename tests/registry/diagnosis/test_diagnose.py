@@ -170,7 +170,7 @@ UNEXPLAINED = {
         OTHER,
     ),
     "a warning before another error": (f"UserWarning: {MISSING}\nZeroDivisionError: division by zero", THING, OTHER),
-    "a file that hides the package": (MISSING.replace("/env/site-packages/lib/__init__", "/work/lib"), THING, OTHER),
+    "a file that hides the package": (MISSING.replace("/env/site-packages/lib/__init__", "/app/lib"), THING, OTHER),
     "a broken installation": (f"{MISSING.partition('(')[0]}(unknown location)", THING, OTHER),
     "the user's own wrong case": (MISSING.replace("fetch_thing", "fetch_Thing"), THING, OTHER),
     "a circular import": (MISSING.replace("from 'lib'", "from partially initialized module 'lib'"), THING, OTHER),
