@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from repro.registry.api.keywords import keyword_timeline
+from repro.registry.api.library import NICKNAMES
 from repro.registry.api.signatures import Signature
 from repro.registry.api.surface import ABSENT, Found, Presence
 from repro.registry.api.timelines import Timeline, member_timeline
@@ -99,10 +100,9 @@ def _without_class(function: str, complaint: Complaint, situation: Situation) ->
     functions = definitions_named(situation, function, "function") if function != "__init__" else []
     source = situation.last_frame.source if situation.last_frame else ""
     # Any package in the world may have a function with a common name.
-    if is_particular(function) or is_particular(complaint.name) or any(item.name in source for item in functions):
-        suspects = (_suspect(item, complaint, situation) for item in functions)
-        if found := one_of(explain(suspect, situation) for suspect in suspects):
-            return [advised(blame, situation) for blame in found]
+    is_telling = is_particular(function) or is_particular(complaint.name) or any(f.name in source for f in functions)
+    if is_telling and (found := one_of(_of_function(item, complaint, situation, source) for item in functions)):
+        return found
     if situation.python and int(situation.python.partition(".")[2]) >= 10:
         return []
     called = re.findall(r"\b([A-Z]\w+)(?:\.from_pretrained)?\(", source) if function == "__init__" else []
@@ -118,6 +118,18 @@ def _without_class(function: str, complaint: Complaint, situation: Situation) ->
         _of_class(item, function, complaint, situation) for item in _taking(function, complaint.name, situation)
     )
     return [blame.hedged() for blame in found]
+
+
+def _of_function(function: Definition, complaint: Complaint, situation: Situation, source: str) -> list[Blame]:
+    """Many packages have a `load_model` or a `get_logger`, so a name of two words needs the traceback's support."""
+    leaf = function.name.rpartition(".")[2]
+    seen = {*(frame.top for frame in situation.frames), *(NICKNAMES.get(w, w) for w in re.findall(r"(\w+)\.", source))}
+    is_ours = bool(seen & function.package.modules) or leaf.strip("_").count("_") > 1
+    reached_from = re.search(rf"(\w+)\.{re.escape(leaf)}\(", source)
+    if not is_ours and reached_from and reached_from[1] not in function.name.split("."):
+        return []
+    blames = explain(_suspect(function, complaint, situation), situation)
+    return [advised(blame.hedged(unless=is_ours), situation) for blame in blames]
 
 
 def _taking(method: str, keyword: str, situation: Situation) -> Iterator[Definition]:

@@ -66,7 +66,11 @@ def among_namesakes(
     installed = [item for item in found if item.package.name in situation.versions]
     pointed_to = (found, in_traceback, installed if len(situation.versions) > len(found) else [])
     likeliest = next((items[0] for items in pointed_to if len(items) == 1), None)
-    is_weak = not (in_traceback or is_particular(asked)) and all(_could_be_anyones(item.name) for item in found)
+    # Code that asks `self` shows that the class is its own, whichever package has a namesake.
+    source = situation.last_frame.source if situation.last_frame else ""
+    asks_itself = asked in re.findall(r"\bself\.(\w+)", source)
+    is_common = not is_particular(asked) and all(_could_be_anyones(item.name) for item in found)
+    is_weak = not in_traceback and (asks_itself or is_common)
     if is_weak and situation.last_frame and situation.last_frame.top:
         return []
     if likeliest and (len(found) == 1 or not is_particular(asked)):
@@ -74,7 +78,7 @@ def among_namesakes(
     accounts = [*filter(None, map(account, found))]
     if accounts and not one_of(accounts):
         situation.notes.append(f"The name is ambiguous: it may mean {' or '.join(item.name for item in found)}.")
-    return [blame.hedged(unless=is_particular(asked)) for blame in one_of(accounts)]
+    return [blame.hedged(unless=is_particular(asked) and not is_weak) for blame in one_of(accounts)]
 
 
 def _could_be_anyones(dotted: str) -> bool:

@@ -64,8 +64,11 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
     for complaint in complaints:
         here = replace(situation, frames=frames_before(text, complaint.position, history))
         found = _EXPLAINERS[complaint.subject](complaint, here)
-        if not _is_unrelated(text[complaint.position : raised.position]):
-            blames += found
+        between = text[complaint.position : raised.position]
+        if not _is_unrelated(between):
+            # An error that was caught is not what stopped the program, unless the last one repeats it.
+            was_caught = "During handling" in between and complaint.name not in raised.message
+            blames += [blame.hedged(unless=not was_caught) for blame in found]
         elif is_raised(text, complaint.position):
             blames += [blame.hedged() for blame in found]
     # A message that words a missing name is about that name, whichever release first used the words.

@@ -77,10 +77,11 @@ def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:
     if failing.worked and (start := _start(suspect, failing.worked, first)):
         change, sentence = start
         # `**kwargs` takes a keyword for as long as it is there, but a name that is only hinted at may be gone.
-        if suspect.fits[failing.worked] is Fit.WORKS or suspect.name.endswith(")"):
+        is_declared = suspect.fits[failing.worked] is Fit.WORKS or suspect.name.endswith(")")
+        if is_declared and not package.refused_between(failing.worked, first):
             yield Blame(change, sentence, False, pin_for(package, suspect.fits, failing.worked))
         else:
-            yield _after_hints(suspect, change, sentence)
+            yield _at_the_latest(suspect, change, sentence)
     if at := failing.works_again:
         kind: ChangeKind = "changed" if suspect.mended else "added"
         verb = "brought back" if failing.worked else "added"
@@ -89,10 +90,12 @@ def _ends(suspect: Suspect, failing: Failing) -> Iterator[Blame]:
         # Compiled code often has a name before its stub does.
         is_by_stub = at in suspect.timeline and "stub" in suspect.timeline[at].flags
         sentence += ", according to its stubs" if is_by_stub else ""
-        yield Blame(change, sentence, True, pin_for(package, suspect.fits, at), certain=not is_by_stub)
+        unread = package.refused_between(change.before, at)
+        sentence += " at the latest" if unread else ""
+        yield Blame(change, sentence, True, pin_for(package, suspect.fits, at), certain=not (is_by_stub or unread))
 
 
-def _after_hints(suspect: Suspect, change: ApiChange, sentence: str) -> Blame:
+def _at_the_latest(suspect: Suspect, change: ApiChange, sentence: str) -> Blame:
     earlier = list(takewhile(lambda version: version != change.at, suspect.fits))
     declaring = [version for version in earlier if suspect.fits[version] is Fit.WORKS]
     before = declaring[-1] if declaring else change.before
@@ -123,6 +126,8 @@ def pin_for(package: PackageApi, fits: Fits, around: str) -> str | None:
     versions = list(fits)
     beyond = next((v for v in versions[versions.index(around) :] if not fits[v].may_work), None)
     reach = versions[: versions.index(beyond)] if beyond else versions
+    if beyond and reach:  # A release that could not be read may have the change already.
+        versions = [*reach, *package.refused_between(reach[-1], beyond), *versions[len(reach) :]]
     states = {version: State.PASS if version in reach and fits[version].may_work else State.BUG for version in versions}
     releases = [Release(version=version, yanked=package.releases[version].yanked) for version in versions]
     pin = avoiding(package.name, releases, states)

@@ -37,6 +37,16 @@ class PastedFrame:
 
 def frames_before(text: str, position: int, history: ApiHistory) -> list[PastedFrame]:
     """Of the traceback that ends there, outermost first, without the standard library and mere go-betweens."""
+    return [frame for frame in _frames(text, position, history) if not _GO_BETWEENS.fullmatch(frame.function)]
+
+
+def hook_before(text: str, position: int, history: ApiHistory) -> str:
+    """The top-level module whose `__getattr__` raised the error there, if an installed one did."""
+    frames = _frames(text, position, history)
+    return frames[-1].top if frames and frames[-1].function.startswith("__getattr") else ""
+
+
+def _frames(text: str, position: int, history: ApiHistory) -> list[PastedFrame]:
     above = text[max(position - _LOOKED_BACK, 0) : position]
     above = _HEADING.split(above)[-1]
     if lazy := _LAZY_IMPORT.search(above.rpartition("\n")[0]):
@@ -48,7 +58,7 @@ def frames_before(text: str, position: int, history: ApiHistory) -> list[PastedF
         path = (found.groupdict().get("path") or "").replace("\\", "/").replace("//", "/")
         function = (found.groupdict().get("function") or "").rpartition(".")[2]
         module = _module(path, history)
-        if (module or not _STANDARD.fullmatch(path)) and not _GO_BETWEENS.fullmatch(function):
+        if module or not _STANDARD.fullmatch(path):
             file = re.split(r"[/\s']", path)[-1] + ".py" if path else ""
             frames.append(PastedFrame(file, module, function, above[found.end() : end]))
     return frames

@@ -16,6 +16,7 @@ from repro.registry.diagnosis.classes import Definition, among_namesakes, defini
 from repro.registry.diagnosis.complaints import Complaint
 from repro.registry.diagnosis.explanations import Blame, Suspect, explain, one_of
 from repro.registry.diagnosis.fits import Fit, fit_of
+from repro.registry.diagnosis.frames import hook_before
 from repro.registry.diagnosis.situation import Situation
 
 
@@ -26,9 +27,9 @@ def missing_name(complaint: Complaint, situation: Situation) -> list[Blame]:
     package = history.providing(dotted)
     if package is None or "." not in dotted:
         return []
-    if _is_impostor(complaint, situation.text):
+    if found := _impostor(complaint, situation.text):
         situation.notes.append(
-            f"Python found {complaint.owner} at {complaint.location}, which is not how {package.name} installs it."
+            f"Python found {found}, which is not how {package.name} installs it."
             " A file or folder of that name may hide the package, or its installation may be broken."
         )
         return []
@@ -49,7 +50,15 @@ def missing_name(complaint: Complaint, situation: Situation) -> list[Blame]:
     return [advised(blame, situation, imported=dotted) for blame in blames]
 
 
-def _is_impostor(complaint: Complaint, text: str) -> bool:
+def _impostor(complaint: Complaint, text: str) -> str:
+    """What Python found in place of the package, if it was something else."""
+    top = complaint.name.partition(".")[0]
+    if complaint.subject == "module" and re.search(rf"(?i);\s*'?{re.escape(top)}'?\s*is\s*not\s*a\s*package", text):
+        return f"{top} as a single file"
+    return f"{complaint.owner} at {complaint.location}" if _is_misplaced(complaint, text) else ""
+
+
+def _is_misplaced(complaint: Complaint, text: str) -> bool:
     """A folder without code has no location, a package with submodules is no single file, and none lies by a script."""
     top, location = complaint.owner.lower(), "".join(complaint.location.lower().split())
     is_one_file = re.search(rf"(?:^|[/\\]){re.escape(top)}\.py$", location) and "-packages" not in location
@@ -63,7 +72,12 @@ def missing_attribute(complaint: Complaint, situation: Situation) -> list[Blame]
     package = history.providing(owner)
     if package and any(found.key for found in module_timeline(package, _as_spelt(package, owner, situation)).values()):
         return missing_name(complaint, situation)
+    hook = hook_before(situation.text, complaint.position, history)
+    # The object's class, or a base of it, is then from a package that was not read.
+    if hook and not history.providing(hook):
+        return []
     if classes := definitions_named(situation, owner, "class"):
+        classes = [item for item in classes if hook in item.package.modules] or classes
         return among_namesakes(
             classes, situation, complaint.name, partial(_own_or_inherited, complaint.name, situation)
         )

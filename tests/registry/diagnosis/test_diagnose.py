@@ -171,6 +171,30 @@ UNEXPLAINED = {
     ),
     "a warning before another error": (f"UserWarning: {MISSING}\nZeroDivisionError: division by zero", THING, OTHER),
     "a file that hides the package": (MISSING.replace("/env/site-packages/lib/__init__", "/app/lib"), THING, OTHER),
+    "a file in place of the package": (
+        "ModuleNotFoundError: No module named 'lib.layers'; 'lib' is not a package",
+        {"layers.py": ""},
+        "",
+    ),
+    "another module's function of that name": (
+        traceback(
+            ("/app/run.py", "<module>", "stranger.fetch_thing(size=1)"),
+            error="TypeError: fetch_thing() got an unexpected keyword argument 'size'",
+        ),
+        THING,
+        "def fetch_thing(size): ...",
+    ),
+    **{
+        f"another package's class of that name, in {function}": (
+            traceback(
+                ("/env/site-packages/stranger/core.py", function, source),
+                error="AttributeError: 'Loader' object has no attribute 'go_on'",
+            ),
+            CLASS.format("go_on(self)"),
+            CLASS.format("reset(self)"),
+        )
+        for function, source in [("fit", "self.go_on()"), ("__getattr__", "raise AttributeError(")]
+    },
     "a broken installation": (f"{MISSING.partition('(')[0]}(unknown location)", THING, OTHER),
     "the user's own wrong case": (MISSING.replace("fetch_thing", "fetch_Thing"), THING, OTHER),
     "a circular import": (MISSING.replace("from 'lib'", "from partially initialized module 'lib'"), THING, OTHER),
@@ -182,6 +206,30 @@ def test_an_error_that_the_history_does_not_explain_gets_no_change(made_up, why)
     error, older, newer = UNEXPLAINED[why]
     made_up.read("lib", older, newer)
     assert made_up.blamed(error) == []
+
+
+@pytest.mark.parametrize(("source", "certain"), [("fetch_thing(size=1)", False), ("lib.fetch_thing(size=1)", True)])
+def test_a_function_with_a_short_name_is_certain_only_if_the_traceback_names_its_package(made_up, source, certain):
+    made_up.read("lib", THING, "def fetch_thing(size): ...")
+    error = "TypeError: fetch_thing() got an unexpected keyword argument 'size'"
+    text = traceback(("/app/run.py", "<module>", source), error=error)
+    assert [blame.certain for blame in made_up.diagnose(text).blames] == [certain]
+
+
+@pytest.mark.parametrize(("last", "certain"), [("No module named 'stranger'", False), ("fetch_thing is needed", True)])
+def test_an_error_that_was_caught_is_certain_only_if_the_last_repeats_it(made_up, last, certain):
+    made_up.read("lib", THING, OTHER)
+    text = f"{MISSING}\n\nDuring handling of the above exception, another exception occurred:\n\nImportError: {last}"
+    assert [blame.certain for blame in made_up.diagnose(text).blames] == [certain]
+
+
+def test_a_release_that_could_not_be_read_may_have_the_change_already(made_up):
+    made_up.publish("lib", THING)
+    made_up.index.add_file("lib", "lib-1.1-py3-none-any.whl", b"not a zip file", "2024-01-02")
+    made_up.read("lib", OTHER, first=2)
+    [blame] = made_up.diagnose(MISSING).blames
+    assert (blame.sentence, blame.pin) == ("lib removed fetch_thing in 1.2 at the latest", "lib<1.1")
+    assert not blame.certain
 
 
 def test_an_override_that_no_longer_fits_blames_the_caller_and_names_the_release_that_fits(made_up):
