@@ -12,6 +12,7 @@ from repro.registry.api.signatures import CallForm, spell_parameters
 from repro.registry.api.syntax import Function, called_name
 from repro.registry.code.claims import Claim, CodePlace, Use
 from repro.registry.code.guards import Guards, Protection
+from repro.registry.code.modules import module_path
 from repro.registry.code.resolving import ExpressionResolver
 from repro.registry.code.scopes import CodeScope, ImportedName, Mention
 from repro.registry.code.silencing import reasons_in
@@ -145,9 +146,7 @@ class UseCollector:
 
     def _use(self, site: _Site) -> Use | None:
         claim, node, mention, firm, spelling = site
-        path = mention.scope.path
-        module = path.parent.name if path.stem == "__init__" else path.stem
-        protection = self._guards.protection(claim, mention.guard, module)
+        protection = self._guards.protection(claim, mention.guard, module_path(mention.scope.path))
         if protection is Protection.FULL:
             return None
         statement = mention.node if isinstance(node, ast.alias) else node

@@ -13,7 +13,7 @@ class OwnModules:
     ) -> None:
         """`is_installed` says whether a top-level module is known to come from a package too."""
         scripts = {path: scope for path, scope in scopes.items() if path.suffix == ".py"}
-        self._scopes = {_module_path(path): scope for path, scope in scripts.items()}
+        self._scopes = {module_path(path): scope for path, scope in scripts.items()}
         self._folders = {folder for path in scripts for folder in path.parents}
         self._is_installed = is_installed
         self._main_roots = [root for path in given for root in (self._root(path / "_"), path / "src", Path.cwd())]
@@ -37,9 +37,11 @@ class OwnModules:
 
     def _top(self, name: str, importer: Path) -> Path | None:
         near = [root / name for root in (self._root(importer), *self._main_roots)]
+        if near[0] != module_path(importer) and _lies_by_a_script(near[0]):
+            return near[0]
         if self._is_installed(name):
             # A mere folder of that name, or a module somewhere among the examples, does not hide the package.
-            return next((path for path in near if path in self._scopes and path != _module_path(importer)), None)
+            return next((path for path in near if path in self._scopes and path != module_path(importer)), None)
         return next(filter(self.exists, near), None) or self._packages.get(name)
 
     @cached_property
@@ -51,5 +53,12 @@ class OwnModules:
         return next(folder for folder in file.parents if folder not in self._scopes or folder == folder.parent)
 
 
-def _module_path(file: Path) -> Path:
+def _lies_by_a_script(module: Path) -> bool:
+    """Such a module hides a package even if it is not among the files that were read."""
+    folder = module.parent
+    exists = module.with_suffix(".py").is_file() or (module / "__init__.py").is_file()
+    return exists and not (folder / "__init__.py").is_file() and not any(folder.glob("*.dist-info"))
+
+
+def module_path(file: Path) -> Path:
     return file.parent if file.name == "__init__.py" else file.with_suffix("")

@@ -277,7 +277,7 @@ class _Walker:
             name for call in calls for given in getattr(call, "args", ()) for name in getattr(given, "elts", [given])
         )
         caught = tuple(map(called_name, names))
-        self._block(node.body, catches=caught) if caught else self._block(node.body)
+        self._block(node.body, catches=caught, attempt=_attempt(node)) if caught else self._block(node.body)
 
     _on_asyncwith = _on_with
 
@@ -357,7 +357,7 @@ def _caught(node: ast.Try) -> tuple[str, ...]:
     return tuple(called_name(name) or "Exception" for names in types for name in names)
 
 
-def _attempt(node: ast.Try) -> ast.AST:
+def _attempt(node: ast.Try | ast.With) -> ast.AST:
     return ast.Module(node.body, [])
 
 

@@ -133,6 +133,21 @@ BROKEN = {
     "a try that gives up": ("try: pass\nexcept ImportError: raise\nelse: lib.gone", "lib.gone", False),
     "a marker in a string": ("lib.gone('# repro: ignore it')", "lib.gone", True),
     "an unrelated condition": ("if verbose:\n lib.gone()", "lib.gone", True),
+    "a method that is named like the file": ("if hasattr(m, 'x'): m.app()\nlib.gone", "lib.gone", True),
+    "a namesake on an unknown object": ("if hasattr(m, 'x'): m.go()\ndef go(): lib.gone", "lib.gone", False),
+    "a model's name": ("if name.startswith('Qwen2.5'): lib.gone", "lib.gone", True),
+    "an option that sounds like a version": ("if args.push_new_model_to_hub: lib.gone", "lib.gone", False),
+    "an object built with a version test": (
+        "args = lib.Options(size=lib.__version__ > '1')\nif args.size: lib.gone",
+        "lib.gone",
+        False,
+    ),
+    "another package's version": ("import other\nif other.__version__ < '2.0': lib.gone", "lib.gone", False),
+    "a try that catches only imports": (
+        "try: import other\nexcept ImportError: pass\nelse: lib.load('x', token=1)",
+        "lib.load(token)",
+        False,
+    ),
     "the branch that runs": ("if TYPE_CHECKING: pass\nelse: lib.gone", "lib.gone", True),
 }
 FINE = {
@@ -142,6 +157,9 @@ FINE = {
     "or supplies if it is missing": "sys.modules.setdefault('lib.legacy', shim)\nimport lib.legacy",
     "suppress": "with contextlib.suppress(AttributeError):\n lib.gone()",
     "hasattr": "if hasattr(lib, 'gone'):\n lib.gone()",
+    "getattr of an object": "m = lib.Model()\nif getattr(m, 'old_method', None): m.old_method()",
+    "dir of an object": "m = lib.Model()\nif 'old_method' in dir(m): m.old_method()",
+    "use in the try that imports it": "try:\n from lib import load\n load('x', token=1)\nexcept ImportError: pass",
     "hasattr and": "hasattr(lib, 'gone') and lib.gone()",
     "early return": "def go():\n if not hasattr(lib, 'gone'):\n  return\n lib.gone()",
     "version": "if Version(lib.__version__) < Version('1.1'):\n lib.load('x', token=1)",
@@ -241,6 +259,22 @@ def test_names_are_followed_through_the_project(findings):
 
 def test_a_module_of_the_project_hides_the_package(findings):
     assert findings({"lib.py": "def gone(): ...", "app.py": "from lib import gone"}) == []
+
+
+def test_a_module_beside_a_script_hides_the_package_though_it_is_not_read(findings):
+    files = {".gitignore": "lib/", "lib/__init__.py": "def gone(): ...", "app.py": "from lib import gone"}
+    assert findings(files) == []
+    # Beside an installed package's record, it is that package.
+    assert [item.name for item in findings({"lib-1.0.dist-info/RECORD": ""})] == ["lib.gone"]
+
+
+def test_a_guard_around_a_namesake_in_another_file_hides_nothing(findings):
+    files = {"a.py": "def main():\n from lib import gone", "b.py": "def main(): ...\nif hasattr(m, 'x'): main()"}
+    assert [item.certain for item in findings(files)] == [True]
+
+
+def test_a_module_that_is_only_imported_under_a_guard_is_guarded(findings):
+    assert findings({"old.py": "from lib import gone", "app.py": "try: import old\nexcept ImportError: pass"}) == []
 
 
 def test_a_lazily_loaded_module_is_not_guarded_by_its_import_for_type_checkers(findings):
