@@ -132,6 +132,7 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
             expected=expected,
             hinted=() if expected or scope.exhaustive else hinted_edges(sampler, package, start, axis.versions),
             breaks=list(line_breaks(releases)),
+            uploaded={release.version: release.uploaded for release in releases if release.uploaded},
         )
         transitions = _find_transitions(result, sampler, axis.versions, strategy)
         if result.learned and start not in hints and not (scope.first or any(t.kind == "broke" for t in transitions)):

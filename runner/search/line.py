@@ -2,12 +2,14 @@
 
 From a release where the bug was seen it strides outwards in doubling steps, until a release passes or the range ends.
 It then halves every stretch whose two ends differ, stepping round releases that cannot tell. Last, it tries both
-sides of each major version and backport line.
+sides of each major version and backport line. A pass that was uploaded after the bug above it may be a backported fix,
+so the strides go on below it.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import pairwise
 
 from repro.registry.verdict import Outcome, Verdict
@@ -39,6 +41,8 @@ class Strategy:
     """
     breaks: Sequence[tuple[str, str]] = ()
     """Neighbours across which nothing is inferred, oldest first."""
+    uploaded: Mapping[str, datetime] = field(default_factory=dict)
+    """Of the releases whose dates are known."""
 
 
 def search(
@@ -64,6 +68,7 @@ class _State:
         self._expected = {position[release]: outcome for release, outcome in (strategy.expected or {}).items()}
         self._hinted = [(position[failing], position[passing]) for failing, passing in strategy.hinted]
         self._breaks = [(position[older], position[newer]) for older, newer in strategy.breaks[-BREAKS_TRIED:]]
+        self._uploaded = {position[release]: date for release, date in strategy.uploaded.items()}
         self._decisive = sorted(index for index, verdict in self._known.items() if verdict.outcome.decisive)
 
     def next_batch(self) -> list[int]:
@@ -104,6 +109,9 @@ class _State:
         return [*(index for stride in strides for index in stride[:share]), *cuts]
 
     def _strides(self) -> list[list[int]]:
+        return [*self._from_start(), *self._below_backports()]
+
+    def _from_start(self) -> list[list[int]]:
         """For each direction in which no pass has been met, the places still to try, nearest first."""
         if self._expected and all(self._known[i].outcome is o for i, o in self._expected.items() if i in self._known):
             return []
@@ -112,6 +120,27 @@ class _State:
         below = max((index for index in passes if index < self._start), default=0)
         limits = [limit for limit in (above, below) if not self._is_as_hinted(limit)]
         return [places for limit in limits if (places := self._unknown(_doubling(self._start, limit)))]
+
+    def _below_backports(self) -> Iterator[list[int]]:
+        """A pass that is younger than the break above it says nothing of the releases that came before that break."""
+        passes = [index for index in self._decisive if self._known[index].outcome is Outcome.PASS]
+        for passing, broken in pairwise(self._decisive):
+            if passing not in passes or broken in passes or self._unknown(range(passing, broken)):
+                continue
+            earlier = self._before_backports(passing, broken)
+            if earlier is None or earlier in passes:
+                continue
+            below = max((index for index in passes if index < earlier), default=0)
+            if places := self._unknown(_doubling(earlier, below) if earlier in self._known else [earlier]):
+                yield places
+
+    def _before_backports(self, passing: int, broken: int) -> int | None:
+        """If `passing` was uploaded after `broken`, the newest release below it that was not, and that may tell."""
+        dates = self._uploaded
+        if passing not in dates or broken not in dates or dates[passing] <= dates[broken]:
+            return None
+        earlier = [index for index in reversed(range(passing)) if index in dates and dates[index] <= dates[broken]]
+        return next((i for i in earlier[:UNTESTABLE_SAMPLE] if i not in self._known or i in self._decisive), None)
 
     def _is_as_hinted(self, passing: int) -> bool:
         edges = (sides for sides in self._hinted if sides[1] == passing)

@@ -25,6 +25,14 @@ def test_a_pin_knows_of_backports(repro, index):
     assert admitted(bisect(repro, "--bad", "1.1.0"), days) == ["1.3.1", "1.4.0"]
 
 
+def test_a_bug_below_a_backported_fix_is_found(repro, index):
+    days = {"1.3.0": 1, "1.4.0": 2, "1.5.0": 3, "1.5.1": 6, "1.5.2": 7, "1.6.0": 4}
+    for version, day in days.items():
+        index.add("widget", version, BENT if day in (3, 4) else FINE, date=f"2021-01-{day:02}")
+    transitions = bisect(repro, "--bad", "1.6.0", "--from", "1.3.0").result["transitions"]
+    assert [found["at"] for found in transitions] == ["1.5.0", "1.5.1", "1.6.0"]
+
+
 def test_a_pin_does_not_fall_past_a_yanked_release(repro, index):
     for minor, code in enumerate([BENT, FINE, BENT]):
         index.add("widget", f"1.{minor}", code, date=f"2021-01-0{minor + 1}", yanked=code == FINE)

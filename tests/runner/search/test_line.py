@@ -1,3 +1,6 @@
+from datetime import UTC, datetime
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -86,6 +89,27 @@ def test_literal_histories():
     assert found("b", 0) == [("appeared", None, 0, 0)]
     assert found("peubbuep", 4) == [("broke", 0, 3, 2), ("fixed", 4, 7, 2)]
     assert found("pb" + "p" * 30 + "bbb", 1)[-1] == ("broke", 31, 32, 0)
+
+
+def uploads(letters, backports):
+    return {str(n): datetime(2000 + n + 50 * (n in backports), 1, 1, tzinfo=UTC) for n in range(len(letters))}
+
+
+@pytest.mark.parametrize("oldest", [True, False])
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize(
+    ("letters", "backports"),
+    [("ppbppbp", {3, 4}), ("ppbuppbp", {4, 5}), ("ppbppbppbp", {3, 4, 6, 7}), ("pppppbbbbbpbp", {10})],
+)
+def test_a_backported_fix_hides_no_earlier_bug(letters, backports, width, oldest):
+    strategy = {"uploaded": uploads(letters, backports), "width": width, "oldest": oldest}
+    assert found(letters, len(letters) - 2, **strategy) == linear_scan(letters)
+
+
+@pytest.mark.parametrize(("backports", "more"), [(set(), []), ({7, 8}, ["6"])])
+def test_a_backport_below_a_true_break_costs_one_probe(backports, more):
+    letters = "p" * 9 + "b"
+    assert searched(letters, 9, uploaded=uploads(letters, backports), oldest=False)[2] == ["9", "8", *more]
 
 
 def test_a_thousand_releases_take_few_probes():
