@@ -1,4 +1,4 @@
-"""Telling the user that a case which fails another way has probably shown its bug in other words."""
+"""Telling the user that a script which fails another way has probably shown its bug in other words."""
 
 import shlex
 from collections.abc import Mapping
@@ -15,9 +15,10 @@ def rewording_advice(
 ) -> str | None:
     """About the first reading to which it applies. Each is keyed by the words that name it in a sentence."""
     odd = {name: seen.evidence for name, seen in readings.items() if seen.outcome is Outcome.OTHER_ERROR}
-    if not odd or not isinstance(target, Case):
+    if not odd or not experiment.symptoms:
         return None
-    attempts = [*published_records(target).attempts, *prober.stored_attempts(experiment)]
+    published = published_records(target).attempts if isinstance(target, Case) else []
+    attempts = [*published, *prober.stored_attempts(experiment)]
     measured = [attempt.evidence for attempt in attempts]
     for name, evidence in odd.items():
         if evidence and (pattern := reworded_pattern(evidence, measured, experiment.symptoms)):

@@ -1,5 +1,7 @@
 """Whole bisections, with real uv against the loopback index."""
 
+import shlex
+
 import pytest
 
 
@@ -134,6 +136,15 @@ def test_a_held_version_makes_the_bug_and_a_conflict_is_a_gap(repro, index):
     assert "does not fail" in bisect(repro, repro.script(), "--bad", "1.0", status=3).result["inconclusive"]
     fixed = bisect(repro, repro.script(), "--bad", "1.0", "--with", "Helper==2.0").result["transitions"][-1]
     assert (fixed["kind"], fixed["at"], fixed["untestable"]) == ("fixed", "1.2", ["1.1"])
+
+
+@pytest.mark.parametrize("call", ["widget.work()", "threading.Thread(target=widget.work).start()"])
+def test_another_wording_of_a_learned_symptom_gets_a_pattern_for_both(repro, index, call):
+    index.add_history("widget", "pcb")
+    script = repro.script(f"import threading, widget\n{call}\n")
+    advice = bisect(repro, script, "--bad", "1.2").stderr.partition("1.1 is probably the same bug")[2]
+    match = shlex.split(advice.partition("add: ")[2].partition("\n")[0])
+    assert [found["at"] for found in bisect(repro, script, "--bad", "1.2", *match).result["transitions"]] == ["1.1"]
 
 
 def test_a_typo_blames_no_release(repro, index):
