@@ -71,14 +71,14 @@ class Index:
         filename, content = wheel(name, version, files, requires, python, more.get("tag", "py3-none-any"))
         self.add_file(name, filename, content, date, python, more.get("yanked", False), more.get("claimed_size"))
 
-    def add_sdist(self, name, version, code="", *, date="2020-01-01", builds=True):
-        """Its own backend builds it, so that it needs nothing else from the index."""
+    def add_sdist(self, name, version, code="", *, date="2020-01-01", builds=True, tools=()):
+        """Its own backend builds it, so that it needs only `tools` from the index. `builds` may be an expression."""
         filename, content = wheel(name, version, {f"{name}/__init__.py": f"__version__ = {version!r}\n{code}\n"})
         backend = (
             f"def build_wheel(folder, *more, **settings):\n    assert {builds}, 'no compiler for this'\n"
             f"    open(folder + '/{filename}', 'wb').write({content!r})\n    return {filename!r}\n"
         )
-        project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+        project = f'[build-system]\nrequires = {list(tools)}\nbuild-backend = "backend"\nbackend-path = ["."]\n'
         buffer = io.BytesIO()
         with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
             for path, text in {"backend.py": backend, "pyproject.toml": project}.items():

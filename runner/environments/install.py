@@ -8,7 +8,16 @@ from pathlib import Path
 from repro.registry.errors import HostFault
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.sources.archive import Archive
-from repro.runner.uv import BUILD_TOOLS_DATE, TORCH_BUILDS, Refusal, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv import (
+    BUILD_TOOLS_DATE,
+    OLDEST_TOOLS,
+    OLDEST_TOOLS_FILES,
+    TORCH_BUILDS,
+    Refusal,
+    Uv,
+    cutoff_arguments,
+    torch_arguments,
+)
 
 
 def install(
@@ -33,7 +42,7 @@ def install(
             for name, version in packages.items()
         )
         command = ("pip", "install", "--no-deps", f"--python={interpreter_of(folder)}", "-r", "requirements.txt")
-        result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements})
+        result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements, **OLDEST_TOOLS_FILES})
         return result if isinstance(result, Refusal) else None
 
     with suppress(HostFault):
@@ -50,6 +59,9 @@ def install(
         # Today's setuptools has dropped much that old sdists rely on.
         exempt = dict.fromkeys(packages)
         refusal = attempt(*cutoff_arguments(max(cutoff, BUILD_TOOLS_DATE), exempt))
+    # If these fail too, the error of the newer tools is the more telling.
+    if refusal and refusal.build_failed and attempt(OLDEST_TOOLS) is None:
+        return None
     return refusal
 
 

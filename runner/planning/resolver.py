@@ -5,10 +5,21 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from repro.registry.util import parse_requirement
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
-from repro.runner.uv import BUILD_TOOLS_DATE, Refusal, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv import (
+    BUILD_TOOLS_DATE,
+    OLDEST_TOOLS,
+    OLDEST_TOOLS_FILES,
+    OLDEST_TOOLS_PYTHONS,
+    Pythons,
+    Refusal,
+    Uv,
+    cutoff_arguments,
+    torch_arguments,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,7 @@ class Resolution:
 class Resolver:
     def __init__(self, uv: Uv, releases: ReleaseFinder, target_platform: str | None) -> None:
         self.uv = uv
+        self._pythons = Pythons(uv, uv.stop)
         self._releases = releases
         self._target_platform = target_platform
 
@@ -43,9 +55,8 @@ class Resolver:
         # A cached page may be an hour old, which matters only when the cutoff is younger than that.
         recent = datetime.now(UTC) - query.cutoff < LIST_LIFETIME
         answer = self._ask(query, ["--refresh"] if recent else [])
-        if isinstance(answer, Refusal) and answer.build_failed and query.cutoff < BUILD_TOOLS_DATE:
-            # The build tools of an old date do not run on today's Pythons.
-            answer = self._ask(query.excepting(dict.fromkeys(("setuptools", "wheel"), BUILD_TOOLS_DATE)), [])
+        if isinstance(answer, Refusal) and answer.build_failed:
+            answer = self._with_other_tools(query, answer)
         if isinstance(answer, Refusal) and (missing := sorted(answer.missing - answer.too_new)):
             # To uv, a stale or junk page looks like a package without that version. Our own reading raises on junk.
             for package in missing:
@@ -53,13 +64,27 @@ class Resolver:
             answer = self._ask(query, [f"--refresh-package={package}" for package in missing])
         return answer
 
-    def _ask(self, query: Query, refresh: Sequence[str]) -> Resolution | Refusal:
+    def _with_other_tools(self, query: Query, refusal: Refusal) -> Resolution | Refusal:
+        if query.cutoff < BUILD_TOOLS_DATE:
+            # The build tools of an old date do not run on today's Pythons.
+            query = query.excepting(dict.fromkeys(("setuptools", "wheel"), BUILD_TOOLS_DATE))
+            answer = self._ask(query, [])
+            if not (isinstance(answer, Refusal) and answer.build_failed):
+                return answer
+            refusal = answer
+        # The oldest tools need distutils, which our own Python may lack.
+        builder = next(filter(None, map(self._pythons.installed, OLDEST_TOOLS_PYTHONS)), None)
+        answer = self._ask(query, [], oldest_tools_on=builder.path) if builder else refusal
+        return refusal if isinstance(answer, Refusal) and answer.build_failed else answer
+
+    def _ask(self, query: Query, refresh: Sequence[str], oldest_tools_on: Path | None = None) -> Resolution | Refusal:
         names = [parse_requirement(text).name for text in query.requirements]
         answer = self.uv.run(
             *("pip", "compile", "requirements.in", "--format=pylock.toml"),
             f"--{'overrides' if query.overriding else 'constraints'}=constraints.txt",
             # A bare minor version would mean its first patch, and shut out packages that require a later one.
-            *(f"--python={sys.executable}", f"--python-version={query.python}.99"),
+            *(f"--python={oldest_tools_on or sys.executable}", f"--python-version={query.python}.99"),
+            *([OLDEST_TOOLS] if oldest_tools_on else []),
             *([f"--python-platform={self._target_platform}"] if self._target_platform else []),
             *cutoff_arguments(query.cutoff, query.exceptions),
             *torch_arguments(self.uv.settings, names),
@@ -67,6 +92,7 @@ class Resolver:
             files={
                 "requirements.in": "\n".join(query.requirements),
                 "constraints.txt": "\n".join(query.constraints),
+                **OLDEST_TOOLS_FILES,
             },
         )
         if isinstance(answer, Refusal):

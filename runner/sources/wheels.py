@@ -21,7 +21,16 @@ from repro.runner.index.settings import IndexSettings
 from repro.runner.sources.archive import Archive
 from repro.runner.sources.copies import Git
 from repro.runner.sources.location import Location, parse_location
-from repro.runner.uv import BUILD_TOOLS_DATE, MINORS, Pythons, Refusal, Uv, cutoff_arguments
+from repro.runner.uv import (
+    BUILD_TOOLS_DATE,
+    MINORS,
+    OLDEST_TOOLS,
+    OLDEST_TOOLS_FILES,
+    Pythons,
+    Refusal,
+    Uv,
+    cutoff_arguments,
+)
 
 
 class BuildFailed(InputError):
@@ -120,7 +129,9 @@ class Wheels:
             answer = self._uv.run(*command, project)
             if isinstance(answer, Refusal) and date and not self._uv.settings.dates_from:
                 answer = self._uv.run(*command, *cutoff_arguments(max(date, BUILD_TOOLS_DATE), {}), project)
-            if isinstance(answer, Refusal):
+            if isinstance(answer, Refusal) and (
+                not date or isinstance(self._uv.run(*command, OLDEST_TOOLS, project, files=OLDEST_TOOLS_FILES), Refusal)
+            ):
                 raise BuildFailed(f"{shown} does not build: {answer.summary}")
 
         wheel = self._kept(digest_of([source, self._python, sysconfig.get_platform()]), build)

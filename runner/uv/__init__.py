@@ -3,6 +3,9 @@
 from repro.runner.uv.command import (
     BUILD_TOOLS_DATE,
     NETWORK_VARIABLES,
+    OLDEST_TOOLS,
+    OLDEST_TOOLS_FILES,
+    OLDEST_TOOLS_PYTHONS,
     TORCH_BUILDS,
     Uv,
     cutoff_arguments,

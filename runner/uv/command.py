@@ -31,6 +31,10 @@ _INHERITED = (
 TORCH_BUILDS = ("torch", "torchvision", "torchaudio")
 # Old enough to build old sdists, and new enough to run on Python 3.12.
 BUILD_TOOLS_DATE = datetime(2023, 11, 1, tzinfo=UTC)
+# The last resort: setuptools 58 dropped use_2to3, and a recent wheel needs a recent setuptools.
+OLDEST_TOOLS = "--build-constraints=tools.txt"
+OLDEST_TOOLS_FILES = {"tools.txt": "setuptools<58\nwheel<0.38"}
+OLDEST_TOOLS_PYTHONS = ("3.11", "3.10", "3.9", "3.8")
 
 
 class Uv:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.repositories import Repo
+from tests.repositories import BACKEND, PROJECT, Repo
 
 
 @pytest.fixture
@@ -42,6 +42,18 @@ def test_a_bare_script_between_two_revisions_with_the_other_packages_held(repro,
     assert "0 probes run now" in again
     assert not any("widget" in path for path in index.requests)
     assert contents(repo.path) == untouched
+
+
+def test_commits_that_need_the_oldest_tools_are_built_with_them(repro, index, repo, monkeypatch):
+    index.add("setuptools", "57.5.0", date="2021-09-01")
+    index.add("setuptools", "68.0.0", date="2023-06-01")
+    monkeypatch.setattr("tests.repositories.PROJECT", PROJECT.replace("[]", '["setuptools"]'))
+    monkeypatch.setattr(
+        "tests.repositories.BACKEND", f"import setuptools\nassert setuptools.__version__ < '58'{BACKEND}"
+    )
+    repo.graph("old=p new=b")
+    done = bisect(repro, repro.script(), "--repo", repo.path, "--from", "old", "--json")
+    assert [found["at"] for found in done.result["transitions"]] == [repo["new"]]
 
 
 def test_it_goes_on_from_a_release_boundary_in_a_clone_without_blobs(repro, index, repo):

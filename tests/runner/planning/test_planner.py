@@ -158,6 +158,17 @@ def test_an_sdist_is_built_where_no_wheel_exists(repro, index):
     assert repro("run", repro.script(), "--with", "widget==2.0", "--json", status=3).result["outcome"] == "unavailable"
 
 
+@pytest.mark.parametrize("date", ["2018-01-01", "2024-01-01"])
+def test_an_sdist_that_needs_the_oldest_tools_is_built_with_them(repro, index, date):
+    index.add("setuptools", "57.5.0", date="2021-09-01")
+    index.add("setuptools", "68.0.0", date="2023-06-01")
+    index.add_sdist(
+        "helper", "1.0", date="2012-01-01", tools=["setuptools"], builds="__import__('setuptools').__version__ < '58'"
+    )
+    index.add("widget", "1.0", requires=["helper"], date=date)
+    assert packages(repro, "widget==1.0", code="import helper") == {"widget": "1.0", "helper": "1.0"}
+
+
 def test_a_layer_leaks_nothing_and_its_commands_run_in_the_environment(repro, index):
     entry = {"{info}/entry_points.txt": "[console_scripts]\ntorchrun = torch:main\n"}
     index.add("torch", "2.3.1", "def main(): import widget", files=entry)
