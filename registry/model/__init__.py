@@ -9,4 +9,4 @@ from repro.registry.model.recipe import Recipe, python_fits
 from repro.registry.model.release import Release, ReleaseList, end_of_day
 from repro.registry.model.script import Script, read_script
 from repro.registry.model.symptom import Symptom
-from repro.registry.model.tracebacks import SCRIPT_FOLDER, tracebacks_in, without_quoted_source
+from repro.registry.model.tracebacks import SCRIPT_FOLDER, ignored_errors, tracebacks_in, without_quoted_source

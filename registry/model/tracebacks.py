@@ -20,6 +20,8 @@ _FRAME = re.compile(r' +File "(.*)", line (\d{1,9})(?:, in (.*))?')
 _EXCEPTION = re.compile(r"(?:[\w<>]+\.)*([A-Za-z_]\w*)(?:: ?(.*))?")
 _END_OF_MESSAGE = re.compile(r'\s*(?:|"""|\'\'\'|[-=+]{10,}.*)')
 _DEATH = re.compile(r"Exception in thread (?!.*interpreter shutdown)|^Process \S+:$")
+# The second is what Python said of an atexit callback before 3.10.
+_IGNORED = re.compile(r"Exception ignored (?:in|on|while)\b|Error in atexit\._run_exitfuncs:")
 _LINKS: dict[str, Literal["cause", "context"]] = {
     "The above exception was the direct cause of the following exception:": "cause",
     "During handling of the above exception, another exception occurred:": "context",
@@ -71,6 +73,12 @@ def tracebacks_in(text: str) -> list[Printed]:
             nearby = lines[max(start - 3, 0) : start + 1]
             found.append(Printed((raised,), start, any(map(_DEATH.search, nearby))))
     return found
+
+
+def ignored_errors(output: str) -> list[Raised]:
+    """Those that Python could only print, as from `__del__` or an atexit callback."""
+    lines = output.split("\n")
+    return [found.chain[0] for found in tracebacks_in(output) if found.line and _IGNORED.search(lines[found.line - 1])]
 
 
 def ends_with_failed_tests(output: str) -> bool:

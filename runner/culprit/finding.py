@@ -23,6 +23,7 @@ from repro.runner.measure import (
     advice_on_other_errors,
     first_failure,
     how_it_ended,
+    ignored_error_note,
 )
 from repro.runner.measure.remedies import upgrading
 from repro.runner.measure.within import BreakingRelease, locate_release
@@ -109,7 +110,8 @@ def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> No
     failure, reading = first_failure(ends, [BAD], target, TRIES_AT_BAD), ends.readings[BAD]
     if failure is None and reading.outcome is Outcome.PASS:
         raise omissions.explaining(
-            f"The script passes in the failing environment, rebuilt here, in {counted(len(reading.verdicts), 'run')}.",
+            f"The script passes in the failing environment, rebuilt here, in {counted(len(reading.verdicts), 'run')}."
+            + ignored_error_note([reading]),
             "It may not be the packages: a GPU (--device cuda), a variable (--pass-env), Python (--python).",
         )
     if failure is None:

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
-from repro.registry.model import SCRIPT_FOLDER, Evidence, Script
+from repro.registry.model import SCRIPT_FOLDER, Evidence, Script, ignored_errors
+from repro.registry.util import shorten
 from repro.registry.verdict import (
     Outcome,
     Reading,
@@ -49,6 +50,19 @@ def how_it_ended(verdict: Verdict) -> str:
     """The end of a sentence about a point that did not pass."""
     how = {Outcome.BUG: "has the same failure", Outcome.OTHER_ERROR: "fails another way"}
     return f"{how.get(verdict.outcome, 'cannot be tested')}: {verdict.detail}"
+
+
+def ignored_error_note(readings: Iterable[Reading]) -> str:
+    """Sentences to append where a user may have taken a traceback in a passing run for a failure. Otherwise empty."""
+    passes = (attempt for seen in readings for attempt, verdict in seen.runs if verdict.outcome is Outcome.PASS)
+    error = next((error for attempt in passes for error in ignored_errors(attempt.evidence.output)), None)
+    if error is None:
+        return ""
+    return (
+        f" Python printed and ignored an error: `{shorten(str(error).splitlines()[0], 200)}`."
+        " That does not count as a failure, since the script exits with status 0."
+        " To search for it, have the script run that code in a child process and fail if the child prints the error."
+    )
 
 
 def advice_on_other_errors(sampler: Sampler[str], target: Target) -> str | None:

@@ -9,7 +9,13 @@ from repro.registry.model import Change, Release
 from repro.registry.util import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
-from repro.runner.measure.failure import TRIES_AT_BAD, advice_on_other_errors, first_failure, how_it_ended
+from repro.runner.measure.failure import (
+    TRIES_AT_BAD,
+    advice_on_other_errors,
+    first_failure,
+    how_it_ended,
+    ignored_error_note,
+)
 from repro.runner.measure.prober import Probe
 from repro.runner.measure.sampler import Sampler
 from repro.runner.planning import Planner, Request, Resolved
@@ -62,9 +68,10 @@ def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: T
         "If it fails for you, another package or the Python version may matter:"
         " hold yours with --with NAME==VERSION or --python X.Y."
     )
+    ignored = ignored_error_note(sampler.readings[version] for version in order)
     if named and not odd:
         runs = counted(len(sampler.seen[order[0]]), "run")
-        raise Inconclusive(f"The script does not fail at {package} {order[0]}: it passed {runs}.", remedy)
+        raise Inconclusive(f"The script does not fail at {package} {order[0]}: it passed {runs}.{ignored}", remedy)
     advice = advice_on_other_errors(sampler, target)
     if named:
         raise Inconclusive(f"{package} {odd[0]} {how_it_ended(verdicts[odd[0]])}", advice)
@@ -72,6 +79,6 @@ def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: T
     example = f" For example, {odd[0]} {how_it_ended(verdicts[odd[0]])}" if odd else ""
     counts = f"{len(order) - len(odd)} pass and {len(odd)} cannot tell"
     raise Inconclusive(
-        f"The bug shows in none of the {len(order)} releases of {package} tried: {counts}.{example}",
+        f"The bug shows in none of the {len(order)} releases of {package} tried: {counts}.{ignored}{example}",
         f"Name a release where it fails with --bad, or try them all with --exhaustive. {remedy}",
     )

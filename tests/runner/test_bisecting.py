@@ -147,6 +147,25 @@ def test_another_wording_of_a_learned_symptom_gets_a_pattern_for_both(repro, ind
     assert [found["at"] for found in bisect(repro, script, "--bad", "1.2", *match).result["transitions"]] == ["1.1"]
 
 
+@pytest.mark.parametrize(
+    ("code", "more"),
+    [
+        ("import atexit\natexit.register(widget.work)", ["--bad", "1.0"]),
+        ("class Held:\n    def __del__(self, work=widget.work): work()\nheld = Held()", []),
+    ],
+)
+def test_an_error_that_python_ignores_is_quoted_and_is_no_failure(repro, index, code, more):
+    index.add_history("widget", "b")
+    answer = bisect(repro, repro.script(f"import widget\n{code}\n"), *more, status=3).result["inconclusive"]
+    assert "`ValueError: the widget is bent`. That does not count as a failure" in answer
+
+
+def test_a_traceback_that_the_script_prints_is_not_called_ignored(repro, index):
+    index.add_history("widget", "b")
+    script = repro.script("import traceback, widget\ntry: widget.work()\nexcept ValueError: traceback.print_exc()\n")
+    assert "ignored" not in bisect(repro, script, "--bad", "1.0", status=3).result["inconclusive"]
+
+
 def test_a_typo_blames_no_release(repro, index):
     index.add_history("widget", "ppp")
     done = bisect(repro, repro.script("import widget\nwidget.wrok()\n"), status=3)

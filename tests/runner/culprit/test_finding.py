@@ -31,6 +31,15 @@ def test_one_among_many_and_the_release_within_it(repro, index):
     assert "will be repeated" not in report.stderr
 
 
+def test_an_error_that_python_ignores_is_quoted(repro, index):
+    index.add_history("widget", "pb")
+    script = "import atexit, widget\natexit.register(widget.work)\n"
+    assert (
+        "the widget is bent"
+        in culprit(repro, "widget==1.0", "widget==1.1", script=script, status=3).json["inconclusive"]
+    )
+
+
 def test_two_packages_together(repro, index):
     for name in ("left", "right", "other"):
         index.add_history(name, "ppp")
