@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from repro.registry.model import Recipe, Release
-from repro.registry.util import package_name, write_atomically
+from repro.registry.util import counted, package_name, write_atomically
 from repro.runner.events import Remark
 from repro.runner.host.process import in_parallel
 from repro.runner.index.dates import Dates, dates_text, read_dates
@@ -23,7 +23,7 @@ def save_dates(session: Session, packages: Sequence[str], file: Path, also: Sequ
     for package in map(package_name, packages):
         releases = [release for release in session.releases.known(package).releases if release.is_final]
         sample = releases[::-1][:: len(releases) // _RELEASES_RESOLVED + 1]
-        session.observer(Remark(f"Finding what {len(sample)} releases of {package} depend on."))
+        session.observer(Remark(f"Finding the dependencies of {counted(len(sample), 'release')} of {package}."))
         names.add(package)
         for _, needed in in_parallel(partial(_dependencies, session.planner, package), sample, _AT_ONCE, session.stop):
             names.update(needed)

@@ -28,7 +28,7 @@ def search_estimate(
     versions = [release.version for release in releases]
     searched = f"{counted(len(releases), 'release')} of {experiment.package}, {span(versions)}"
     guided = ", published boundaries first" if expected and not exhaustive else ""
-    known = f"; {stored} releases are stored" if stored else ""
+    known = f"; {counted(stored, 'release')} {'is' if stored == 1 else 'are'} stored" if stored else ""
     return f"{experiment.name}: {searched}. About {probes} probes{guided}{known}; finding a cause takes more."
 
 

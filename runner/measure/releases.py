@@ -77,8 +77,9 @@ def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: T
         raise Inconclusive(f"{package} {odd[0]} {how_it_ended(verdicts[odd[0]])}", advice)
     remedy = advice or remedy
     example = f" For example, {odd[0]} {how_it_ended(verdicts[odd[0]])}" if odd else ""
+    tried = counted(len(order), "release")
     counts = f"{len(order) - len(odd)} pass and {len(odd)} cannot tell"
     raise Inconclusive(
-        f"The bug shows in none of the {len(order)} releases of {package} tried: {counts}.{ignored}{example}",
+        f"The bug shows in none of the {tried} of {package} tried: {counts}.{ignored}{example}",
         f"Name a release where it fails with --bad, or try them all with --exhaustive. {remedy}",
     )

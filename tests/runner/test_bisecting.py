@@ -166,6 +166,12 @@ def test_a_traceback_that_the_script_prints_is_not_called_ignored(repro, index):
     assert "ignored" not in bisect(repro, script, "--bad", "1.0", status=3).result["inconclusive"]
 
 
+def test_one_stored_release_is_counted_in_the_singular(repro, index):
+    index.add_history("widget", "p")
+    bisect(repro, repro.script(), status=3)
+    assert "; 1 release is stored;" in bisect(repro, repro.script(), status=3).stderr
+
+
 def test_a_typo_blames_no_release(repro, index):
     index.add_history("widget", "ppp")
     done = bisect(repro, repro.script("import widget\nwidget.wrok()\n"), status=3)
