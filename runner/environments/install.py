@@ -8,16 +8,7 @@ from pathlib import Path
 from repro.registry.errors import HostFault
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.sources.archive import Archive
-from repro.runner.uv import (
-    BUILD_TOOLS_DATE,
-    OLDEST_TOOLS,
-    OLDEST_TOOLS_FILES,
-    TORCH_BUILDS,
-    Refusal,
-    Uv,
-    cutoff_arguments,
-    torch_arguments,
-)
+from repro.runner.uv import BUILD_TOOLS_DATE, OLDEST_TOOLS, TORCH_BUILDS, Refusal, Uv, cutoff_arguments, torch_arguments
 
 
 def install(
@@ -42,7 +33,7 @@ def install(
             for name, version in packages.items()
         )
         command = ("pip", "install", "--no-deps", f"--python={interpreter_of(folder)}", "-r", "requirements.txt")
-        result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements, **OLDEST_TOOLS_FILES})
+        result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements})
         return result if isinstance(result, Refusal) else None
 
     with suppress(HostFault):

@@ -12,7 +12,6 @@ from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
 from repro.runner.uv import (
     BUILD_TOOLS_DATE,
     OLDEST_TOOLS,
-    OLDEST_TOOLS_FILES,
     OLDEST_TOOLS_PYTHONS,
     Pythons,
     Refusal,
@@ -92,7 +91,6 @@ class Resolver:
             files={
                 "requirements.in": "\n".join(query.requirements),
                 "constraints.txt": "\n".join(query.constraints),
-                **OLDEST_TOOLS_FILES,
             },
         )
         if isinstance(answer, Refusal):

@@ -21,16 +21,7 @@ from repro.runner.index.settings import IndexSettings
 from repro.runner.sources.archive import Archive
 from repro.runner.sources.copies import Git
 from repro.runner.sources.location import Location, parse_location
-from repro.runner.uv import (
-    BUILD_TOOLS_DATE,
-    MINORS,
-    OLDEST_TOOLS,
-    OLDEST_TOOLS_FILES,
-    Pythons,
-    Refusal,
-    Uv,
-    cutoff_arguments,
-)
+from repro.runner.uv import BUILD_TOOLS_DATE, MINORS, OLDEST_TOOLS, Pythons, Refusal, Uv, cutoff_arguments
 
 
 class BuildFailed(InputError):
@@ -129,9 +120,11 @@ class Wheels:
             answer = self._uv.run(*command, project)
             if isinstance(answer, Refusal) and date and not self._uv.settings.dates_from:
                 answer = self._uv.run(*command, *cutoff_arguments(max(date, BUILD_TOOLS_DATE), {}), project)
-            if isinstance(answer, Refusal) and (
-                not date or isinstance(self._uv.run(*command, OLDEST_TOOLS, project, files=OLDEST_TOOLS_FILES), Refusal)
-            ):
+            if isinstance(answer, Refusal) and date:
+                oldest = self._uv.run(*command, OLDEST_TOOLS, project)
+                # If these fail too, the error of the newer tools is the more telling.
+                answer = answer if isinstance(oldest, Refusal) else oldest
+            if isinstance(answer, Refusal):
                 raise BuildFailed(f"{shown} does not build: {answer.summary}")
 
         wheel = self._kept(digest_of([source, self._python, sysconfig.get_platform()]), build)

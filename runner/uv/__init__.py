@@ -4,7 +4,6 @@ from repro.runner.uv.command import (
     BUILD_TOOLS_DATE,
     NETWORK_VARIABLES,
     OLDEST_TOOLS,
-    OLDEST_TOOLS_FILES,
     OLDEST_TOOLS_PYTHONS,
     TORCH_BUILDS,
     Uv,

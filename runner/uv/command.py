@@ -33,7 +33,7 @@ TORCH_BUILDS = ("torch", "torchvision", "torchaudio")
 BUILD_TOOLS_DATE = datetime(2023, 11, 1, tzinfo=UTC)
 # The last resort: setuptools 58 dropped use_2to3, and a recent wheel needs a recent setuptools.
 OLDEST_TOOLS = "--build-constraints=tools.txt"
-OLDEST_TOOLS_FILES = {"tools.txt": "setuptools<58\nwheel<0.38"}
+_OLDEST_TOOLS_FILES = {"tools.txt": "setuptools<58\nwheel<0.38"}
 OLDEST_TOOLS_PYTHONS = ("3.11", "3.10", "3.9", "3.8")
 
 
@@ -51,8 +51,10 @@ class Uv:
             raise HostFault("The uv program is missing.", "Reinstall repro, which depends on it.") from error
         # Our own cache lifetime would win over --refresh.
         refreshing = any(str(argument).startswith("--refresh") for argument in arguments)
+        tools = _OLDEST_TOOLS_FILES if OLDEST_TOOLS in arguments else {}
+        ours = {"uv.toml": configuration(self.settings, refreshing), **tools}
         with tempfile.TemporaryDirectory(prefix="repro-uv-") as folder:
-            for name, content in {"uv.toml": configuration(self.settings, refreshing), **(files or {})}.items():
+            for name, content in {**ours, **(files or {})}.items():
                 Path(folder, name).write_text(content, encoding="utf-8")
             command = [program, "--config-file", "uv.toml", "--cache-dir", self.cache, *arguments]
             finished = run_program(command, self.stop, self._variables(), Path(folder))
