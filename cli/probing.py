@@ -2,20 +2,23 @@
 
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from repro.cli.options import Command, together
 from repro.cli.progress import Progress
+from repro.registry.case import Target
+from repro.registry.catalog import Catalog
 from repro.registry.stated import read_environment
 from repro.registry.util import option_words, parse_size
 
 if TYPE_CHECKING:
     from repro.runner.experiment import ProbeOptions
+    from repro.runner.projects import ProjectCommand
     from repro.runner.session import Session
 
 _SCRIPT_ARGUMENTS = "repro.script_arguments"
@@ -77,7 +80,14 @@ _host_options = together(
         help="For an index without upload dates: another index, or a file from `repro dates`.",
     ),
 )
-_script_options = together(
+access_options = together(
+    click.option(
+        "--include", "includes", metavar="PATH", multiple=True, help="Copy this file or folder for each probe."
+    ),
+    click.option("--pass-env", "variables", metavar="NAME", multiple=True, help="Pass on this environment variable."),
+    click.option("--hub", is_flag=True, help="Allow the Hugging Face Hub, and reuse your downloaded models."),
+)
+package_options = together(
     click.option(
         "--with",
         "requirements",
@@ -86,12 +96,18 @@ _script_options = together(
         help="Add a package, hold it at a version, or take it from git+URL@REF or a path. Repeatable.",
     ),
     click.option("--python", metavar="X.Y", help="Use this Python instead of the nearest to 3.11 that fits."),
+)
+_script_options = together(
+    package_options,
     click.option("--match", metavar="REGEX", help="The bug is any failure whose error or output matches this."),
+    access_options,
+)
+command_options = together(
+    click.option("--command", metavar="WORDS", help="A shell command, run in a snapshot of your project."),
     click.option(
-        "--include", "includes", metavar="PATH", multiple=True, help="Copy this file or folder for each probe."
+        "--extra", "extras", metavar="NAME", multiple=True, help="Install only these extras and groups, or `none`."
     ),
-    click.option("--pass-env", "variables", metavar="NAME", multiple=True, help="Pass on this environment variable."),
-    click.option("--hub", is_flag=True, help="Allow the Hugging Face Hub, and reuse your downloaded models."),
+    click.option("--omit", "omitted", metavar="PATTERN", multiple=True, help="Leave these out of the snapshot."),
 )
 variant_option = click.option("--variant", metavar="NAME", help="Run this workaround or variant of the case.")
 env_option = click.option(
@@ -125,6 +141,25 @@ class Probing:
     hub: bool = False
     environment: str | None = None
     dates_from: tuple[str, ...] = ()
+    command: str | None = None
+    extras: tuple[str, ...] = ()
+    omitted: tuple[str, ...] = ()
+
+    def targets(self, catalog: Catalog, names: Sequence[str]) -> list["Target | ProjectCommand"]:
+        """Those that are named, and the command."""
+        from repro.runner.projects import ProjectCommand, asked_for
+
+        asked = [asked_for(name, catalog, own_packages=bool(self.requirements)) for name in names]
+        asked += [] if self.command is None else [ProjectCommand(self.command)]
+        if (self.extras or self.omitted) and not any(isinstance(target, ProjectCommand) for target in asked):
+            raise click.UsageError("--extra and --omit are for --command, or for a project's tests.")
+        choices: dict[str, Any] = {"extras": self.extras, "omitted": self.omitted}
+        return [replace(target, **choices) if isinstance(target, ProjectCommand) else target for target in asked]
+
+    def target(self, catalog: Catalog, name: str | None) -> "Target | ProjectCommand":
+        if (name is None) == (self.command is None):
+            raise click.UsageError("Give either a TARGET or --command.")
+        return self.targets(catalog, [] if name is None else [name])[0]
 
     def options(self) -> "ProbeOptions":
         from repro.runner.experiment import ProbeOptions

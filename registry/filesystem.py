@@ -34,6 +34,11 @@ class Home:
         return self.cache / "wheels"
 
     @property
+    def linked_data(self) -> Path:
+        """Copies of projects' large files, which probes link to."""
+        return self.cache / "data"
+
+    @property
     def api_history(self) -> Path:
         """Of the releases that were read on demand."""
         return self.cache / "api"

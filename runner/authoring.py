@@ -37,7 +37,7 @@ def new_case(
     if destination.exists():
         raise InputError(f"{destination} exists.", "Choose another name with --out.")
     own = script.dependencies.requiring(options.requirements)
-    experiment = experiment_for(script, with_environment(session.planner, options), session.backend)
+    experiment = experiment_for(script, with_environment(session.planner, script, options), session.backend)
     if experiment.script.files or experiment.arguments or experiment.archives:
         raise InputError("A case is one file that takes no arguments and installs from an index.", "Inline the rest.")
     if options.variables:

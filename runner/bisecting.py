@@ -111,15 +111,17 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
             Remark(f"{estimate} {disk_estimate(session.planner, session.home.cache, [(experiment, releases)])}")
         )
 
-        stated = options.environment.packages.get(package) if options.environment else None
+        environment = options.environment or (None if isinstance(target, Case) else target.stated)
+        stated = environment.packages.get(package) if environment else None
         hints = _likely_failing(target, scope, axis.versions, expected, stated)
         order = (
             hints if scope.bad else list(dict.fromkeys([*hints, *scan_order(axis.versions, sampler, scope.exhaustive)]))
         )
         if expected and not scope.bad:
             sampler.sample(dict.fromkeys(list(expected)[:2], 1), len(expected))
-        start = first_failing_release(sampler, order, target, named=bool(scope.bad))
-        result.learned, result.experiment = sampler.learned, sampler.experiment
+        with result.learning_from(sampler):
+            start = first_failing_release(sampler, order, target, named=bool(scope.bad))
+        result.experiment = sampler.experiment
         if sampler.learned:
             axis.recall(sampler)
 

@@ -11,7 +11,7 @@ from repro.registry.case import Case, Target
 from repro.registry.case.files import included_files
 from repro.registry.case.table import validated
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model import Access, Attempt, Limits, Question, Recipe, Script, Symptom
+from repro.registry.model import Access, Attempt, Limits, Question, Recipe, Script, Symptom, of_one_test
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import parse_requirement
 from repro.registry.util.secrets import hide_in_arguments
@@ -20,6 +20,7 @@ from repro.runner.backends.interface import Backend
 from repro.runner.planning import Planner
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.variables import passed_variables, secret_values, settings_digest
+from repro.runner.projects import CommandTarget
 from repro.runner.sources.archive import Archive
 from repro.runner.uv import MINORS
 
@@ -78,6 +79,8 @@ class Experiment:
     """Whether it is known to bear several copies of itself running at once. Cases are; a user's script may not be."""
     repeated: bool = True
     """False where it runs just once."""
+    test: str | None = None
+    """If set, only this one of the tests that it runs is judged. The runs are the same for all."""
 
     @property
     def question(self) -> Question:
@@ -92,17 +95,29 @@ class Experiment:
         return Outcome.BUG if self.symptoms else Outcome.OTHER_ERROR
 
     def judged(self, attempts: Sequence[Attempt]) -> Reading:
+        if test := self.test:
+            attempts = [run.model_copy(update={"evidence": of_one_test(run.evidence, test)}) for run in attempts]
         return Reading.judged(attempts, self.symptoms, self.package)
 
     def searching(self, package: str) -> Self:
         return replace(self, package=package, recipe=self.recipe.freeing(package))
 
 
-def with_environment(planner: Planner, options: ProbeOptions, subject: str | None = None) -> ProbeOptions:
-    """With the --with and --python that `options.environment` stands for. The `subject` of a search stays free."""
-    if options.environment is None:
+def not_from_the_index(target: Target, options: ProbeOptions) -> set[str]:
+    """The packages of which a stated environment's version does not count."""
+    if isinstance(target, CommandTarget):
+        return options.replaced | {target.declaration.name, *(archive.name for archive in target.archives)}
+    return options.replaced
+
+
+def with_environment(
+    planner: Planner, target: Target, options: ProbeOptions, subject: str | None = None
+) -> ProbeOptions:
+    """With the --with and --python that --env, or the target's own versions, stand for. The `subject` stays free."""
+    environment = options.environment or (None if isinstance(target, Case) else target.stated)
+    if environment is None:
         return options
-    stated = planner.obtainable(options.environment, options.replaced)
+    stated = planner.obtainable(environment, not_from_the_index(target, options))
     held = [text for text in stated.requirements if parse_requirement(text).name != subject]
     python = options.python or stated.python
     return replace(options, requirements=[*held, *options.requirements], python=python, environment=stated)
@@ -113,8 +128,10 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
     if not options.by_commit:
         require_releases(target)
     recipe = target.recipe(options.variant).requiring(options.requirements)
+    own = target.archives if isinstance(target, CommandTarget) else ()
+    archives = (*(archive for archive in own if archive.name not in options.replaced), *options.archives)
     for requirement in map(parse_requirement, recipe.requirements):
-        if requirement.url and requirement.name not in {archive.name for archive in options.archives}:
+        if requirement.url and requirement.name not in {archive.name for archive in archives}:
             raise InputError(f"{target.id} requires {requirement.name} from an address.", "Give it with --with.")
     if options.python is not None:
         if options.python not in MINORS:
@@ -151,13 +168,14 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
         declared_access=target.access if isinstance(target, Case) else Access(),
         variables=secrets | passed | token,
         secrets=(*secrets.values(), *token.values(), *secret_values(passed)),
-        archives=tuple(options.archives),
+        archives=archives,
         side_by_side=case is not None,
+        test=None if isinstance(target, Case) else target.test,
     )
 
 
 def _with_includes(target: Target, includes: Sequence[str | Path]) -> Script:
-    if not includes:
+    if not includes or isinstance(target, CommandTarget):  # Its snapshot has them.
         return target.script
     folder = target.path.parent if isinstance(target, Case) else target.folder
     files = included_files(includes, folder) | dict(target.script.files)

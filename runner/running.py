@@ -1,12 +1,14 @@
 """`repro run`: one script in its reported environment, or in one with other versions."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model import Host, Recipe
+from repro.registry.model import Host, Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment
+from repro.registry.stated.locked import locked_environment
 from repro.registry.util import exact_version, parse_requirement
 from repro.registry.verdict import Outcome, Reading, Verdict
 from repro.runner.backends.direct import Where
@@ -14,8 +16,10 @@ from repro.runner.backends.existing import ExistingBackend
 from repro.runner.events import Observer, Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.index.releases import ReleaseFinder
-from repro.runner.measure import NamedPlans, Probe, Prober, Sampler, rewording_advice
+from repro.runner.measure import NamedPlans, Probe, Prober, Sampler, our_doing, rewording_advice
 from repro.runner.planning import Request, Resolved
+from repro.runner.probe.linked_data import LinkedData
+from repro.runner.projects import CommandTarget
 from repro.runner.session import Session
 
 
@@ -40,7 +44,7 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     options = session.with_wheels(options)
     result = partial(RunResult, case=target.id, variant=options.variant, host=session.prober.host)
     existing = _existing(options, session.settings.where, session.observer)
-    options = options if existing else with_environment(session.planner, options)
+    options = options if existing else with_environment(session.planner, target, options)
     try:
         experiment = replace(experiment_for(target, options, session.backend), repeated=False)
     except Inconclusive as need:
@@ -48,17 +52,23 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     expected = None if experiment.symptoms else Outcome.PASS
 
     def advice(reading: Reading) -> str | None:
+        is_failure = reading.outcome is Outcome.OTHER_ERROR and not isinstance(target, Case)
+        if is_failure and reading.evidence and (cause := our_doing(reading.evidence, experiment, target)):
+            return f"It fails because of how repro runs it: {cause}."
         return rewording_advice(session.prober, target, experiment, {"This": reading})
 
     if existing:
         assert existing.interpreter and existing.python
-        backend = ExistingBackend(existing.interpreter, session.backend, session.stop)
+        data = LinkedData(session.home, session.observer)
+        backend = ExistingBackend(existing.interpreter, session.backend, data, session.stop)
         prober = Prober(backend, session.store, session.stop, session.observer, jobs=1, fresh=False)
         probe = Probe(experiment, Resolved.existing(existing.python, existing.packages))
         reading = prober.run(probe, f"in {existing.origin}")
         return result(verdict=reading.verdict, expected=expected, reading=reading, advice=advice(reading))
 
-    request = _request(session.releases, target, experiment, options)
+    request = _as_locked(target, experiment, options, session.observer) or _request(
+        session.releases, target, experiment, options
+    )
     sampler = Sampler(session.prober, NamedPlans(lambda _: session.planner.plans(request)), experiment, reuse=False)
     reading = sampler.read("")
     if (
@@ -84,6 +94,17 @@ def _existing(options: ProbeOptions, where: Where, observer: Observer) -> Stated
         observer(Remark(f"{stated.origin} stays as it is: this runs in a copy made from its versions."))
         return None
     return stated
+
+
+def _as_locked(target: Target, experiment: Experiment, options: ProbeOptions, observer: Observer) -> Request | None:
+    """A project runs with the versions that it has, except where --with moves them."""
+    if not isinstance(target, CommandTarget) or options.environment:
+        return None
+    if (locked := locked_environment(target.path, options.python)) is None:
+        return None
+    observer(Remark(f"Using the versions of {locked.origin}."))
+    recipe = experiment.recipe.on_python(options.python or locked.python)
+    return Request(recipe, end_of_day(datetime.now(UTC)), archives=experiment.archives, preferred=dict(locked.packages))
 
 
 def _reported_recipe(case: Case, variant: str | None) -> Recipe:

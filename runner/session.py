@@ -8,6 +8,7 @@ from typing import Self
 from repro.registry.case import Target
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
+from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
 from repro.registry.util import parse_requirement
 from repro.runner.backends.choice import Where, open_backend
@@ -18,6 +19,7 @@ from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import discover_indexes
 from repro.runner.measure import Prober
 from repro.runner.planning import Planner, Resolver
+from repro.runner.projects import CommandTarget, ProjectCommand, command_target
 from repro.runner.sources.wheels import Wheels
 from repro.runner.uv import Uv
 
@@ -60,13 +62,31 @@ class Session:
     def with_wheels(self, options: ProbeOptions | None) -> ProbeOptions:
         """With the git references and paths among the requirements built into archives."""
         options = options or ProbeOptions()
-        wheels = Wheels(self.home, self.indexes, self.stop, self.observer, options.python)
-        requirements, archives = wheels.split(options.requirements)
+        requirements, archives = self._wheels(options.python).split(options.requirements)
         return replace(options, requirements=requirements, archives=(*options.archives, *archives))
+
+    def target(
+        self, asked: Target | ProjectCommand, options: ProbeOptions, stated: Sequence[StatedEnvironment] = ()
+    ) -> Target:
+        """`stated` are the environments that it is to run in, beside that of the `options`."""
+        return self.command_target(asked, options, stated) if isinstance(asked, ProjectCommand) else asked
+
+    def command_target(
+        self, asked: ProjectCommand, options: ProbeOptions | None = None, stated: Sequence[StatedEnvironment] = ()
+    ) -> CommandTarget:
+        """It takes the snapshot, so later edits change nothing."""
+        options = options or ProbeOptions()
+        stated = [*stated, *filter(None, [options.environment])]
+        names = {name for environment in stated for name in environment.packages} if stated else None
+        python = options.python or next((environment.python for environment in stated if environment.python), None)
+        return command_target(asked, self._wheels(python), self.observer, options.includes, names)
+
+    def _wheels(self, python: str | None) -> Wheels:
+        return Wheels(self.home, self.indexes, self.stop, self.observer, python)
 
     def experiment_on(self, package: str, target: Target, options: ProbeOptions) -> Experiment:
         """For a search of that package, which is therefore free to move."""
-        options = with_environment(self.planner, self.with_wheels(options), package)
+        options = with_environment(self.planner, target, self.with_wheels(options), package)
         for requirement in map(parse_requirement, options.requirements):
             if requirement.name == package and requirement.specifier:
                 raise InputError(f"--with {requirement} fixes the package being searched.", "Use --from or --to.")

@@ -1,6 +1,7 @@
 """Running or bisecting several targets, each by release or by commit as it requires."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from repro.registry.case import Case, Target
 from repro.registry.conclusions import publish_conclusion
@@ -10,6 +11,7 @@ from repro.runner.commits.bisecting import CommitBisection, Source, bisect_commi
 from repro.runner.commits.running import run_commit
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions
+from repro.runner.measure import for_each_failing_test
 from repro.runner.running import RunResult, run
 from repro.runner.session import Session
 
@@ -38,7 +40,7 @@ def bisect_targets(
     options: ProbeOptions,
     commits: bool = False,
     publish: bool = False,
-) -> Iterator[Bisection | CommitBisection]:
+) -> Iterator[tuple[Target, Bisection | CommitBisection]]:
     """`commits` asks for a search of commits. `publish` writes the commits that are found beside each case."""
     all_by_commit = commits or source.repository
     by_release = [target for target in targets if not (all_by_commit or repository_table(target, scope.package))]
@@ -46,9 +48,10 @@ def bisect_targets(
         raise InputError("--publish and --subdirectory go with --commits.", "`repro matrix` publishes releases.")
     for target in targets:
         if target in by_release:
-            yield bisect(session, target, scope, options)
+            search = partial(bisect, session, scope=scope, options=options)
+            yield from ((target, found) for found in for_each_failing_test(search, target, session.observer))
             continue
-        yield (result := bisect_commits(session, target, scope, source, options))
+        yield target, (result := bisect_commits(session, target, scope, source, options))
         if publish and isinstance(target, Case):
             for boundary in result.boundaries:
                 session.observer(Remark(f"Published in {publish_conclusion(target, boundary)}"))

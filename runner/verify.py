@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from repro.registry.case import Case, Target
 from repro.registry.checking import Check, Verified
@@ -13,9 +14,10 @@ from repro.registry.model import Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import some_of
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.experiment import ProbeOptions, experiment_for
-from repro.runner.measure import NamedPlans, Sampler
-from repro.runner.planning import Planner, Refused, Request, Resolved
+from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
+from repro.runner.measure import NamedPlans, Sampler, our_doing
+from repro.runner.planning import Plan, Planner, Refused, Request, Resolved
+from repro.runner.projects import CommandTarget
 from repro.runner.session import Session
 
 _SIDES = ("before", "after")
@@ -32,24 +34,32 @@ def verify_upgrade(
         return replace(check, remarks=(*check.remarks, "No case concerns this upgrade, so none was run."))
     remarks = list(check.remarks)
     try:
-        axis = NamedPlans.of(dict(zip(_SIDES, _plans(session.planner, check, remarks), strict=True)))
+        plans = dict(zip(_SIDES, _plans(session.planner, check, remarks), strict=True))
     except Inconclusive as why:
         return replace(check, remarks=(*remarks, f"Nothing was verified. {why.message}"), failed_to_verify=True)
 
-    def verdicts(target: Target, options: ProbeOptions, reuse: bool) -> tuple[Verdict, Verdict]:
+    def measured(target: Target, options: ProbeOptions, reuse: bool) -> Sampler[str]:
+        experiment = experiment_for(target, options, session.backend)
+        completed = partial(_completed, session.planner, experiment) if isinstance(target, CommandTarget) else None
+        axis = NamedPlans.of({side: completed(plan) if completed else plan for side, plan in plans.items()})
+        sampler = Sampler(session.prober, axis, experiment, reuse)
+        sampler.sample(dict.fromkeys(_SIDES, 1))
+        return sampler
+
+    def verdicts(case: Case) -> tuple[Verdict, Verdict]:
         try:
-            sampler = Sampler(session.prober, axis, experiment_for(target, options, session.backend), reuse)
+            return _both(measured(case, replace(options, arguments=(), includes=(), variables=(), hub=False), True))
         except Inconclusive as need:
             return (Verdict(Outcome.UNAVAILABLE, need.message),) * 2
-        sampler.sample(dict.fromkeys(_SIDES, 1))
-        before, after = (sampler.verdicts[side] for side in _SIDES)
-        return before, after
 
     was_hit = {impact.profile.case.id for impact in check.upgrade.findings if impact.before.hit}
-    bare = replace(options, arguments=())
-    verified = [_of_case(case, *verdicts(case, bare, True), case.id in was_hit) for case in cases]
-    # A user's script may read files that key no result, so it always runs.
-    verified += [_of_script(name, script, *verdicts(script, options, False)) for name, script in _named(scripts, check)]
+    verified = [_of_case(case, *verdicts(case), case.id in was_hit) for case in cases]
+    for name, script in _named(scripts, check):
+        try:
+            # A user's script may read files that key no result, so it always runs.
+            verified += _of_own(name, script, measured(script, options, False))
+        except Inconclusive as need:
+            verified.append(_of_script(name, script, *(Verdict(Outcome.UNAVAILABLE, need.message),) * 2))
     failed = any(entry.own_script and not entry.decided for entry in verified)
     return replace(check, verified=tuple(verified), remarks=tuple(dict.fromkeys(remarks)), failed_to_verify=failed)
 
@@ -70,12 +80,41 @@ def _of_case(case: Case, before: Verdict, after: Verdict, was_looked_up_as_hit: 
     return Verified(case.id, case.table.title, False, before, after, after.outcome.decisive, change)
 
 
+def _completed(planner: Planner, experiment: Experiment, plan: Resolved) -> Plan:
+    """With whatever the project needs beyond the stated packages, such as pytest."""
+    installed = plan.environment.packages
+    if experiment.recipe.names <= installed.keys() and not experiment.archives:
+        return plan
+    recipe = experiment.recipe.holding(installed).on_python(plan.environment.python)
+    return planner.plan(Request(recipe, end_of_day(datetime.now(UTC)), archives=experiment.archives))
+
+
+def _both(sampler: Sampler[str], test: str | None = None) -> tuple[Verdict, Verdict]:
+    experiment, readings = replace(sampler.experiment, test=test), (sampler.readings[side] for side in _SIDES)
+    before, after = ((experiment.judged(seen.attempts) if seen.attempts else seen).verdict for seen in readings)
+    return before, after
+
+
+def _of_own(name: str, script: Target, sampler: Sampler[str]) -> list[Verified]:
+    """Of tests, each that fails on either side has its own answer, so that an old failure hides no new one."""
+    suites = (evidence.tests for side in _SIDES if (evidence := sampler.readings[side].evidence))
+    tests = list(dict.fromkeys(test for suite in suites if suite for test in suite.not_passing))
+    before = sampler.readings[_SIDES[0]]
+    if before.evidence and before.outcome is Outcome.OTHER_ERROR:
+        if cause := our_doing(before.evidence, sampler.experiment, script):
+            raise Inconclusive(f"it fails because of how repro runs it: {cause}")
+    if len(tests) < 2:
+        return [_of_script(name, script, *_both(sampler))]
+    return [_of_script(test, script, *_both(sampler, test)) for test in tests]
+
+
 def _of_script(name: str, script: Target, before: Verdict, after: Verdict) -> Verified:
     """Any failure counts. One on both sides cannot tell, since the first may hide a second."""
     outcomes = (before.outcome, after.outcome)
     decided = Outcome.PASS in outcomes and Outcome.UNAVAILABLE not in outcomes
     change = _change(*(outcome is not Outcome.PASS for outcome in outcomes)) if decided else "unknown"
-    return Verified(name, f"Your script {script.path}", True, before, after, decided, change)
+    title = f"Your command {script.id}" if isinstance(script, CommandTarget) else f"Your script {script.path}"
+    return Verified(name, title, True, before, after, decided, change)
 
 
 def _change(was_hit: bool, is_hit: bool) -> Effect | None:

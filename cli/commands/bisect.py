@@ -4,7 +4,15 @@ from typing import Any
 import click
 
 from repro.cli.options import cases_option, range_options, reporting, repository_options
-from repro.cli.probing import Probing, ProbingCommand, env_option, fresh_option, probing_options, variant_option
+from repro.cli.probing import (
+    Probing,
+    ProbingCommand,
+    command_options,
+    env_option,
+    fresh_option,
+    probing_options,
+    variant_option,
+)
 from repro.cli.report.bisect import bisect_report
 from repro.cli.report.commits import commits_report
 from repro.cli.report.model import Report
@@ -18,6 +26,7 @@ from repro.runner.targets import bisect_targets
 @click.argument("names", metavar="[TARGET...] [-- SCRIPT ARGUMENTS]", nargs=-1)
 @click.option("--pkg", "package", metavar="P", required=True, help="The package whose releases are searched.")
 @click.option("--bad", metavar="V", help="A release where it fails. The search starts, and learns the symptom, there.")
+@command_options
 @range_options
 @click.option("--exhaustive", is_flag=True, help="Try every release, which finds a bug that came and went twice.")
 @click.option("--commits", is_flag=True, help="Search commits: from --from to --to, or on from each release boundary.")
@@ -41,11 +50,13 @@ def command(
 ) -> Iterator[Report]:
     """With no TARGET, it takes every case that is about --pkg."""
     scope, source = Scope(**searched), Source(repository, subdirectory)
-    load = catalog.case_or_file if publish else catalog.target
-    targets = list(map(load, names) if names else catalog.about(scope.package))
+    if publish and probing.command is not None:
+        raise click.UsageError("--publish is for cases.")
+    asked = list(map(catalog.case_or_file, names)) if publish else probing.targets(catalog, names)
     with probing.session() as session:
-        results = bisect_targets(session, targets, scope, source, probing.options(), commits, publish)
-        for result, target in zip(results, targets, strict=True):
+        options = probing.options()
+        targets = [session.target(target, options) for target in asked or catalog.about(scope.package)]
+        for target, result in bisect_targets(session, targets, scope, source, options, commits, publish):
             if isinstance(result, Bisection):
                 yield bisect_report(result, target, scope, probing.words())
             else:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from repro.cli.options import cases_option, reporting_with_annotations
-from repro.cli.probing import Probing, ProbingCommand, host_options
+from repro.cli.probing import Probing, ProbingCommand, access_options, command_options, host_options
 from repro.cli.progress import Progress
 from repro.cli.report.check import check_report
 from repro.cli.report.model import Report
@@ -38,6 +38,8 @@ from repro.runner.reading.for_upgrade import checked_after_reading
 @click.option("--config", metavar="FILE", help="Read [tool.repro] here, not in the nearest pyproject.toml.")
 @click.option("--verify", is_flag=True, help="Run the relevant cases in the exact environments before and after.")
 @click.option("--script", "scripts", metavar="PATH", multiple=True, help="Run this too. Implies --verify. Repeatable.")
+@command_options
+@access_options
 @host_options
 @cases_option
 @reporting_with_annotations
@@ -63,13 +65,16 @@ def command(
     """
     if bool(requirements_to) == (target is not None) or (more and not requirements_to):
         raise click.UsageError("Give either --to REQ... or --to-env ENV.")
-    if probing.arguments and not scripts:
+    runs_own = bool(scripts) or probing.command is not None
+    if probing.arguments and not runs_own:
         raise click.UsageError("What follows `--` is for a --script.")
+    if (probing.includes or probing.variables or probing.hub or probing.extras or probing.omitted) and not runs_own:
+        raise click.UsageError("--include, --pass-env, --hub, --extra and --omit are for --script or --command.")
     if (patterns or read) and not paths:
         raise click.UsageError("--exclude and --read are for --code.")
     settings = Path(config) if config is not None else project_file(Path.cwd())
     ignore = (read_ignored(settings) if settings else {}) | parse_ignored(ignored)
-    own_scripts = [catalog.target(name) for name in scripts]
+    asked = probing.targets(catalog, scripts) if runs_own else []
     before = read_environment(source)
     to = (*requirements_to, *more) if target is None else read_environment(target)
     history = ApiHistory.locate()
@@ -79,9 +84,11 @@ def command(
     with Progress() as progress:
         look_up = partial(check_project, profiles, before, to, history, code, probing.device, ignore)
         check = checked_after_reading(look_up, history, read, progress)
-    if verify or scripts:
+    if verify or runs_own:
         from repro.runner.verify import verify_upgrade
 
         with probing.session() as session:
-            check = replace(check, cases=verify_upgrade(session, check.cases, own_scripts, probing.options()))
+            options = probing.options()
+            own = [session.target(target, options, [check.cases.before, check.cases.after]) for target in asked]
+            check = replace(check, cases=verify_upgrade(session, check.cases, own, options))
     return check_report(check, strict, in_project=is_project(Path.cwd()))

@@ -1,7 +1,7 @@
 import click
 
 from repro.cli.options import cases_option, output_options
-from repro.cli.probing import Probing, ProbingCommand, fresh_option, probing_options, variant_option
+from repro.cli.probing import Probing, ProbingCommand, command_options, fresh_option, probing_options, variant_option
 from repro.cli.report.emit import emit
 from repro.cli.report.explain import explain_report, nothing_to_explain
 from repro.cli.status import Status
@@ -13,7 +13,8 @@ from repro.runner.explaining.explain import DEFAULT_TRIALS, Comparison, explain
 
 
 @click.command("explain", cls=ProbingCommand)
-@click.argument("name", metavar="TARGET [-- SCRIPT ARGUMENTS]")
+@click.argument("name", metavar="[TARGET] [-- SCRIPT ARGUMENTS]", required=False)
+@command_options
 @click.option("--pkg", "package", metavar="P", required=True, help="The package whose code is compared.")
 @click.option("--from", "old", metavar="V", required=True, help="The older release.")
 @click.option("--to", "new", metavar="V", required=True, help="The newer release.")
@@ -28,7 +29,7 @@ from repro.runner.explaining.explain import DEFAULT_TRIALS, Comparison, explain
 @cases_option
 @output_options
 def command(
-    name: str,
+    name: str | None,
     package: str,
     old: str,
     new: str,
@@ -40,12 +41,16 @@ def command(
     output_format: str,
 ) -> Status:
     """The bug must show in one of the two, and the other must pass. No clone is needed."""
-    case = catalog.case_or_file(name) if publish else None
-    target = case or catalog.target(name)
+    asked = probing.target(catalog, name)
+    if publish and name is None:
+        raise click.UsageError("--publish is for cases.")
+    case = catalog.case_or_file(name) if publish and name else None
     comparison = Comparison(package, old, new, DEFAULT_TRIALS if trials is None else trials)
     with probing.session() as session:
+        options = probing.options()
+        target = session.target(asked, options)
         try:
-            explanation = explain(session, target, comparison, probing.options())
+            explanation = explain(session, target, comparison, options)
         except Inconclusive as reason:
             return emit(nothing_to_explain(target.id, reason, session.prober.probes_run), output_format)
     status = emit(explain_report(explanation, target.id, session.prober.probes_run, top), output_format)

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from repro.cli.options import cases_option, reporting, repository_options
-from repro.cli.probing import Probing, ProbingCommand, env_option, probing_options, variant_option
+from repro.cli.probing import Probing, ProbingCommand, command_options, env_option, probing_options, variant_option
 from repro.cli.report.model import Report
 from repro.cli.report.run import run_report
 from repro.registry.catalog import Catalog
@@ -14,7 +14,8 @@ from repro.runner.targets import run_targets
 
 
 @click.command("run", cls=ProbingCommand)
-@click.argument("names", metavar="TARGET... [-- SCRIPT ARGUMENTS]", nargs=-1, required=True)
+@click.argument("names", metavar="[TARGET...] [-- SCRIPT ARGUMENTS]", nargs=-1)
+@command_options
 @variant_option
 @repository_options
 @click.option("--pkg", "package", metavar="P", help="With --at: run it as a search of this package does.")
@@ -36,17 +37,19 @@ def command(
     probing: Probing,
     catalog: Catalog,
 ) -> Iterator[Report]:
-    """TARGET is a case id, the path of a script, or a pytest node id. --with tries other versions. With --env and a
-    virtual environment or an interpreter, it runs right there.
+    """TARGET is a case id, a script, a notebook, a report with code, or tests. --with tries other versions. With --env
+    and a virtual environment or an interpreter, it runs right there.
     """
-    targets = list(map(catalog.target, names))
+    if not (asked := probing.targets(catalog, names)):
+        raise click.UsageError("Give a TARGET or --command.")
     with probing.session() as session:
         results: Iterable[RunResult]
         source, options = Source(repository, subdirectory), probing.options()
+        targets = [session.target(target, options) for target in asked]
         if package or rung or probe:
             results = (
                 repeat(session, target, Spot(package, revision, rung, probe), source, options) for target in targets
             )
         else:
             results = run_targets(session, targets, source, revision, options)
-        yield from map(run_report, results, targets, names)
+        yield from map(run_report, results, targets, [*names, ""])

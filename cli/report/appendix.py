@@ -7,6 +7,7 @@ from repro.cli.terminal import OUTCOME_WORDS
 from repro.registry.case import BareScript, Target
 from repro.registry.util import redact, shorten, trim
 from repro.registry.verdict import Outcome, Reading
+from repro.runner.projects import CommandTarget
 
 
 def readings_table(title: str, readings: Mapping[str, Reading]) -> list[Block]:
@@ -34,6 +35,8 @@ def failure_and_script(readings: Iterable[Reading], target: Target) -> list[Bloc
         output = trim(failing.evidence.output, 4000) or failing.verdict.detail
         blocks.append(Section("The failure", [Verbatim([output])], folded=True))
         blocks += requirements_file("Its environment", failing)
+    if isinstance(target, CommandTarget):
+        return blocks
     source = target.script.source
     if isinstance(target, BareScript) and target.selector is not None:
         # What the user wrote, and not the driver that runs their tests.

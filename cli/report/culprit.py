@@ -1,10 +1,10 @@
 """The answer of `repro culprit`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file
-from repro.cli.report.model import Block, Report, Section, Table
+from repro.cli.report.model import Block, Item, Report, Section, Table
 from repro.cli.report.repeat import repeat_item, rerun, stored_probe
 from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report, tied
 from repro.registry.case import Target
@@ -40,6 +40,18 @@ def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Rep
     repeats = [repeat_item(side, target, [*stored_probe(reading), *words]) for side, reading in sides.items()]
     advice = advice_items(result.upgrade, result.advice)
     return search_report(result, answer, _facts(result), _data(result), appendix, advice, repeats)
+
+
+def together(reports: Sequence[Report]) -> Report:
+    """The answers for each failing test. For a program, the first is also the answer as a whole."""
+    first, data = reports[0], {**reports[0].data, "results": [report.data for report in reports]}
+    if len(reports) == 1:
+        return replace(first, data=data)
+    answers = [Item(report.answer) for report in reports]
+    details = [Section(report.answer, report.blocks) for report in reports]
+    status = max(report.status for report in reports)
+    answer = f"{len(reports)} tests fail."
+    return replace(first, answer=answer, blocks=[*answers, *details], data=data, status=status)
 
 
 def _named(culprit: Culprit) -> str:

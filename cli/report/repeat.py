@@ -11,6 +11,7 @@ from repro.registry.catalog import builtin_folder
 from repro.registry.util import redact
 from repro.registry.util.secrets import shown_arguments
 from repro.registry.verdict import Reading
+from repro.runner.projects import CommandTarget
 
 _PROBE_ID_LENGTH = 12
 
@@ -33,6 +34,7 @@ def stored_probe(reading: Reading) -> list[str]:
 
 def _command(command: str, target: Target, path: str, words: Sequence[str]) -> str:
     selector = target.selector if isinstance(target, BareScript) else None
-    named = target.id if target.path.parent == builtin_folder() else path + (selector or "")
+    named = [target.id if target.path.parent == builtin_folder() else path + (selector or "")]
+    named = target.asked.words if isinstance(target, CommandTarget) else named
     own = words.index("--") if "--" in words else len(words)  # The script's arguments follow.
-    return redact(shlex.join(["repro", command, named, *words[:own], *shown_arguments(words[own:])]))
+    return redact(shlex.join(["repro", command, *named, *words[:own], *shown_arguments(words[own:])]))

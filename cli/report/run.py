@@ -1,5 +1,6 @@
 """The answer of `repro run`."""
 
+from itertools import islice
 from typing import Any
 
 from repro.cli.report.model import Block, Item, Report, Verbatim, command_span
@@ -7,11 +8,13 @@ from repro.cli.status import Status
 from repro.cli.terminal import Style, outcome_span
 from repro.registry.case import Case, Target
 from repro.registry.commit_boundary import short
-from repro.registry.model import Environment
-from repro.registry.verdict import Outcome
+from repro.registry.model import Environment, of_one_test
+from repro.registry.verdict import Outcome, describe
+from repro.runner.projects import CommandTarget
 from repro.runner.running import RunResult
 
 _OUTPUT_LINES = 12
+_TESTS_SHOWN = 20
 _ALWAYS_SHOWN = ("torch", "transformers", "peft", "accelerate", "bitsandbytes")
 
 
@@ -26,6 +29,13 @@ def _status(result: RunResult) -> Status:
     return Status.ANSWERED if outcome.decisive else Status.INCONCLUSIVE
 
 
+def _failed_tests(result: RunResult) -> dict[str, str]:
+    evidence = result.reading.evidence if result.reading else None
+    if not (evidence and evidence.tests):
+        return {}
+    return {test: describe(of_one_test(evidence, test)) for test in evidence.tests.not_passing}
+
+
 def _data(result: RunResult) -> dict[str, Any]:
     environment = result.reading.environment if result.reading else None
     evidence = result.reading.evidence if result.reading else None
@@ -36,6 +46,7 @@ def _data(result: RunResult) -> dict[str, Any]:
         "expected": result.expected,
         "detail": result.verdict.detail,
         "advice": result.advice,
+        "failed_tests": _failed_tests(result),
         "packages": environment.packages if environment else {},
         "commit": result.commit,
         "python": environment.python if environment else None,
@@ -54,6 +65,9 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
     title += f" at {short(result.commit)}" if result.commit else ""
     has_symptoms = isinstance(target, Case) or result.expected is None
     blocks: list[Block] = [Item(result.verdict.detail)] if result.verdict.detail else []
+    if len(failed := _failed_tests(result)) > 1:
+        blocks = [Item(f"{test}: {detail}") for test, detail in islice(failed.items(), _TESTS_SHOWN)]
+        blocks += [Item(f"and {len(failed) - _TESTS_SHOWN} more")] if len(failed) > _TESTS_SHOWN else []
     if result.reading and result.reading.environment and result.reading.evidence:
         where = f"{_versions(result.reading.environment, target)}; {result.host.backend}, {result.host.device}"
         blocks.append(Item([(where, Style.FAINT)]))
@@ -65,7 +79,8 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
         blocks.append(Item(result.advice))
     if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms):
         package = target.package if isinstance(target, Case) else "PACKAGE"
-        blocks.append(Item(["Next: ", command_span("bisect", name, "--pkg", package)]))
+        named = target.asked.words if isinstance(target, CommandTarget) and not name else [name]
+        blocks.append(Item(["Next: ", command_span("bisect", *named, "--pkg", package)]))
     answer = [(f"{title}: ", Style.STRONG), outcome_span(outcome, has_symptoms), _judgement(result, target)]
     return Report(answer, blocks, data=_data(result), status=status)
 

@@ -23,7 +23,8 @@ def search_report(
     """`answer` follows the name of the target, and is used only if the search could tell."""
     reason = result.inconclusive
     learned = f"Symptom learned: {learned_in_words(result.learned)}" if result.learned else None
-    lines = [reason.remedy if reason else None, learned, *facts]
+    test = f"The failing test: {result.test}" if result.test not in (None, result.case) else None
+    lines = [reason.remedy if reason else None, test, learned, *facts]
     if result.confidence and not reason:
         lines.append(f"The bug is flaky, so passes were repeated until each is {result.confidence:.0%} certain.")
     blocks = [*map(Item, filter(None, lines)), *picture, probes_run(result.probes), *advice]
@@ -35,6 +36,7 @@ def search_report(
 def search_data(result: SearchResult) -> dict[str, object]:
     return {
         "case": result.case,
+        "test": result.test,
         "probes": result.probes,
         "inconclusive": result.inconclusive and result.inconclusive.message,
         "learned": result.learned and result.learned.plain(),

@@ -12,7 +12,7 @@ from repro.registry.util import MIB, absolute, read_bytes
 
 MAX_SNAPSHOT_BYTES = 256 * MIB
 _IMPORTING_CALLS = ("import_module", "__import__", "importorskip")
-_NEVER_SOURCE = frozenset(
+NEVER_SOURCE = frozenset(
     [".git", ".hg", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".ipynb_checkpoints"]
 )
 
@@ -26,7 +26,7 @@ def files_under(path: Path) -> Iterator[Path]:
         subfolders[:] = [
             name
             for name in sorted(subfolders)
-            if name not in _NEVER_SOURCE
+            if name not in NEVER_SOURCE
             and not name.endswith(".egg-info")
             and not Path(folder, name, "pyvenv.cfg").exists()
             and Path(folder, name).resolve() not in above

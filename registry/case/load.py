@@ -12,6 +12,7 @@ from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, 
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
 from repro.registry.errors import InputError
 from repro.registry.model import Access, Question, Recipe, Script, read_script
+from repro.registry.stated import StatedEnvironment
 from repro.registry.util import did_you_mean, split_script
 
 
@@ -23,6 +24,10 @@ class BareScript:
     dependencies: Recipe
     selector: str | None = None
     """For pytest tests, what follows the file in the node id: empty for all of them. `script` then drives pytest."""
+    test: str | None = None
+    """Where it runs several tests, the node id of the one that is asked about."""
+    stated: StatedEnvironment | None = None
+    """The versions that come with it, as those of a bug report do."""
 
     @property
     def folder(self) -> Path:

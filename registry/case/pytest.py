@@ -80,4 +80,4 @@ def pytest_script(path: Path, selector: str) -> Script:
     driver = (resources.files("repro.registry.case") / "pytest_driver.py").read_text(encoding="utf-8")
     node = path.relative_to(root).as_posix() + selector
     beside = snapshot({file.relative_to(root).as_posix(): file for file in files})
-    return Script("repro_pytest.py", f"{driver}\n\nmain({node!a})\n", beside)
+    return Script("repro_pytest.py", f"{driver}\n\nmain({node!a})\n", beside, runs_tests=True)

@@ -2,11 +2,22 @@
 
 from repro.registry.model.change import PYTHON_UNIT, Change
 from repro.registry.model.conclusion import Conclusion, ConclusionType
-from repro.registry.model.evidence import Attempt, Chain, Ending, Evidence, Frame, Limits, Raised
+from repro.registry.model.evidence import (
+    Attempt,
+    Chain,
+    Ending,
+    Evidence,
+    FailedTest,
+    Frame,
+    Limits,
+    Raised,
+    SuiteResults,
+)
 from repro.registry.model.failures import errors_of, failures_of
 from repro.registry.model.key import Access, Device, Environment, Host, Placement, Question, Run
+from repro.registry.model.one_test import of_one_test, within
 from repro.registry.model.recipe import Recipe, python_fits
 from repro.registry.model.release import Release, ReleaseList, end_of_day
-from repro.registry.model.script import Script, read_script
+from repro.registry.model.script import LinkedFile, Script, read_script
 from repro.registry.model.symptom import Symptom
 from repro.registry.model.tracebacks import SCRIPT_FOLDER, ignored_errors, tracebacks_in, without_quoted_source

@@ -47,6 +47,32 @@ Chain = tuple[Raised, ...]
 """An exception, then what led to it."""
 
 
+class FailedTest(Value):
+    chain: Chain = ()
+    """Empty if it failed without an exception, as a test that is wrongly marked xfail does."""
+    place: str = ""
+    """The innermost line of the project's own code, as `file:line`."""
+    files: tuple[str, ...] = ()
+    """All that the traceback passes through, innermost first."""
+
+
+class SuiteResults(Value):
+    """What pytest did with each test, by node id. A file or folder that cannot be collected stands for its tests."""
+
+    passed: tuple[str, ...] = ()
+    failed: dict[str, FailedTest] = {}
+    skipped: dict[str, str] = {}
+    """Each with the reason."""
+    unfinished: tuple[str, ...] = ()
+    """Those that were running when the probe crashed or was killed."""
+    unset_variables: tuple[str, ...] = ()
+    """Those that the project's own code asked for in vain."""
+
+    @property
+    def not_passing(self) -> list[str]:
+        return [*self.failed, *self.unfinished]
+
+
 class Ending(StrEnum):
     EXITED = "exited"
     SIGNALLED = "signalled"
@@ -79,6 +105,8 @@ class Evidence(Value):
     """Details that do not key a result, such as Python's patch level or the GPU driver."""
     artifact: str | None = None
     """What the script wrote to the file named by REPRO_ARTIFACT."""
+    tests: SuiteResults | None = None
+    """Set where a command or a test target ran pytest."""
 
     @field_validator("grouped_exceptions", "thread_exceptions")
     @classmethod

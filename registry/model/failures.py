@@ -57,6 +57,10 @@ def _failures(key: _Identical) -> list[Failure]:
     evidence = key.evidence
     if evidence.ending is Ending.NOT_RUN:
         return []
+    if evidence.exit_code and evidence.tests:
+        chains = (test.chain for test in evidence.tests.failed.values() if test.chain)
+        if in_tests := [failure for chain in chains for failure in _opened(chain, evidence.output)]:
+            return in_tests
     if evidence.exit_code:
         deaths, endings = _deaths(evidence), _endings(evidence)
         return [*deaths, *endings] if all(map(_may_have_missed_a_thread, endings)) else [*endings, *deaths]

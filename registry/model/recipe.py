@@ -15,6 +15,10 @@ class Recipe(Value):
     requires_python: str = ""
     python: str | None = None
     """Forces this minor version."""
+    constraints: tuple[str, ...] = ()
+    """They limit a package without asking for it."""
+    overrides: tuple[str, ...] = ()
+    """They replace whatever any package asks of those packages."""
 
     def parsed(self) -> list[Requirement]:
         return [parse_requirement(text) for text in self.requirements]
@@ -49,7 +53,11 @@ class Recipe(Value):
         requirements = self.parsed()
         subject = Requirement(package)
         subject.extras = set().union(*(old.extras for old in requirements if old.name == package))
-        return self._with([subject, *(old for old in requirements if old.name != package)])
+        unlimited = {
+            kind: tuple(text for text in getattr(self, kind) if parse_requirement(text).name != package)
+            for kind in ("constraints", "overrides")
+        }
+        return self.model_copy(update=unlimited)._with([subject, *(old for old in requirements if old.name != package)])
 
     def on_python(self, minor: str | None) -> Self:
         return self.model_copy(update={"python": minor})

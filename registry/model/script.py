@@ -5,10 +5,11 @@ import io
 import re
 import shlex
 import tokenize
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from repro.registry.errors import InputError
 from repro.registry.util import MIB, decode, digest_of, read_bytes, split_script
@@ -20,6 +21,23 @@ _DOCUMENT_SUFFIXES = (".md", ".markdown", ".rst", ".html", ".json", ".toml", ".y
 
 
 @dataclass(frozen=True)
+class LinkedFile:
+    """A file that is too large to copy for each probe, as it was when the snapshot was taken."""
+
+    path: Path
+    size: int
+    modified_ns: int
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        status = path.stat()
+        return cls(path, status.st_size, status.st_mtime_ns)
+
+    def is_like(self, path: Path) -> bool:
+        return path.is_file() and replace(self.of(path), path=self.path) == self
+
+
+@dataclass(frozen=True)
 class Script:
     """A snapshot, so that editing a file during a search changes nothing."""
 
@@ -27,6 +45,12 @@ class Script:
     source: str
     files: Mapping[str, bytes] = field(default_factory=dict)
     """What lies beside the script when it runs, by relative path with forward slashes."""
+    runs_tests: bool = False
+    """Whether pytest, if it is started, is to record the result of each test."""
+    linked: Mapping[str, LinkedFile] = field(default_factory=dict)
+    """By their names in the folder that REPRO_DATA names. The script links to them, so `files` has their stamps."""
+    outside: Sequence[Path] = ()
+    """Folders that the script links to, and finds under REPRO_OUTSIDE."""
 
     @cached_property
     def digest(self) -> str:
@@ -50,8 +74,7 @@ def read_script(path: Path) -> Script:
     if suffix in _SHELL_SUFFIXES or (suffix != ".py" and _SHELL_LINE.match(content)):
         raise InputError(
             f"{path} is a shell script, and repro runs Python.",
-            "Name the Python script that it starts, with its arguments after `--`. Or write one that runs it with"
-            " subprocess.run(..., check=True), and give the shell script with --include.",
+            f"Run it as a command: --command {shlex.quote(shlex.join(['bash', str(path)]))}",
         )
     if suffix in _DOCUMENT_SUFFIXES:
         raise InputError(f"{path} is not a Python script.", "Put the code that shows the bug in a .py file.")

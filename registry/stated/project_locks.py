@@ -9,10 +9,14 @@ from repro.registry.stated.environment import StatedEnvironment
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock", "pixi.lock", "conda-lock.yml")
 
 
+def locks_in(folder: Path) -> list[Path]:
+    return [folder / name for name in LOCK_FILES if (folder / name).is_file()]
+
+
 def nearest_locks(folder: Path) -> list[Path]:
     """Those of the project that holds that folder."""
     for above in (folder, *folder.parents):
-        locks = [above / name for name in LOCK_FILES if (above / name).is_file()]
+        locks = locks_in(above)
         if locks or (above / "pyproject.toml").is_file() or (above / ".git").exists():
             return locks
     return []

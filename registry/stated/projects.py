@@ -126,7 +126,7 @@ def _take_table(found: Statements, packages: _Table) -> None:
     for name, stated in packages.items():
         for choice in _listed(stated) if name != "python" else ():
             details = {"version": choice} if isinstance(choice, str) else choice
-            text = f"{name}{_specifier(details.get('version', '*'))}"
+            text = f"{name}{standard_specifier(details.get('version', '*'))}"
             if not all(found.applies(Marker(marker)) for marker in _markers(details)):
                 found.leave_out(text, found.elsewhere, name=name, doubtful=False)
             elif _is_unreleased(details):
@@ -140,11 +140,11 @@ def _markers(details: _Table) -> Iterator[str]:
         yield details["markers"]
     if "platform" in details:
         yield f"sys_platform == {details['platform']!r}"
-    if "python" in details and (python := parsed(f"python{_specifier(details['python'])}")):
+    if "python" in details and (python := parsed(f"python{standard_specifier(details['python'])}")):
         yield from (f"python_full_version {clause.operator} {clause.version!r}" for clause in python.specifier)
 
 
-def _specifier(constraint: str) -> str:
+def standard_specifier(constraint: str) -> str:
     """Poetry's `^1.2`, `~1.2` and bare `1.2.3` as standard specifiers. Anything else is left as it is."""
     constraint = constraint.strip()
     if constraint == "*":

@@ -55,9 +55,15 @@ def note_not_understood(found: Statements, text: str, line: int | None) -> None:
 
 def take_include(found: Statements, text: str, line: int | None, include: Include) -> bool:
     """A constraint counts as a requirement: whether another package pulls it in cannot be told without resolving."""
-    if included := _INCLUDE.fullmatch(text):
-        follow(found, included[2].strip("'\"").removeprefix("file:"), text, line, include)
-    return included is not None
+    if name := included_by(text):
+        follow(found, name, text, line, include)
+    return name is not None
+
+
+def included_by(text: str) -> str | None:
+    """The file that a line with -r or -c names."""
+    included = _INCLUDE.fullmatch(text)
+    return included[2].strip("'\"").removeprefix("file:") if included else None
 
 
 def follow(found: Statements, name: str, text: str, line: int | None, include: Include) -> None:

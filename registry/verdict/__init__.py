@@ -5,6 +5,7 @@ from repro.registry.verdict.faults import (
     containment_cause,
     does_not_compile,
     met_an_outage,
+    missing_file,
     outside_kill,
     ran_out_of_disk,
     tells_of_an_outage,

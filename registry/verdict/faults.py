@@ -22,6 +22,7 @@ _OUTAGE_WORDS = re.compile(
 )
 DISK_FULL = re.compile("No space left on device|Disk quota exceeded|not enough space on the disk")
 _NO_GPU_WORDS = re.compile("No CUDA GPUs are available|Found no NVIDIA driver|No GPU found|CUDA is required but not")
+_NO_REPOSITORY = re.compile(r"not a git repository|'git'.* exit status 128")
 _MISSING_WORDS = re.compile(r"(?i)no such file|not found|not exist|(unable to|cannot|can't|could ?n.t) (find|open)")
 # The signals that people, schedulers and the kernel stop a process with, and the statuses that a shell gives for them.
 _STOPPING = {"SIGHUP": 129, "SIGINT": 130, "SIGKILL": 137, "SIGTERM": 143}
@@ -80,17 +81,36 @@ def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld
         return "it tried to reach the network or the Hugging Face Hub, which a probe may not. Allow that with --hub"
     if _says(evidence, _NO_GPU_WORDS):
         return "it wants a GPU, and a CPU probe sees none. Use --device cuda"
+    if cause := missing_file(evidence, withheld_files):
+        return cause
     for raised in errors_of(evidence):
         named = set(re.findall(r"[\w.-]+", raised.message))
         # Short names such as `_` or `CI` would be found in any message.
         if variables := sorted(name for name in named & withheld_variables if len(name) > 4 and name.isupper()):
             return f"it reads {variables[0]}, which a probe is not given. Pass it with --pass-env {variables[0]}"
-        if file := next((path for path in _missing_paths(raised) if path in withheld_files), None):
-            return f"it reads {file}, and a probe runs in a folder of its own. Add --include {shlex.quote(file)}"
         if "EOFError" in raised.types and "reading a line" in raised.message:
             return "it waits for keyboard input, and a probe has none. Remove the prompt"
         if "Read-only file system" in raised.message:
             return "it writes outside its own folder, which a container forbids. Write to the working folder"
+    return None
+
+
+def missing_file(evidence: Evidence, withheld_files: Container[str]) -> str | None:
+    """The part of `containment_cause` that is about files."""
+    for raised in errors_of(evidence):
+        if file := next((path for path in _missing_paths(raised) if path in withheld_files), None):
+            return f"it reads {file}, and a probe runs in a folder of its own. Add --include {shlex.quote(file)}"
+        above = re.search(
+            r"'(?:<probe>/work/(?=\.\.)|(<probe>/)(?!work|home|tmp))?((?(1)|\.\./)[^']+)'", raised.message
+        )
+        if (
+            above
+            and "FileNotFoundError" in raised.types
+            and (file := f"{'../' if above[1] else ''}{above[2]}") in withheld_files
+        ):
+            return f"it reads {file}, and a probe has only a copy of its own folder. Read it by its absolute path"
+    if _says(evidence, _NO_REPOSITORY) and ".git" in withheld_files:
+        return "it asks git about the project, and a snapshot has no repository. Add --include .git"
     return None
 
 

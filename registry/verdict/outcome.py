@@ -60,6 +60,9 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
     if evidence.exit_code == 0 and not failures_of(evidence):
         if evidence.unchecked_tests and not _TESTS_PASSED.search(evidence.output):
             return Verdict(Outcome.UNAVAILABLE, "no test is seen to pass; let the script exit with its tests' status")
+        if evidence.tests and not (evidence.tests.passed or evidence.tests.failed):
+            why = next((f"{test} was skipped ({why})" for test, why in evidence.tests.skipped.items()), "")
+            return Verdict(Outcome.UNAVAILABLE, f"pytest ran no test{why and ': '}{why}", control_failed=True)
         return Verdict(Outcome.PASS)
     for raised in errors_of(evidence):
         if _UNSUITED_HOST.search(raised.message):

@@ -8,16 +8,18 @@ from repro.registry.model import Evidence, Host
 from repro.runner.backends.interface import Backend
 from repro.runner.host.process import Stop
 from repro.runner.probe.job import Job
+from repro.runner.probe.linked_data import LinkedData
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
 from repro.runner.probe.scratch import NO_GPU
 
 
 class ExistingBackend:
-    def __init__(self, interpreter: Path, local: Backend, stop: Stop) -> None:
+    def __init__(self, interpreter: Path, local: Backend, data: LinkedData, stop: Stop) -> None:
         """`local` is the session's backend, which must be on this machine."""
         self._interpreter = interpreter
         self._local = local
+        self._data = data
         self._stop = stop
 
     def host(self) -> Host:
@@ -40,7 +42,8 @@ class ExistingBackend:
         packages = next(prefix.glob("lib/*/site-packages"), None) if (prefix / "pyvenv.cfg").exists() else None
         with scratch_folder() as scratch:
             layout = Layout(str(scratch), str(packages or ""), str(prefix) if packages else "", "", {})
-            return run_here(job, self._interpreter, layout, self._variables(), self._stop)
+            variables = {**self._variables(), **self._data.variables(job.script)}
+            return run_here(job, self._interpreter, layout, variables, self._stop)
 
     def close(self) -> None:
         """It holds nothing."""

@@ -17,6 +17,7 @@ from repro.runner.host import machine
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
+from repro.runner.probe.linked_data import LinkedData
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.scratch import NO_GPU
 from repro.runner.uv import Refusal
@@ -25,6 +26,7 @@ from repro.runner.uv import Refusal
 class LocalBackend:
     def __init__(self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
         self._stop = stop
+        self._data = LinkedData(home, observer)
         self._builder = Builder(home, settings, stop, observer)
         self._cache, self._uv = self._builder.cache, self._builder.uv
         self._first_use = threading.Lock()
@@ -71,6 +73,7 @@ class LocalBackend:
     def _run_in(self, layers: Layers, scratch: Path, job: Job, variables: Mapping[str, str]) -> Evidence:
         layout = self._builder.lay_out(layers, job.environment.python, scratch / "bytecode")
         variables = {**variables, "VIRTUAL_ENV": layout.prefix, "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+        variables |= self._data.variables(job.script)
         return run_here(job, interpreter_of(layers[0][0]), replace(layout, scratch=str(scratch)), variables, self._stop)
 
     @contextmanager

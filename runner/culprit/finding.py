@@ -14,7 +14,7 @@ from repro.registry.verdict import Outcome, Pin, Reading, together, undoing
 from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.events import Remark
-from repro.runner.experiment import ProbeOptions, experiment_for
+from repro.runner.experiment import ProbeOptions, experiment_for, not_from_the_index
 from repro.runner.measure import (
     TRIES_AT_BAD,
     Mixes,
@@ -81,18 +81,20 @@ def find_culprit(
     result, planner, options = Finding(case=target.id), session.planner, session.with_wheels(options)
     with result.being_filled(session.prober):
         experiment = experiment_for(target, options, session.backend)
-        good = good if isinstance(good, date) else planner.obtainable(good, options.replaced)
-        bad = planner.obtainable(bad, options.replaced)
+        replaced = not_from_the_index(target, options)
+        good = good if isinstance(good, date) else planner.obtainable(good, replaced)
+        bad = planner.obtainable(bad, replaced)
         result.left_out = {"good": () if isinstance(good, date) else good.left_out, "bad": bad.left_out}
         omissions = Omissions(None if isinstance(good, date) else good, bad)
 
         ends = Sampler(session.prober, Sides(planner, good, bad, options), experiment)
         try:
-            _see_it_fail(ends, target, omissions)
+            with result.learning_from(ends):
+                _see_it_fail(ends, target, omissions)
             if not ends.breaking_point([GOOD, BAD]):
                 raise _good_does_not_pass(ends.readings[GOOD], good, omissions)
         finally:
-            result.good, result.bad, result.learned = ends.readings.get(GOOD), ends.readings.get(BAD), ends.learned
+            result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
         result.confidence = CONFIDENCE if disagreements(ends.seen) else None
 
         mixes = Mixes(ends.prober, ends.experiment, *omissions.set_aside(ends), runs=passes_to_trust(ends.seen[BAD]))

@@ -26,7 +26,7 @@ def collect(home: Home, budget: int, prune_users_cache: bool = False) -> Collect
     cache = EnvironmentCache(home.cache)
     uv = Uv(IndexSettings(()), home.uv_cache, Stop())
     ours = home.owns_uv_cache or prune_users_cache
-    folders = [cache.environments, cache.bytecode, home.wheels, *([home.uv_cache] if ours else [])]
+    folders = [cache.environments, cache.bytecode, home.wheels, home.linked_data, *([home.uv_cache] if ours else [])]
     before = real_bytes(folders)
     check_running_probes(cache, uv, {})
     disk = Disk(cache, home.uv_cache, ours)
@@ -34,7 +34,8 @@ def collect(home: Home, budget: int, prune_users_cache: bool = False) -> Collect
     cache.sweep()
     cache.sweep_bytecode()
     if not cache.in_use() and real_bytes(folders) > budget:
-        shutil.rmtree(home.wheels, ignore_errors=True)
+        for folder in (home.wheels, home.linked_data):
+            shutil.rmtree(folder, ignore_errors=True)
     # Downloads that no environment links to, and index pages, are in no manifest.
     if ours and not cache.in_use() and real_bytes(folders) > budget:
         if home.owns_uv_cache and not cache.finished():

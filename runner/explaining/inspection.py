@@ -77,7 +77,12 @@ class Installed:
 
     def _with_prelude(self, function: str, orders: object) -> Experiment:
         script = self.experiment.script
-        source, files = with_first_statement(script.source, _call(function)), {**script.files, **_helper_files(orders)}
+        source, files = script.source, {**script.files, **_helper_files(orders)}
+        if "_repro_startup.py" in files:  # A command: each Python that it starts loads this, and shares packages.
+            shared = f"__import__({_HELPER!r}).SITE_PACKAGES = __import__('_repro_settings').SHARED[0]"
+            files["_repro_prelude.py"] = f"{shared}\n{_call(function)}\n".encode()
+        else:
+            source = with_first_statement(source, _call(function))
         return replace(self.experiment, script=replace(script, source=source, files=files))
 
     def _read(self, experiment: Experiment, doing: str) -> Reading:

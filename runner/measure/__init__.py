@@ -6,10 +6,11 @@ from repro.runner.measure.failure import (
     first_failure,
     how_it_ended,
     ignored_error_note,
+    our_doing,
 )
 from repro.runner.measure.mixes import Mixes
 from repro.runner.measure.prober import Probe, Prober
 from repro.runner.measure.releases import ReleaseAxis, first_failing_release
-from repro.runner.measure.result import SearchResult
+from repro.runner.measure.result import SearchResult, for_each_failing_test
 from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import NamedPlans, Sampler

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from repro.registry.case import Target
+from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive
-from repro.registry.model import SCRIPT_FOLDER, Evidence, Script, ignored_errors
-from repro.registry.util import shorten
+from repro.registry.model import SCRIPT_FOLDER, Attempt, Evidence, Script, ignored_errors
+from repro.registry.util import absolute, shorten
 from repro.registry.verdict import (
     Outcome,
     Reading,
@@ -20,11 +20,13 @@ from repro.registry.verdict import (
     judge,
     learn_symptom,
     learned_in_words,
+    missing_file,
 )
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
 from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import Sampler
+from repro.runner.projects import CommandTarget
 
 TRIES_AT_BAD = 3
 """A bug that shows only now and then deserves more than one chance."""
@@ -39,6 +41,7 @@ def first_failure(sampler: Sampler[str], order: Sequence[str], target: Target, t
             sampler.sample(dict.fromkeys(batch, 1), len(order) - position)
         sampler.read_until_failure(point, runs)
         _refuse_invalid_python(sampler.experiment.script, sampler.readings[point])
+        _refuse_missing_file(sampler.readings[point], sampler.experiment, target)
         if sampler.fails(point):
             if not sampler.experiment.symptoms:
                 _learn_at(point, sampler, target)
@@ -69,7 +72,7 @@ def advice_on_other_errors(sampler: Sampler[str], target: Target) -> str | None:
     """What to do about the points that fail another way, if their errors suggest anything."""
     odd = {point: seen for point, seen in sampler.readings.items() if seen.outcome is Outcome.OTHER_ERROR}
     for point, reading in odd.items():
-        if reading.evidence and (cause := _our_doing(reading.evidence, sampler.experiment, target)):
+        if reading.evidence and (cause := our_doing(reading.evidence, sampler.experiment, target)):
             return f"At {sampler.axis.label(point)}, the script fails because of how repro runs it: {cause}."
     named = {f"The error at {sampler.axis.label(point)}": reading for point, reading in odd.items()}
     return rewording_advice(sampler.prober, target, sampler.experiment, named)
@@ -97,12 +100,36 @@ def _refuse_invalid_python(script: Script, reading: Reading) -> None:
     # Otherwise only this release's Python is too old for it, and another release may have a newer one.
 
 
+def _refuse_missing_file(reading: Reading, experiment: Experiment, target: Target) -> None:
+    """Every release would fail for want of it, whatever symptom is sought."""
+    if isinstance(target, Case) or not reading.evidence or reading.outcome is not Outcome.OTHER_ERROR:
+        return
+    # Among tests, it may concern only one that is not asked about.
+    is_one_of_many = (
+        reading.evidence.tests and len(reading.evidence.tests.failed) + len(reading.evidence.tests.passed) > 1
+    )
+    if not is_one_of_many and (cause := missing_file(reading.evidence, _withheld_files(experiment, target))):
+        raise _contained(cause, reading.verdict)
+
+
+def _contained(cause: str, verdict: Verdict) -> Inconclusive:
+    return Inconclusive(f"The script fails because of how repro runs it: {cause}. It said: {verdict.detail}")
+
+
+def _failed_run(reading: Reading) -> tuple[Attempt, Verdict]:
+    return next(run for run in reading.runs if run[1].outcome is Outcome.OTHER_ERROR)
+
+
 def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
+    suite = _failed_run(sampler.readings[point])[0].evidence.tests
+    if sampler.experiment.test is None and suite and suite.not_passing:
+        sampler.ask_about(suite.not_passing)
+        sampler.read(point)
     experiment = sampler.experiment
-    attempt, verdict = next(run for run in sampler.readings[point].runs if run[1].outcome is Outcome.OTHER_ERROR)
+    attempt, verdict = _failed_run(sampler.readings[point])
     # Every release would seem to have a bug that our own containment caused.
-    if cause := _our_doing(attempt.evidence, experiment, target):
-        raise Inconclusive(f"The script fails because of how repro runs it: {cause}. It said: {verdict.detail}")
+    if cause := our_doing(attempt.evidence, experiment, target):
+        raise _contained(cause, verdict)
     symptom = learn_symptom(attempt.evidence, experiment.script.source)
     if judge(attempt.evidence, [symptom]).outcome is not Outcome.BUG:
         raise Inconclusive(f"No symptom could be learned from this failure: {verdict.detail}", "Give one with --match.")
@@ -111,10 +138,20 @@ def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
     sampler.read(point)
 
 
-def _our_doing(evidence: Evidence, experiment: Experiment, target: Target) -> str | None:
-    folders, script = (target.path.parent, Path.cwd(), Path.home()), experiment.script
-    files = _WithheldFiles(folders, (target.path.name, *script.files))
-    return containment_cause(evidence, os.environ.keys() - experiment.variables.keys(), files)
+def our_doing(evidence: Evidence, experiment: Experiment, target: Target) -> str | None:
+    """Why that failure comes from how a probe is contained, with the remedy."""
+    withheld_variables = os.environ.keys() - experiment.variables.keys()
+    return containment_cause(evidence, withheld_variables, _withheld_files(experiment, target))
+
+
+def _withheld_files(experiment: Experiment, target: Target) -> "_WithheldFiles":
+    script = experiment.script
+    if isinstance(target, CommandTarget):
+        linked = (file.path.relative_to(target.path).as_posix() for file in script.linked.values())
+        inside = f"{absolute(target.asked.folder).relative_to(target.path).as_posix()}/"
+        given = [spelt for name in (*script.files, *linked) for spelt in {name, name.removeprefix(inside)}]
+        return _WithheldFiles((target.asked.folder, target.path, Path.home()), given)
+    return _WithheldFiles((target.path.parent, Path.cwd(), Path.home()), (target.path.name, *script.files))
 
 
 @dataclass(frozen=True)

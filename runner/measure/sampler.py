@@ -53,6 +53,8 @@ class Sampler(Generic[Point]):
         self.experiment = experiment
         self.readings: dict[Point, Reading] = {}
         self.learned: Symptom | None = None
+        self.other_tests: Sequence[str] = ()
+        """Those that failed beside the one that it asks about."""
         self.on_new_point: Callable[[], None] = lambda: None
         self._probes: dict[Point, Probe] = {}
         self._read = prober.read if reuse else prober.run
@@ -113,6 +115,11 @@ class Sampler(Generic[Point]):
 
         with suppress(NotStored):
             self._probes[point], self.readings[point] = _first_that_tells(candidates, stored)
+
+    def ask_about(self, tests: Sequence[str]) -> None:
+        """From now on, only the first of those tests is judged."""
+        self.experiment, self.other_tests = replace(self.experiment, test=tests[0]), tests[1:]
+        self.readings.clear()
 
     def look_for(self, symptom: Symptom) -> None:
         """Starts again with that symptom. What has run is stored, so it is only judged again."""

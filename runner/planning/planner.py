@@ -120,7 +120,7 @@ class Planner:
         """The torch builds to try in turn, should the environment hold torch. [None] where the ladder has no say."""
         pinned = request.recipe.held.keys() | {archive.name for archive in request.archives}
         # A pinned companion pins torch through its own requirement.
-        if pinned & {"torch", *COMPANIONS} or self._torch_fault:
+        if pinned & {"torch", *COMPANIONS} or self._torch_fault or request.preferred is not None:
             return [None]
         try:
             torch = self.releases.listed("torch")
@@ -139,9 +139,9 @@ class Planner:
     def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
         sources = {archive.name: archive.source for archive in request.archives}
         asked = (request.recipe.plain(), request.cutoff.isoformat(), request.subject, sources, rung and rung.version)
-        overriding = [True] if request.overriding else []
+        manner = [*([True] if request.overriding else []), *([] if request.preferred is None else [request.preferred])]
         key, undated_key = (
-            digest_of([_RULES, source, self._platform, *asked, *overriding])
+            digest_of([_RULES, source, self._platform, *asked, *manner])
             for source in (self.releases.source, self._settings.digest)
         )
         with self._locks[key]:
@@ -243,7 +243,10 @@ class Planner:
             for name, release in exact.items()
         ]
         requirements = [*map(str, asked), *archives]
-        query = Query(requirements, constraints, python, request.cutoff, exceptions, request.overriding)
+        recipe = request.recipe
+        constraints, overrides = ([], constraints) if request.overriding else ([*constraints, *recipe.constraints], [])
+        overrides = overrides or list(recipe.overrides)
+        query = Query(requirements, constraints, python, request.cutoff, exceptions, overrides, request.preferred or {})
         answer = resolve_with_holds(self._resolver, query, holds)
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
             holds[f"torch=={rung.version}"] = self.releases.cutoff("torch", rung)

@@ -1,6 +1,6 @@
 """What the planner is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -25,6 +25,8 @@ class Request:
     """Set where the recipe holds an environment that someone has, which need not be one that a resolver accepts."""
     overriding: bool = False
     """Whether the exact versions win over what packages declare that they need."""
+    preferred: Mapping[str, str] | None = None
+    """If set, it resolves as a project is locked: it keeps these versions where it can, and uses no torch ladder."""
 
     @classmethod
     def of_release(

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+import tomli_w
+
 from repro.registry.util import parse_requirement
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
 from repro.runner.uv import (
@@ -29,8 +31,9 @@ class Query:
     cutoff: datetime
     exceptions: Mapping[str, datetime | None] = field(default_factory=dict)
     """Packages with a cutoff of their own; None for none at all."""
-    overriding: bool = False
-    """Whether the constraints win over what packages declare that they need."""
+    overrides: Sequence[str] = ()
+    """They win over what packages declare that they need."""
+    preferred: Mapping[str, str] = field(default_factory=dict)
 
     def excepting(self, exceptions: Mapping[str, datetime | None]) -> "Query":
         return replace(self, exceptions={**exceptions, **self.exceptions})
@@ -78,9 +81,12 @@ class Resolver:
 
     def _ask(self, query: Query, refresh: Sequence[str], oldest_tools_on: Path | None = None) -> Resolution | Refusal:
         names = [parse_requirement(text).name for text in query.requirements]
+        locked = [{"name": name, "version": version} for name, version in query.preferred.items()]
         answer = self.uv.run(
             *("pip", "compile", "requirements.in", "--format=pylock.toml"),
-            f"--{'overrides' if query.overriding else 'constraints'}=constraints.txt",
+            *("--constraints=constraints.txt", "--overrides=overrides.txt"),
+            # uv keeps the versions in an output file that exists already.
+            *(["--output-file=pylock.toml"] if query.preferred else []),
             # A bare minor version would mean its first patch, and shut out packages that require a later one.
             *(f"--python={oldest_tools_on or sys.executable}", f"--python-version={query.python}.99"),
             *([OLDEST_TOOLS] if oldest_tools_on else []),
@@ -91,6 +97,8 @@ class Resolver:
             files={
                 "requirements.in": "\n".join(query.requirements),
                 "constraints.txt": "\n".join(query.constraints),
+                "overrides.txt": "\n".join(query.overrides),
+                "pylock.toml": tomli_w.dumps({"lock-version": "1.0", "created-by": "repro", "packages": locked}),
             },
         )
         if isinstance(answer, Refusal):

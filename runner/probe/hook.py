@@ -29,7 +29,8 @@ def install() -> None:
     if paths:
         os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     sys.path[:] = [path for path in sys.path if path != folder]
-    atexit.register(write_report, os.environ.pop("REPRO_REPORT"), os.getcwd(), os.getpid())
+    script_folder = os.environ.get("REPRO_PROJECT") or os.getcwd()
+    atexit.register(write_report, os.environ.pop("REPRO_REPORT"), script_folder, os.getpid())
     faulthandler.enable()
     watch_threads()
     this = sys.modules.pop("sitecustomize")

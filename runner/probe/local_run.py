@@ -10,7 +10,7 @@ from repro.registry.model import Evidence
 from repro.registry.util import remove_tree
 from repro.runner.host.process import Stop
 from repro.runner.probe.job import Job
-from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, evidence_from
+from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, Written, evidence_from
 from repro.runner.probe.scratch import Scratch, inherited
 from repro.runner.probe.supervised import run_supervised
 
@@ -40,7 +40,8 @@ def run_here(job: Job, python: Path, layout: Layout, variables: Mapping[str, str
     )
     everything = {**inherited(job), "PATH": search_path, **scratch.variables(job), **variables}
     ended = run_supervised(scratch.command(python, job), Path(scratch.work), everything, job.limits, stop)
-    return evidence_from(ended, _read(Path(scratch.report)), _read(Path(scratch.artifact)), layout, job)
+    written = Written(*(_read(Path(path)) for path in (scratch.report, scratch.artifact, scratch.tests)))
+    return evidence_from(ended, written, layout, job)
 
 
 def _without_pip(scratch: Path) -> Path:

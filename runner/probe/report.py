@@ -4,19 +4,19 @@ import ast
 import json
 import re
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import ValidationError
 
 from repro.registry.errors import HostOutOfMemory
-from repro.registry.model import Chain, Ending, Evidence, Raised
+from repro.registry.model import Chain, Ending, Evidence, FailedTest, Raised, SuiteResults
 from repro.registry.util import MIB, printable, redact, trim
 from repro.runner.probe.job import Job
 
 MAX_REPORT_BYTES = 8 * MIB
-"""For the hook's report and for an artifact."""
+"""For each of the files that a probe leaves."""
 MAX_OUTPUT_CHARACTERS = 16_000
 
 _TEST_RUN = re.compile(r"(pytest|unittest)\.main|.*[Rr]unner.*\.run")
@@ -53,9 +53,17 @@ class Layout:
     """Each installed package's top-level modules."""
 
 
-def evidence_from(ended: Exit, report: bytes | None, artifact: bytes | None, layout: Layout, job: Job) -> Evidence:
+class Written(NamedTuple):
+    """The files that a probe left."""
+
+    report: bytes | None
+    artifact: bytes | None
+    tests: bytes | None
+
+
+def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Evidence:
     clean = _cleaner(layout, job.secrets)
-    reported = _parsed(report)
+    reported, artifact = _parsed(written.report), written.artifact
     output = trim(clean(ended.output), MAX_OUTPUT_CHARACTERS)
     ending = ended.killed_for or (Ending.SIGNALLED if ended.status < 0 else Ending.EXITED)
     # Python exits 1 on an uncaught exception. With any other status, the last one seen did not end the script.
@@ -74,6 +82,7 @@ def evidence_from(ended: Exit, report: bytes | None, artifact: bytes | None, lay
         shadowed={name: clean(file) for name, file in _shadowed(reported.get("imports", {}), layout).items()},
         facts={"python": str(reported["python"])} if "python" in reported else {},
         artifact=None if artifact is None else clean(artifact.decode(errors="replace")),
+        tests=None if written.tests is None else _suite(map(_parsed, written.tests.splitlines()), clean),
     )
 
 
@@ -118,6 +127,31 @@ def _chain(links: Any, clean: Callable[[str], str]) -> Chain:
         return tuple(Raised.model_validate(link) for link in cleaned(links))
     except (ValidationError, TypeError):
         return ()
+
+
+def _suite(events: Iterable[Mapping[str, Any]], clean: Callable[[str], str]) -> SuiteResults:
+    """From the lines that our pytest plugin wrote. A test that ran twice, as a retry does, has its last result."""
+    latest: dict[str, Mapping[str, Any]] = {}
+    unset: set[str] = set()
+    for event in events:
+        unset.update(map(str, event.get("unset", ())))
+        if "test" in event:
+            latest[clean(str(event["test"]))] = event
+
+    def having(state: str) -> dict[str, Mapping[str, Any]]:
+        return {test: event for test, event in latest.items() if event.get("state") == state}
+
+    def failure(event: Mapping[str, Any]) -> FailedTest:
+        files = tuple(clean(str(file)) for file in event.get("files", ()))
+        return FailedTest(chain=_chain(event.get("chain", []), clean), place=clean(event.get("place", "")), files=files)
+
+    return SuiteResults(
+        passed=tuple(having("passed")),
+        failed={test: failure(event) for test, event in having("failed").items()},
+        skipped={test: clean(str(event.get("reason"))) for test, event in having("skipped").items()},
+        unfinished=tuple(having("started")),
+        unset_variables=tuple(sorted(map(clean, unset))),
+    )
 
 
 def _printed_exception(output: str) -> tuple[Raised, ...]:

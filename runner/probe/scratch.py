@@ -35,6 +35,12 @@ _FIXED = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 _HUB_OFF = {"HF_HUB_OFFLINE": "1", "TRANSFORMERS_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
+_PLUGIN = "_repro_pytest_plugin"
+
+
+def own_source(name: str) -> bytes:
+    """Of one of the programs in this package that run inside a probe."""
+    return (resources.files("repro.runner.probe") / name).read_bytes()
 
 
 @dataclass(frozen=True)
@@ -56,16 +62,24 @@ class Scratch:
         return self.root / "artifact"
 
     @property
+    def tests(self) -> PurePath:
+        return self.root / "tests.jsonl"
+
+    @property
     def folders(self) -> list[PurePath]:
         return [self.root / name for name in ("work", "home", "tmp", "hook")]
 
     def files(self, job: Job) -> dict[PurePath, bytes]:
-        hook = (resources.files("repro.runner.probe") / "hook.py").read_bytes()
         beside = {self.work.joinpath(*PurePosixPath(path).parts): content for path, content in job.script.files.items()}
-        return beside | {
-            self.work / job.script.filename: job.script.encoded(),
-            self.root / "hook/sitecustomize.py": hook,
-        }
+        plugin = {self.work / f"{_PLUGIN}.py": own_source("pytest_plugin.py")} if job.script.runs_tests else {}
+        return (
+            beside
+            | plugin
+            | {
+                self.work / job.script.filename: job.script.encoded(),
+                self.root / "hook/sitecustomize.py": own_source("hook.py"),
+            }
+        )
 
     def command(self, python: PurePath, job: Job) -> list[str]:
         return [str(python), str(self.work / job.script.filename), *job.arguments]
@@ -78,6 +92,7 @@ class Scratch:
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.root / "home")),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.root / "tmp")),
             **job.variables,
+            **({"PYTEST_PLUGINS": _PLUGIN, "REPRO_TESTS": str(self.tests)} if job.script.runs_tests else {}),
             "PYTHONPATH": str(self.root / "hook"),
             "REPRO_REPORT": str(self.report),
             "REPRO_ARTIFACT": str(self.artifact),

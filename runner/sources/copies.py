@@ -84,13 +84,16 @@ class Git:
             self.require(*here, "submodule", "update", "--quiet", "--init", "--recursive")
         return self.require(*here, "rev-parse", "HEAD").strip()
 
+    def names(self, *arguments: str | Path) -> list[str]:
+        """The paths that a command such as ls-files lists; none if it fails."""
+        return sorted(filter(None, set((self.ask(*arguments, "-z") or "").split("\0"))))
+
     def working_files(self, folder: Path) -> list[Path]:
         """As they are now, committed or not, less what git ignores or a build left behind."""
-        listed = self.ask("-C", folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = self.names("-C", folder, "ls-files", "--cached", "--others", "--exclude-standard")
         if not listed:
             return [file for file in files_under(folder) if file.relative_to(folder).parts[0] not in ("build", "dist")]
-        paths = [folder / name for name in sorted(set(listed.split("\0"))) if name]
-        return [file for path in paths for file in files_under(path)]
+        return [file for name in listed for file in files_under(folder / name)]
 
 
 def _no_reference(repository: str, reference: str) -> InputError:

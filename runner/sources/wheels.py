@@ -14,6 +14,7 @@ from packaging.utils import InvalidSdistFilename, InvalidWheelFilename, parse_sd
 
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
+from repro.registry.model import python_fits
 from repro.registry.util import digest_of, package_name, redact
 from repro.runner.events import Observer, Remark, ignore
 from repro.runner.host.process import Stop
@@ -33,12 +34,13 @@ class Wheels:
         self, home: Home, indexes: IndexSettings, stop: Stop, observer: Observer = ignore, python: str | None = None
     ) -> None:
         """`python` builds them, which matters for compiled code."""
+        self.own_folders = (home.results, home.cache, home.uv_cache)
         self._folder = home.wheels
         self._uv = Uv(indexes, home.uv_cache, stop)
         self._pythons = Pythons(self._uv, stop)
-        self._git = Git(stop)
+        self.git = Git(stop)
         self._observer = observer
-        self._python = python or MINORS[0]
+        self._python = python
 
     def split(self, requirements: Iterable[str]) -> tuple[list[str], list[Archive]]:
         """The requirements of index releases, and the git references and paths built."""
@@ -66,17 +68,17 @@ class Wheels:
     ) -> Archive:
         """`repository` is an address or a path. If today's build tools fail, those of `date` are tried."""
         repository = str(repository)
-        commit = self._git.commit_of(repository, reference)
+        commit = self.git.commit_of(repository, reference)
 
         def fill(tree: Path) -> Path:
-            self._git.check_out(repository, commit or reference, tree)
+            self.git.check_out(repository, commit or reference, tree)
             if not (tree / subdirectory).resolve().is_relative_to(tree.resolve()):
                 raise InputError(f"The subdirectory {subdirectory} lies outside the repository.")
             return tree / subdirectory
 
         if commit is None:
             with self._workshop() as workshop:
-                commit = self._git.check_out(repository, reference, workshop / "tree")
+                commit = self.git.check_out(repository, reference, workshop / "tree")
         source = f"{commit}:{subdirectory}" if subdirectory else commit
         return self._built(source, f"{redact(repository)} at {commit[:10]}", fill, date)
 
@@ -84,20 +86,25 @@ class Wheels:
         """With its uncommitted changes."""
         folder = folder.resolve()
         _require_project(folder, str(folder), InputError)
-        files = {file.relative_to(folder).as_posix(): file for file in self._git.working_files(folder)}
-        head = self._git.ask("-C", folder, "rev-parse", "HEAD") if (folder / ".git").exists() else None
+        return self.of_files(folder, [file.relative_to(folder).as_posix() for file in self.git.working_files(folder)])
+
+    def of_files(self, folder: Path, names: Iterable[str], requires_python: str = "") -> Archive:
+        """Of a folder as if it held only those files."""
+        files = {name: folder / name for name in names}
+        head = self.git.ask("-C", folder, "rev-parse", "HEAD") if (folder / ".git").exists() else None
 
         def fill(tree: Path) -> Path:
             if head:
-                self._git.clone(str(folder), tree)
-                self._git.require("-C", tree, "reset", "--quiet", head.strip())
+                self.git.clone(str(folder), tree)
+                self.git.require("-C", tree, "reset", "--quiet", head.strip())
             for name, file in files.items():
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, tree / name)
             return tree
 
         source = "files:" + digest_of([head, {name: _hash(file) for name, file in files.items()}])
-        return self._built(source, str(folder), fill, None)
+        python = self._python or next((minor for minor in MINORS if python_fits(requires_python, minor)), None)
+        return self._built(source, str(folder), fill, None, python)
 
     def _of_file(self, file: Path) -> Archive:
         if not file.is_file():
@@ -110,12 +117,16 @@ class Wheels:
         kept = self._kept(digest_of([source, file.name]), lambda workshop: shutil.copy(file, workshop / "out"))
         return Archive(name, source, kept)
 
-    def _built(self, source: str, shown: str, fill: Callable[[Path], Path], date: datetime | None) -> Archive:
+    def _built(
+        self, source: str, shown: str, fill: Callable[[Path], Path], date: datetime | None, minor: str | None = None
+    ) -> Archive:
+        minor = minor or self._python or MINORS[0]
+
         def build(workshop: Path) -> None:
             self._observer(Remark(f"Building {shown}."))
             project = fill(workshop / "tree")
             _require_project(project, shown, BuildFailed)
-            python = f"--python={self._pythons.get(self._python).path}"
+            python = f"--python={self._pythons.get(minor).path}"
             command = ("build", "--wheel", "--no-sources", "--no-create-gitignore", python, "-o", workshop / "out")
             answer = self._uv.run(*command, project)
             if isinstance(answer, Refusal) and date and not self._uv.settings.dates_from:
@@ -127,7 +138,7 @@ class Wheels:
             if isinstance(answer, Refusal):
                 raise BuildFailed(f"{shown} does not build: {answer.summary}")
 
-        wheel = self._kept(digest_of([source, self._python, sysconfig.get_platform()]), build)
+        wheel = self._kept(digest_of([source, minor, sysconfig.get_platform()]), build)
         return Archive(parse_wheel_filename(wheel.name)[0], source, wheel)
 
     def _kept(self, key: str, make: Callable[[Path], object]) -> Path:

@@ -17,7 +17,7 @@ from repro.runner.backends.containers.gpus import find_gpus
 from repro.runner.backends.containers.image import ImageBuilder
 from repro.runner.backends.containers.installer_client import InstallerClient
 from repro.runner.backends.containers.messages import Leased
-from repro.runner.backends.containers.probe import run_in_container
+from repro.runner.backends.containers.probe import data_mounts, run_in_container
 from repro.runner.backends.gpu import GpuBackend
 from repro.runner.backends.interface import Backend
 from repro.runner.environments.builder import InstallRequest
@@ -26,6 +26,7 @@ from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
+from repro.runner.probe.linked_data import LinkedData
 from repro.runner.uv import Refusal, Uv
 
 
@@ -38,7 +39,8 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
         home.cache.mkdir(parents=True, exist_ok=True)
         home.docker_mark.touch()
         image = ImageBuilder(client, Uv(settings, home.uv_cache, stop), stop, observer).ensure()
-        containers = DockerBackend(client, image, InstallerClient(client, image, settings, stop, observer), stop)
+        installer = InstallerClient(client, image, settings, stop, observer)
+        containers = DockerBackend(client, image, installer, LinkedData(home, observer), stop)
         backend: Backend = containers
         if device == "cuda":
             request, cards = find_gpus(client, image, stop)
@@ -50,10 +52,13 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
 
 
 class DockerBackend:
-    def __init__(self, client: docker.DockerClient, image: str, installer: InstallerClient, stop: Stop) -> None:
+    def __init__(
+        self, client: docker.DockerClient, image: str, installer: InstallerClient, data: LinkedData, stop: Stop
+    ) -> None:
         self._client = client
         self._image = image
         self._installer = installer
+        self._data = data
         self._stop = stop
         self._running = 0
         self._changed = threading.Condition()
@@ -84,12 +89,13 @@ class DockerBackend:
         return self.run_with(job, [])
 
     def run_with(self, job: Job, gpus: Sequence[DeviceRequest]) -> Evidence:
+        mounts = data_mounts(self._client, job.script, self._data)
         leased = self._installer.lease(InstallRequest.of(job))
         if isinstance(leased, Refusal):
             return Evidence(ending=Ending.NOT_RUN, output=leased.summary)
         try:
             with self._counted():
-                evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, self._stop)
+                evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, mounts, self._stop)
         except HostFault:
             with suppress(HostFault):
                 self._installer.end_lease(leased)

@@ -13,8 +13,8 @@ from typing import Any
 import docker
 from docker.types import DeviceRequest, Mount
 
-from repro.registry.errors import TransientFault
-from repro.registry.model import Ending, Evidence
+from repro.registry.errors import InputError, TransientFault
+from repro.registry.model import Ending, Evidence, Script
 from repro.registry.util import MIB
 from repro.runner.backends.containers.conversation import Conversation, own_program
 from repro.runner.backends.containers.engine import build_network, is_local, volume_name
@@ -23,12 +23,14 @@ from repro.runner.backends.containers.messages import VOLUME, Leased
 from repro.runner.host.process import Stop
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.job import Job
-from repro.runner.probe.report import MAX_REPORT_BYTES, Exit, evidence_from
+from repro.runner.probe.linked_data import OMIT_REMEDY, LinkedData
+from repro.runner.probe.report import MAX_REPORT_BYTES, Exit, Written, evidence_from
 from repro.runner.probe.scratch import NO_GPU, PROCESSOR_VARIABLES, Scratch
 
 _NOBODY = "65534:65534"
 _SCRATCH = Scratch(PurePosixPath("/tmp/repro-probe"))
 _USERS_MODELS = "/hub"
+_DATA, _OUTSIDE = "/repro-data", "/repro-outside"
 _SUPERVISOR_BYTES = 64 * MIB
 _MAX_TASKS = 8192
 """Threads count too. The supervisor ends a probe at far fewer processes; this holds until it looks."""
@@ -36,7 +38,13 @@ _GRACE_SECONDS = 120
 
 
 def run_in_container(
-    client: docker.DockerClient, image: str, job: Job, leased: Leased, gpus: Sequence[DeviceRequest], stop: Stop
+    client: docker.DockerClient,
+    image: str,
+    job: Job,
+    leased: Leased,
+    gpus: Sequence[DeviceRequest],
+    data: Sequence[Mount],
+    stop: Stop,
 ) -> tuple[Evidence, list[str]]:
     """The evidence, and the sources that the probe had to compile."""
     orders = _orders(job, leased, bool(gpus))
@@ -51,10 +59,10 @@ def run_in_container(
         image,
         own_program("inside"),
         last_line.append,
-        # The models may be readable by their owner alone.
-        f"{os.getuid()}:65534" if models and os.name == "posix" and os.getuid() else _NOBODY,
+        # Models and data may be readable by their owner alone.
+        f"{os.getuid()}:65534" if (models or data) and os.name == "posix" and os.getuid() else _NOBODY,
         # A volume without a name goes with its container. Unlike a tmpfs, what is written there is not memory.
-        mounts=[Mount(VOLUME, volume_name(), read_only=True), Mount("/tmp", None), *models],
+        mounts=[Mount(VOLUME, volume_name(), read_only=True), Mount("/tmp", None), *models, *data],
         network_mode=build_network() if job.access.network else "none",
         read_only=True,
         mem_limit=memory,
@@ -77,9 +85,20 @@ def run_in_container(
         if state["OOMKilled"]:  # Files in /dev/shm can fill the limit, and then the supervisor goes too.
             return Evidence(ending=Ending.MEMORY, peak_memory_bytes=job.limits.memory_bytes), []
         raise TransientFault(f"A probe's container ended early (status {state['ExitCode']}). {conversation.complaints}")
-    report, artifact = (None if result[name] is None else base64.b64decode(result[name]) for name in orders["wanted"])
+    written = Written(*(None if result[name] is None else base64.b64decode(result[name]) for name in Written._fields))
     layout = replace(leased.layout, scratch=str(_SCRATCH.root))
-    return evidence_from(_exit(result, state["OOMKilled"]), report, artifact, layout, job), result["compiled"]
+    return evidence_from(_exit(result, state["OOMKilled"]), written, layout, job), result["compiled"]
+
+
+def data_mounts(client: docker.DockerClient, script: Script, data: LinkedData) -> list[Mount]:
+    if not (script.linked or script.outside):
+        return []
+    if not is_local(client):
+        example = [*(file.path for file in script.linked.values()), *script.outside][0]
+        raise InputError(f"The Docker engine is on another machine, so it cannot mount {example}.", OMIT_REMEDY)
+    folders = {f"{_OUTSIDE}{folder}": folder for folder in script.outside}
+    folders |= {_DATA: data.folder_for(script)} if script.linked else {}
+    return [Mount(inside, str(folder), "bind", read_only=True) for inside, folder in folders.items()]
 
 
 def _users_models(client: docker.DockerClient) -> list[Mount]:
@@ -91,6 +110,8 @@ def _users_models(client: docker.DockerClient) -> list[Mount]:
 def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
     files = _SCRATCH.files(job)
     variables = {} if has_gpu else dict(NO_GPU)
+    if job.script.linked or job.script.outside:
+        variables |= {"REPRO_DATA": _DATA, "REPRO_OUTSIDE": _OUTSIDE}
     hub = _SCRATCH.root / "hub"
     if job.access.hub:
         variables |= users_hub().variables(hub)
@@ -112,7 +133,7 @@ def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
         },
         "bytecode": leased.bytecode,
         "models": {_USERS_MODELS: str(hub)} if job.access.hub else {},
-        "wanted": {"report": str(_SCRATCH.report), "artifact": str(_SCRATCH.artifact)},
+        "wanted": {name: str(getattr(_SCRATCH, name)) for name in Written._fields},
         "max_bytes": MAX_REPORT_BYTES,
         **job.limits.model_dump(),
     }
