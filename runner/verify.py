@@ -100,9 +100,9 @@ def _of_own(name: str, script: Target, sampler: Sampler[str]) -> list[Verified]:
     suites = (evidence.tests for side in _SIDES if (evidence := sampler.readings[side].evidence))
     tests = list(dict.fromkeys(test for suite in suites if suite for test in suite.not_passing))
     before = sampler.readings[_SIDES[0]]
-    if before.evidence and before.outcome is Outcome.OTHER_ERROR:
-        if cause := our_doing(before.evidence, sampler.experiment, script):
-            raise Inconclusive(f"it fails because of how repro runs it: {cause}")
+    failure = before.evidence if before.outcome is Outcome.OTHER_ERROR else None
+    if failure and (cause := our_doing(failure, sampler.experiment, script)):
+        raise Inconclusive(f"it fails because of how repro runs it: {cause}")
     if len(tests) < 2:
         return [_of_script(name, script, *_both(sampler))]
     return [_of_script(test, script, *_both(sampler, test)) for test in tests]

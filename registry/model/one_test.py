@@ -1,4 +1,4 @@
-"""A run of many tests, seen as a run of one of them. That lets each test be its own question without a run of its own."""
+"""A run of many tests, seen as a run of one. So each test can be its own question without a run of its own."""
 
 from repro.registry.model.evidence import Ending, Evidence, SuiteResults
 

@@ -46,7 +46,8 @@ class Declaration:
         if unknown := sorted(names - self.optional.keys()):
             known = did_you_mean(unknown[0], self.optional) or f"It has: {', '.join(self.optional) or 'none'}."
             raise InputError(f"The project has no extra or group named {unknown[0]}.", known)
-        waiting, found = sorted(names if extras else self.optional), {}
+        waiting = sorted(names if extras else self.optional)
+        found: dict[str, None] = {}
         for name in waiting:
             for wanted in map(parse_requirement, self.optional.get(name, ())):
                 if wanted.name == self.name:  # A project names itself to join its extras.
@@ -90,7 +91,9 @@ def _declaration(root: Path, document: _Table) -> Declaration:
     uv, poetry = tool.get("uv", {}), tool.get("poetry", {})
     addresses = {canonicalize_name(name): _address(root, name, source) for name, source in _sources(tool)}
     required = _checked([*project.get("dependencies", []), *_of_poetry(poetry.get("dependencies", {}))])
-    optional = {canonicalize_name(name): _checked(entries) for name, entries in _groups(document) if entries}
+    optional: dict[str, tuple[str, ...]] = {
+        canonicalize_name(name): _checked(entries) for name, entries in _groups(document) if entries
+    }
     lists = {name: _ListReader(path) for name, path in _loosest(requirement_lists(root), root).items()}
     if required:  # Then the main list is a lock, or a copy.
         lists.pop("", None)

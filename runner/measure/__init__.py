@@ -14,3 +14,4 @@ from repro.runner.measure.releases import ReleaseAxis, first_failing_release
 from repro.runner.measure.result import SearchResult, for_each_failing_test
 from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import NamedPlans, Sampler
+from repro.runner.measure.suspects import suspects_in

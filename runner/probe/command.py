@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 CANNOT_TELL = 125
 OWN_ENVIRONMENT = "makes an environment of its own, so it would not test these versions. Give the command that it runs."
 # `uv run pytest` means `pytest` here: the tool itself would put the locked versions back.
-RUNNER = """[ "$1" = run ] || { echo "A probe cannot run $(basename "$0") $1: add packages with --with." >&2; exit 125; }
+RUNNER = """[ "$1" = run ] || { echo "A probe cannot run $(basename "$0") $1. Use --with." >&2; exit 125; }
 shift
 while true; do
   case "$1" in

@@ -71,7 +71,7 @@ def watch_variables() -> None:
                 write(unset=[name])
             raise
 
-    type(os.environ).__getitem__ = noting  # type: ignore[method-assign,assignment]
+    type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
 
 
 hook = start() if ACTIVE else None

@@ -82,7 +82,8 @@ def _root_of(files: Mapping[str, bytes], tree: Mapping[str, bytes]) -> str | Non
 
 
 def _with_metadata(declaration: Declaration, distribution: metadata.Distribution) -> Declaration:
-    required, optional = [], {name: list(texts) for name, texts in declaration.optional.items()}
+    required: list[str] = []
+    optional = {name: list(texts) for name, texts in declaration.optional.items()}
     for wanted in map(parse_requirement, distribution.requires or ()):
         extras = _FOR_AN_EXTRA.findall(str(wanted.marker))
         if extras:
