@@ -50,6 +50,8 @@ def _pytest_wheel():
         for file in metadata.files(name)
         if file.suffix == ".py"
     }
+    # pluggy asks for its own version, which only its own wheel would give.
+    files["pluggy/__init__.py"] += b"\n__version__ = '1'\n"
     files["{info}/entry_points.txt"] = "[console_scripts]\npytest = pytest:console_main\n"
     return wheel("pytest", metadata.version("pytest"), files)
 
