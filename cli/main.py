@@ -23,6 +23,7 @@ COMMANDS = {
     "list": "List the cases, and what is known of each.",
     "show": "Show a case: its cause, affected releases and workarounds.",
     "check": "Say what an upgrade starts breaking, and what it fixes.",
+    "upgrade": "Find the newest versions with which your project's tests still pass.",
     "gate": "Check the upgrade that a commit or a pull request makes.",
     "find": "Explain a traceback or bug report, by known cases and by what releases changed.",
     "api": "Say when a name was added, changed, deprecated and removed.",

@@ -33,10 +33,12 @@ class Declaration:
     optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By extra, group or further requirements file."""
     listed: frozenset[str] = frozenset()
-    """Those that stand in requirements files, where an exact version is a lock and not a limit."""
+    """Those that stand in requirements files other than .in, where an exact version is a lock and not a limit."""
     constraints: tuple[str, ...] = ()
     overrides: tuple[str, ...] = ()
     requires_python: str = ""
+    exclude_newer: str = ""
+    """uv's setting of that name."""
     addresses: Mapping[str, str] = field(default_factory=dict)
     """For packages that are not from an index: a path or a git reference, as --with takes it."""
 
@@ -108,7 +110,7 @@ def _declaration(root: Path, document: _Table) -> Declaration:
         is_package=uv.get("package", poetry.get("package-mode", is_declared_package)),
         required=required,
         optional=optional,
-        listed=frozenset(text for listed in lists.values() for text in (*listed.requirements, *listed.constraints)),
+        listed=frozenset(text for listed in lists.values() for text in listed.locking),
         constraints=_checked(
             [
                 *uv.get("constraint-dependencies", []),
@@ -117,6 +119,7 @@ def _declaration(root: Path, document: _Table) -> Declaration:
         ),
         overrides=_checked(uv.get("override-dependencies", [])),
         requires_python=project.get("requires-python", ""),
+        exclude_newer=str(uv.get("exclude-newer") or ""),
         addresses={name: address for name, address in addresses.items() if address},
     )
 
@@ -200,6 +203,7 @@ class _ListReader:
     def __init__(self, path: Path) -> None:
         self.requirements: list[str] = []
         self.constraints: list[str] = []
+        self.locking: list[str] = []
         self._seen: set[Path] = set()
         self._read(path, self.requirements)
 
@@ -212,6 +216,7 @@ class _ListReader:
                     self._read(other, self.constraints if re.match("-c|--c", line) else into)
             elif parsed(line):
                 into.extend(_checked([line]))
+                self.locking += [] if path.suffix == ".in" else into[-1:]
 
 
 def _from_other_files(root: Path) -> tuple[str, ...]:

@@ -35,6 +35,10 @@ class Query:
     """They win over what packages declare that they need."""
     preferred: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def names(self) -> list[str]:
+        return [parse_requirement(text).name for text in self.requirements]
+
     def excepting(self, exceptions: Mapping[str, datetime | None]) -> "Query":
         return replace(self, exceptions={**exceptions, **self.exceptions})
 
@@ -52,11 +56,15 @@ class Resolver:
         self._pythons = Pythons(uv, uv.stop)
         self._releases = releases
         self._target_platform = target_platform
+        self._refreshed: set[str] = set()
 
     def resolve(self, query: Query) -> Resolution | Refusal:
         # A cached page may be an hour old, which matters only when the cutoff is younger than that.
         recent = datetime.now(UTC) - query.cutoff < LIST_LIFETIME
-        answer = self._ask(query, ["--refresh"] if recent else [])
+        stale = recent and not self._refreshed.issuperset(query.names)
+        answer = self._ask(query, ["--refresh"] if stale else [])
+        if stale and isinstance(answer, Resolution):
+            self._refreshed.update(query.names, answer.packages)
         if isinstance(answer, Refusal) and answer.build_failed:
             answer = self._with_other_tools(query, answer)
         if isinstance(answer, Refusal) and (missing := sorted(answer.missing - answer.too_new)):
@@ -80,7 +88,6 @@ class Resolver:
         return refusal if isinstance(answer, Refusal) and answer.build_failed else answer
 
     def _ask(self, query: Query, refresh: Sequence[str], oldest_tools_on: Path | None = None) -> Resolution | Refusal:
-        names = [parse_requirement(text).name for text in query.requirements]
         locked = [{"name": name, "version": version} for name, version in query.preferred.items()]
         answer = self.uv.run(
             *("pip", "compile", "requirements.in", "--format=pylock.toml"),
@@ -92,7 +99,7 @@ class Resolver:
             *([OLDEST_TOOLS] if oldest_tools_on else []),
             *([f"--python-platform={self._target_platform}"] if self._target_platform else []),
             *cutoff_arguments(query.cutoff, query.exceptions),
-            *torch_arguments(self.uv.settings, names),
+            *torch_arguments(self.uv.settings, query.names),
             *([] if self.uv.settings.offline else refresh),
             files={
                 "requirements.in": "\n".join(query.requirements),

@@ -39,6 +39,12 @@ class Refusal:
         return _BUILD_FAILED.search(self.reason) is not None
 
     @property
+    def unbuilt(self) -> tuple[str, str] | None:
+        """The package and version that could not be built."""
+        found = re.search(rf"{_BUILD_FAILED.pattern} `(?P<name>[\w.-]+)==(?P<version>[^`]+)`", self.reason)
+        return (found["name"], found["version"]) if found else None
+
+    @property
     def may_pass(self) -> bool:
         """Whether it could be the doing of a passing 404, a proxy's page, or a host that lacked a compiler."""
         return self.build_failed or _MAY_PASS.search(self.reason) is not None

@@ -7,7 +7,7 @@ from tests.projects import serve_pytest, write_project
 FILES = {
     "src/acme/__init__.py": "",
     "src/acme/train.py": "import widget\n\ndef main():\n    widget.work()\n\nif __name__ == '__main__':\n    main()\n",
-    "tests/test_train.py": "from acme import train\n\ndef test_main():\n    train.main()\n\ndef test_other():\n    pass\n",
+    "tests/test_train.py": "from acme import train\n\ndef test_main():\n    train.main()\n\ndef test_b():\n    pass\n",
     "repro.sh": "python -m acme.train\n",
 }
 
