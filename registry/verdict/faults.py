@@ -12,7 +12,7 @@ _NETWORK_TYPES = {
     *("ConnectTimeout", "ConnectTimeoutError"),
 }
 _NETWORK_WORDS = re.compile(
-    r"couldn't connect to '?https?://|Couldn't reach .* on the Hub|[Oo]ffline mode is enabled|HF_HUB_OFFLINE"
+    r"couldn't connect to '?https?://|Couldn't reach .* on the Hub|[Oo]ffline mode is enabled|HF_HUB_OFFLINE(?!': )"
     "|outgoing traffic has been disabled|Network is unreachable|Temporary failure in name resolution"
     "|Name or service not known|Could not resolve host"
 )

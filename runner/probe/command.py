@@ -60,7 +60,7 @@ def install(environment: Path, work: Path, orders: "dict[str, Any]") -> None:
     # Our own files leave the project's folder, where its tests might find them.
     for path in [*(work / "_repro_installed").glob("*"), *work.glob("_repro_*")]:
         path.rename(packages / path.name)
-    shared = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
+    shared = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]  # type: ignore[attr-defined, unused-ignore]
     settings = {
         "PREFIX": sys.prefix,
         "SHARED": [folder for folder in shared if Path(folder).is_dir()],

@@ -24,11 +24,11 @@ class ProjectFirst:
 def start() -> None:
     if "REPRO_USED" in os.environ:
         open(os.environ["REPRO_USED"], "a").close()
-    site.PREFIXES.append(settings.PREFIX)
+    site.PREFIXES.append(settings.PREFIX)  # type: ignore[attr-defined, unused-ignore]
     # Ahead of what .pth files add, since an existing environment has one for the user's own folder.
     sys.path.extend([*settings.SHARED, *sorted(set(settings.ROOTS.values()))])
     for folder in settings.SHARED:
-        site.addsitedir(folder)
+        site.addsitedir(folder)  # type: ignore[attr-defined, unused-ignore]
     sys.meta_path.insert(sys.meta_path.index(PathFinder), ProjectFirst)
     if "REPRO_REPORT" in os.environ:
         sys.path.insert(0, settings.HOOK)

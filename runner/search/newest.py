@@ -60,6 +60,9 @@ class Ground(Protocol):
     def is_heavy(self, package: str) -> bool:
         """Whether each of its releases takes gigabytes."""
 
+    def is_direct(self, package: str) -> bool:
+        """Whether the project itself asks for it."""
+
     def follows(self, package: str) -> bool:
         """Whether it is to move only where another package needs that."""
 
@@ -71,7 +74,8 @@ class Ground(Protocol):
 
     def hints(self, versions: Versions) -> Sequence[Hint]: ...
 
-    def suspects(self, versions: Versions) -> Collection[str]: ...
+    def suspects(self, versions: Versions) -> Sequence[str]:
+        """The packages that its failure points to, likeliest first."""
 
 
 @dataclass
@@ -157,8 +161,9 @@ class NewestSet:
             else:
                 low, before = middle, versions
                 self.best = self.best if failures else versions
-        # That step may only have let another package move. The climb finds that out.
-        for name in sorted([*(name for name, _ in steps[low:high]), *after], key=ground.follows):
+        # Several packages may move in one step. If the wrong one is blamed and can move alone, the climb lifts it.
+        named = [*ground.suspects(after), *filter(ground.is_direct, after), *(name for name, _ in steps[low:high])]
+        for name in sorted([*named, *after], key=ground.follows):
             if _rises(name, before, after) and _rises(name, before, target):
                 return {name: max(before[name], self.best.get(name, "0"), key=Version)}
         return next(({name: self.best[name]} for name in target if _rises(name, self.best, target)), {})

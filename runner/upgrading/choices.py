@@ -33,6 +33,7 @@ class Choices:
         to: Sequence[str],
     ) -> None:
         self._planner = planner
+        self.direct = experiment.recipe.names
         self._archives = experiment.archives
         self._cutoff = _cutoff(target.declaration)
         self._unbuilt: defaultdict[str, set[str]] = defaultdict(set)

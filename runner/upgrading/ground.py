@@ -31,6 +31,9 @@ class ProjectGround:
     def is_heavy(self, package: str) -> bool:
         return is_part_of_torch(package) or package in COMPANIONS
 
+    def is_direct(self, package: str) -> bool:
+        return package in self.choices.direct
+
     def follows(self, package: str) -> bool:
         return self.choices.follows(package)
 

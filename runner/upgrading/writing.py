@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from repro.registry.errors import InputError
 from repro.registry.stated.requirement_lines import parsed, without_comment
 from repro.registry.stated.sources import MAX_ENVIRONMENT_BYTES
@@ -32,8 +34,8 @@ class PinsFile:
         is_whole = not old.strip() or "constraint" in self.path.name or pinned >= result.before.keys()
         added = result.packages if is_whole else {held.package for held in result.held}
         lines += [f"{name}=={result.packages[name]}" for name in sorted(set(added) - pinned)]
-        ending = "\r\n" if "\r\n" in old else "\n"
-        write_atomically(self.path.resolve(), "".join(line + ending for line in _updated(lines, result)).encode())
+        ending = "\r\n" if old and b"\r" in self.path.read_bytes() else "\n"
+        write_atomically(self.path, "".join(line + ending for line in _updated(lines, result)).encode())
 
     def _text(self) -> str:
         text = read_text(self.path, MAX_ENVIRONMENT_BYTES) if self.path.exists() else ""
@@ -45,7 +47,7 @@ class PinsFile:
 
 def _pinned_in(line: str) -> str | None:
     wanted = parsed(without_comment(line))
-    return wanted.name if wanted and exact_version(wanted) else None
+    return canonicalize_name(wanted.name) if wanted and exact_version(wanted) else None
 
 
 def _updated(lines: list[str], result: ProvenUpgrade) -> Iterator[str]:

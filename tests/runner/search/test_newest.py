@@ -30,6 +30,9 @@ class World:
     def is_heavy(self, package):
         return package in self.heavy
 
+    def is_direct(self, package):
+        return False
+
     def follows(self, package):
         return False
 

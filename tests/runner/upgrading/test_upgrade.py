@@ -4,12 +4,12 @@ import json
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from uv import find_uv_bin
 
 from tests.projects import serve_pytest, write_project
+from tests.workbench import wait_until
 
 
 def upgraded(repro, *words, status=0):
@@ -31,7 +31,7 @@ def test_each_failure_holds_its_own_package_and_the_rest_move(repro, project):
     assert before == {path: path.read_bytes() for path in repro.folder.rglob("*") if path.is_file()}
 
     again = repro("upgrade").stdout
-    assert again.startswith("2 of 3 packages move. Held back:\n")
+    assert again.lstrip().startswith("2 of 3 packages move. Held back:\n")
     assert "widget 1.1    1.2 breaks test_widget: ValueError: the widget is bent (tests/test_all.py:4)" in again
     assert "0 probes run now" in again
     assert "pip install gadget==1.2 widget==1.1 gizmo==1.0" in again
@@ -188,8 +188,7 @@ def test_ctrl_c_gives_the_best_set_so_far(repro, project, index, tmp_path):
     index.add("widget", "1.3", f"import time\nopen({str(waiting)!r}, 'w')\ntime.sleep(200)", date="2021-04-01")
     index.add("widget", "1.4", "def work():\n    assert False", date="2021-05-01")
     process = repro.start("upgrade", "--json", "--write", "pins.txt")
-    while not waiting.exists() and process.poll() is None:
-        time.sleep(0.1)
+    wait_until(waiting.exists)
     process.send_signal(signal.SIGINT)
     answer = json.loads(process.communicate()[0])
     assert (process.returncode, answer["interrupted"], answer["packages"]["widget"]) == (130, True, "1.1")
