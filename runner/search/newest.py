@@ -8,7 +8,7 @@ wrong hint or a misled bisection costs probes and never changes what is claimed.
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, pairwise
 from typing import Protocol
 
 from packaging.version import Version
@@ -69,8 +69,8 @@ class Ground(Protocol):
     def resolve(self, bounds: Bounds, keeping: Versions | None = None) -> Versions | None:
         """The newest set or, given versions to keep, the nearest one."""
 
-    def failures(self, versions: Versions) -> Collection[str]:
-        """The tests that fail. Asking again runs nothing."""
+    def failures(self, versions: Versions) -> Mapping[str, str]:
+        """The tests that fail, each with its kind of error. Asking again runs nothing."""
 
     def hints(self, versions: Versions) -> Sequence[Hint]: ...
 
@@ -109,7 +109,6 @@ class NewestSet:
         self._ground = ground
         self._exhaustive = exhaustive
         self._bounds = Bounds(start)
-        self._hinted: set[tuple[str, str]] = set()
         self._holds: dict[str, Hold] = {}
 
     def search(self) -> list[Hold]:
@@ -130,13 +129,11 @@ class NewestSet:
 
     def _from_hints(self, target: Versions) -> Versions:
         ceilings: dict[str, str] = {}
-        follows = self._ground.follows
         for hint in sorted(self._ground.hints(target), key=lambda hint: Version(hint.versions[0]), reverse=True):
             package, first = hint.package, hint.versions[0]
             # Where the set that passes is past the change already, the change is not what fails.
             applies = _rises(package, self.best, {package: first}) and not _rises(package, target, {package: first})
-            if applies and package in target and (package, first) not in self._hinted and not follows(package):
-                self._hinted.add((package, first))
+            if applies and package in target and not self._ground.follows(package):
                 below = [version for version in self._later(package) if Version(version) < Version(first)]
                 ceilings[package] = below[-1] if below else self.best[package]
         return ceilings
@@ -205,8 +202,7 @@ class NewestSet:
             versions = self._ground.resolve(bounds) or self.best
             if risen := {name: version for name, version in versions.items() if self._is_above_ceiling(name, version)}:
                 yield _Move(versions, Bounds({**bounds.floors, **risen}, bounds.ceilings))
-        for hold in self._holds.values():
-            yield from self._remaining(hold)
+        yield from self._remaining()
 
     def _is_above_ceiling(self, package: str, version: str) -> bool:
         return _rises(package, self._bounds.ceilings, {package: version})
@@ -217,36 +213,50 @@ class NewestSet:
             if version in hold.failed:
                 return
 
-    def _remaining(self, hold: Hold) -> Iterator[_Move]:
-        """The newest of each series first, so that a long history is sampled evenly."""
-        left = [v for v in reversed(self._later(hold.package)) if v not in hold.failed and v not in hold.unresolvable]
-        if not (left and hold.failed):
-            return
-        newest_of_series = {Version(version).release[:2]: version for version in reversed(left)}.values()
-        hints = [] if self._exhaustive else self._ground.hints(hold.failed[hold.at])
-        hints = [hint for hint in hints if hint.certain and hint.package == hold.package and hold.at in hint.versions]
+    def _remaining(self) -> Iterator[_Move]:
+        """The releases between those that failed. The packages take turns, since a success ends all the rest."""
+        holds = [hold for hold in self._holds.values() if hold.failed]
+        while gaps := [(hold, *gap) for hold in holds for gap in self._gaps(hold) if self._may_run_more(hold)]:
+            hold, _, gap = max(gaps, key=lambda found: (found[1], -len(found[0].failed), len(found[2])))
+            # The last of a series has all its fixes.
+            series = Version(gap[len(gap) // 2]).release[:2]
+            in_series = [version for version in gap if Version(version).release[:2] == series]
+            yield from self._at(hold, gap[len(gap) // 2] if in_series[-1] == gap[-1] else in_series[-1])
+        for hold in holds:
+            hold.not_run = [version for _, gap in self._gaps(hold) for version in gap]
+
+    def _may_run_more(self, hold: Hold) -> bool:
         budget = LATER_HEAVY_RELEASES if self._ground.is_heavy(hold.package) else LATER_RELEASES
-        for version in sorted(left, key=lambda version: version not in newest_of_series):
-            if hint := next((hint for hint in hints if version in hint.versions), None):
-                hold.expected_to_fail[version] = hint
-            elif len(hold.failed) > budget and not self._exhaustive:
-                hold.not_run.append(version)
-            else:
-                yield from self._at(hold, version)
+        return self._exhaustive or len(hold.failed) <= budget
+
+    def _gaps(self, hold: Hold) -> Iterator[tuple[bool, list[str]]]:
+        """Each with whether its ends fail differently, so that one fault may end before the next begins."""
+        later = [version for version in self._later(hold.package) if version not in hold.unresolvable]
+        for version, versions in () if self._exhaustive else hold.failed.items():
+            for hint in self._ground.hints(versions):
+                if hint.certain and hint.package == hold.package and version in hint.versions:
+                    hold.expected_to_fail |= dict.fromkeys(set(later).intersection(hint.versions), hint)
+        hold.expected_to_fail = {v: hint for v, hint in hold.expected_to_fail.items() if v not in hold.failed}
+        for low, high in pairwise(sorted(hold.failed, key=Version)):
+            between = later[later.index(low) + 1 : later.index(high)]
+            if gap := [version for version in between if version not in hold.expected_to_fail]:
+                yield self._ground.failures(hold.failed[low]) != self._ground.failures(hold.failed[high]), gap
 
     def _at(self, hold: Hold, version: str) -> Iterator[_Move]:
-        """With the rest at their newest, and then as they are, since it may let a broken release in."""
+        """With the rest at their newest and, since one of those may be what fails, then as they are."""
         if version in hold.failed or version in hold.unresolvable:
             return
         bounds = self._bounds.exactly(hold.package, version)
-        # With no failure below it, the ceiling was a wrong guess, and all above is open again.
-        is_past_a_failure = any(Version(failed) < Version(version) for failed in hold.failed)
+        above = [later for later in self._later(hold.package) if Version(later) > Version(version)]
+        known = [self._ground.failures(versions) for versions in hold.failed.values()]
         for keeping in (None, self.best):
             versions = self._ground.resolve(bounds, keeping)
             if versions is None or not _rises(hold.package, self.best, versions):
                 break
-            yield _Move(versions, bounds if is_past_a_failure else bounds.lifting([hold.package]))
+            yield _Move(versions, bounds if above and above[0] in hold.failed else bounds.lifting([hold.package]))
             hold.failed[version] = versions
+            if self._ground.failures(versions) in known:
+                break
         if version not in hold.failed:
             hold.unresolvable.append(version)
 

@@ -20,6 +20,7 @@ class ProjectGround:
         self._history = history
         self._cases = cases
         self._plans: dict[frozenset[tuple[str, str]], Resolved] = {}
+        self._hints: dict[str, list[Hint]] = {}
         self.start = self._noted(choices.start)
 
     def plan_of(self, versions: Versions) -> Resolved:
@@ -41,12 +42,16 @@ class ProjectGround:
         plan = self.choices.plan(bounds, keeping)
         return self._noted(plan) if isinstance(plan, Resolved) else None
 
-    def failures(self, versions: Versions) -> list[str]:
-        return [breakage.test for breakage in self.trials.breakages(self.plan_of(versions))]
+    def failures(self, versions: Versions) -> dict[str, str]:
+        return {seen.test: seen.error.partition(":")[0] for seen in self.trials.breakages(self.plan_of(versions))}
 
     def hints(self, versions: Versions) -> list[Hint]:
         plan = self.plan_of(versions)
-        return hints_from(self.trials.failed_runs(plan)[0], plan.environment, self._history, self._cases)
+        environment = plan.environment
+        if environment.digest not in self._hints:
+            run = self.trials.failed_runs(plan)[0]
+            self._hints[environment.digest] = hints_from(run, environment, self._history, self._cases)
+        return self._hints[environment.digest]
 
     def suspects(self, versions: Versions) -> list[str]:
         return suspects_in(self.trials.failed_runs(self.plan_of(versions))[0], versions)

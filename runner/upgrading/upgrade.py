@@ -73,7 +73,7 @@ def _label(start: Resolved, newest: Resolved, plan: Resolved) -> str:
     behind = [f"{name} {change.old}" for name, change in plan.changes_to(newest).items() if change.old and change.new]
     if len(behind) > 8:
         return f"{counted(len(behind), 'package')} short of the newest"
-    return f"the newest, but {some_of(behind, 8)}" if behind else "the newest versions"
+    return f"the newest, but with {some_of(behind, 8)}" if behind else "the newest versions"
 
 
 def _fill(result: ProvenUpgrade, ground: ProjectGround, exhaustive: bool) -> None:

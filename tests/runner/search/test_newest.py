@@ -47,7 +47,7 @@ class World:
 
     def failures(self, versions):
         numbers = {name: int(version) for name, version in versions.items()}
-        failed = [test for test, fails in self.tests.items() if fails(numbers)]
+        failed = {test: "Error" for test, fails in self.tests.items() if fails(numbers)}
         return self.run.setdefault(tuple(numbers.values()), failed)
 
     def hints(self, versions):
@@ -87,6 +87,12 @@ def test_a_later_release_that_works_again_is_taken():
     assert (best, holds["a"].at) == ({"a": 17}, "18")
 
 
+def test_the_releases_between_two_faults_are_found_however_long_the_history():
+    tests = {"s": lambda v: 2 <= v["a"] <= 300, "t": since("a", 303)}
+    world = World({"a": 1000}, tests, given_hints=[Hint("a", ["2"], certain=False)])
+    assert world.answer()[0] == {"a": 302}
+
+
 def test_two_packages_that_only_work_together_move_together():
     tests = {"t": lambda v: (v["a"] >= 3) != (v["b"] >= 6) or v["c"] >= 8}
     assert World(dict.fromkeys("abc", 9), tests).answer()[0] == {"a": 9, "b": 9, "c": 7}
@@ -116,11 +122,10 @@ def test_a_right_hint_leaves_three_probes():
 
 
 def test_a_long_history_is_sampled_unless_all_is_asked_for():
-    world = World({"a": 60}, {"t": lambda versions: versions["a"] not in (1, 10)})
-    best, holds = world.answer()
-    assert best == {"a": 1}
-    assert (len(holds["a"].failed), "10" in holds["a"].not_run) == (LATER_RELEASES + 1, True)
-    assert world.answer(exhaustive=True)[0] == {"a": 10}
+    hold = World({"a": 60}, {"t": since("a", 2)}).answer()[1]["a"]
+    assert (len(hold.failed), len(hold.not_run)) == (LATER_RELEASES + 1, 58 - LATER_RELEASES)
+    missed = int(hold.not_run[0])
+    assert World({"a": 60}, {"t": lambda v: v["a"] not in (1, missed)}).answer(exhaustive=True)[0] == {"a": missed}
 
 
 def test_a_heavy_package_that_is_innocent_is_installed_only_at_its_ends():
@@ -156,7 +161,7 @@ def test_no_package_is_left_below_a_release_that_would_pass(seed):
     world = World(counts, tests, lambda v: not any(conflict(v) for conflict in declared), hints)
     best, holds = world.answer()
 
-    assert world.run.get(tuple(best.values())) == [] or set(best.values()) == {1}
+    assert world.run.get(tuple(best.values())) == {} or set(best.values()) == {1}
     for name, count in counts.items():
         for moved in (best | {name: number} for number in range(best[name] + 1, count + 1)):
             assert not world.fits(moved) or any(fails(moved) for fails in tests.values())
