@@ -36,11 +36,8 @@ def _answer(result: ProvenUpgrade) -> str:
         return f"{'Interrupted. ' if result.interrupted else ''}So far, {moved} of {total} can move."
     if not (result.changes or result.held):
         return f"None of {total} can move further."
-    movable = counted(
-        len({change.package for change in result.moves} | {held.package for held in result.held}), "package"
-    )
     verb = "moves" if moved == 1 else "move"
-    return f"{moved} of {movable} {verb}. {'Held back:' if result.held else 'None is held back.'}"
+    return f"{moved} of {total} {verb}. {'Held back:' if result.held else 'None is held back.'}"
 
 
 def _held_item(held: HeldPackage) -> Item:

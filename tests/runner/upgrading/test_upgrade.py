@@ -31,7 +31,7 @@ def test_each_failure_holds_its_own_package_and_the_rest_move(repro, project):
     assert before == {path: path.read_bytes() for path in repro.folder.rglob("*") if path.is_file()}
 
     again = repro("upgrade").stdout
-    assert again.lstrip().startswith("2 of 3 packages move. Held back:\n")
+    assert again.lstrip().startswith("2 of 4 packages move. Held back:\n")
     assert "widget 1.1    1.2 breaks test_widget: ValueError: the widget is bent (tests/test_all.py:4)" in again
     assert "0 probes run now" in again
     assert "pip install gadget==1.2 widget==1.1 gizmo==1.0" in again
