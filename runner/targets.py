@@ -51,7 +51,9 @@ def bisect_targets(
             search = partial(bisect, session, scope=scope, options=options)
             yield from ((target, found) for found in for_each_failing_test(search, target, session.observer))
             continue
-        yield target, (result := bisect_commits(session, target, scope, source, options))
-        if publish and isinstance(target, Case):
-            for boundary in result.boundaries:
-                session.observer(Remark(f"Published in {publish_conclusion(target, boundary)}"))
+        search_commits = partial(bisect_commits, session, scope=scope, source=source, options=options)
+        for result in for_each_failing_test(search_commits, target, session.observer):
+            yield target, result
+            if publish and isinstance(target, Case):
+                for boundary in result.boundaries:
+                    session.observer(Remark(f"Published in {publish_conclusion(target, boundary)}"))

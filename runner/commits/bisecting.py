@@ -123,8 +123,8 @@ class _CommitSearch:
         sampler.sample(dict.fromkeys(ends, 1))
         self.result.readings = dict(sampler.readings)
         order = [repository.resolve(scope.bad, package)] if scope.bad else ends[::-1]
-        first_failure(sampler, order, target, TRIES_AT_BAD)
-        self.result.learned = sampler.learned
+        with self.result.learning_from(sampler):
+            first_failure(sampler, order, target, TRIES_AT_BAD)
         readings = {end: sampler.read(end) for end in ends}
         bug_first = sorted(ends, key=lambda end: readings[end].outcome is not Outcome.BUG)
         plans = [sampler.plan(end) for end in bug_first if readings[end].attempts]
@@ -135,6 +135,7 @@ class _CommitSearch:
     def after_releases(self, releases: Bisection) -> None:
         result, repository, package = self.result, self.axis.repository, self.axis.package
         result.releases, result.learned = releases, releases.learned
+        result.test, result.other_tests = releases.test, releases.other_tests
         if releases.inconclusive:
             raise releases.inconclusive
         assert releases.experiment is not None
