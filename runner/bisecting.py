@@ -122,7 +122,7 @@ def bisect(session: Session, target: Target, scope: Scope, options: ProbeOptions
         with result.learning_from(sampler):
             start = first_failing_release(sampler, order, target, named=bool(scope.bad))
         result.experiment = sampler.experiment
-        if sampler.learned:
+        if sampler.learned or result.test:
             axis.recall(sampler)
 
         oldest = bool(scope.first or _declared_range(target, package))

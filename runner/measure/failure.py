@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
 from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import Sampler
-from repro.runner.projects import CommandTarget
+from repro.runner.projects import CommandTarget, mistake_in, swallowed_error
 
 TRIES_AT_BAD = 3
 """A bug that shows only now and then deserves more than one chance."""
@@ -42,7 +42,9 @@ def first_failure(sampler: Sampler[str], order: Sequence[str], target: Target, t
         sampler.read_until_failure(point, runs)
         _refuse_invalid_python(sampler.experiment.script, sampler.readings[point])
         _refuse_missing_file(sampler.readings[point], sampler.experiment, target)
+        _refuse_mistaken_command(sampler.readings[point], target)
         if sampler.fails(point):
+            _choose_a_test(point, sampler, target)
             if not sampler.experiment.symptoms:
                 _learn_at(point, sampler, target)
             return point
@@ -74,6 +76,9 @@ def advice_on_other_errors(sampler: Sampler[str], target: Target) -> str | None:
     for point, reading in odd.items():
         if reading.evidence and (cause := our_doing(reading.evidence, sampler.experiment, target)):
             return f"At {sampler.axis.label(point)}, the script fails because of how repro runs it: {cause}."
+    if isinstance(target, CommandTarget) and all(seen.outcome is Outcome.PASS for seen in sampler.readings.values()):
+        notes = (swallowed_error(seen.evidence) for seen in sampler.readings.values() if seen.evidence)
+        return next(filter(None, notes), None)
     named = {f"The error at {sampler.axis.label(point)}": reading for point, reading in odd.items()}
     return rewording_advice(sampler.prober, target, sampler.experiment, named)
 
@@ -120,11 +125,28 @@ def _failed_run(reading: Reading) -> tuple[Attempt, Verdict]:
     return next(run for run in reading.runs if run[1].outcome is Outcome.OTHER_ERROR)
 
 
-def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
-    suite = _failed_run(sampler.readings[point])[0].evidence.tests
-    if sampler.experiment.test is None and suite and suite.not_passing:
-        sampler.ask_about(suite.not_passing)
+def _refuse_mistaken_command(reading: Reading, target: Target) -> None:
+    is_odd = isinstance(target, CommandTarget) and not reading.outcome.decisive
+    if is_odd and reading.evidence and (mistake := mistake_in(reading.evidence)):
+        may_be_the_bug = reading.outcome is Outcome.OTHER_ERROR
+        raise Inconclusive(mistake, "If that is the bug itself, describe it with --match." if may_be_the_bug else None)
+
+
+def _choose_a_test(point: str, sampler: Sampler[str], target: Target) -> None:
+    """Of those that fail there in the way that is sought."""
+    experiment = sampler.experiment
+    if experiment.test or isinstance(target, Case):
+        return
+    attempt = next(run for run, verdict in sampler.readings[point].runs if verdict.outcome is experiment.failure)
+    failing = attempt.evidence.tests.not_passing if attempt.evidence.tests else []
+    if tests := [
+        test for test in failing if replace(experiment, test=test).judged([attempt]).outcome is experiment.failure
+    ]:
+        sampler.ask_about(tests)
         sampler.read(point)
+
+
+def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
     experiment = sampler.experiment
     attempt, verdict = _failed_run(sampler.readings[point])
     # Every release would seem to have a bug that our own containment caused.
