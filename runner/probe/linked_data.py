@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
-from repro.registry.model import Script
+from repro.registry.model import LinkedFile, Script
 from repro.registry.util import MIB, digest_of, folder_lock, format_size
 from repro.runner.events import Observer, Remark
 
@@ -27,18 +29,44 @@ class LinkedData:
 
     def folder_for(self, script: Script) -> Path:
         """Whatever an earlier probe changed there is copied again."""
-        folder = self._folder / digest_of(os.path.commonpath([file.path.parent for file in script.linked.values()]))
+        folder = self._place_of(script)
         with folder_lock(folder):
             folder.chmod(0o755)
             stale = {name: file for name, file in script.linked.items() if not file.is_like(folder / name)}
             if (size := sum(file.size for file in stale.values())) > _WORTH_ANNOUNCING_BYTES:
                 self._observer(Remark(f"Copying {format_size(size)} of the project's data, once for all probes."))
             for name, file in stale.items():
-                if not file.is_like(file.path):
-                    what = "changed during the search" if file.path.exists() else "is not on this machine"
-                    raise InputError(f"{file.path} {what}.", OMIT_REMEDY)
-                draft = folder / ".draft"
-                shutil.copy2(file.path, draft)
-                draft.chmod(draft.stat().st_mode | 0o644)  # A container's user is not the owner.
-                draft.replace(folder / name)
+                with _drafted(folder / name, file) as draft:
+                    shutil.copy(unchanged(file), draft)
         return folder
+
+    def receive(self, script: Script, contents: Mapping[str, bytes]) -> list[str]:
+        """For a worker, which may not see the project. It keeps what was sent, and says what it still lacks."""
+        if not script.linked:
+            return []
+        folder = self._place_of(script)
+        with folder_lock(folder):
+            for name, content in contents.items():
+                with _drafted(folder / name, script.linked[name]) as draft:
+                    draft.write_bytes(content)
+            return [
+                name for name, file in script.linked.items() if not any(map(file.is_like, (folder / name, file.path)))
+            ]
+
+    def _place_of(self, script: Script) -> Path:
+        return self._folder / digest_of(os.path.commonpath([file.path.parent for file in script.linked.values()]))
+
+
+def unchanged(file: LinkedFile) -> Path:
+    if not file.is_like(file.path):
+        raise InputError(f"{file.path} changed after the snapshot was taken.", OMIT_REMEDY)
+    return file.path
+
+
+@contextmanager
+def _drafted(path: Path, original: LinkedFile) -> Iterator[Path]:
+    draft = path.with_name(".draft")
+    yield draft
+    draft.chmod(draft.stat().st_mode | 0o644)  # A container's user is not the owner.
+    os.utime(draft, ns=(original.modified_ns, original.modified_ns))
+    draft.replace(path)

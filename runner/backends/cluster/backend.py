@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import uuid
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +13,20 @@ from distributed import Client, Security
 
 from repro.registry.errors import HostFault, InputError, ReproError, TransientFault
 from repro.registry.model import Evidence, Host
+from repro.registry.util import MIB, format_size
 from repro.runner.backends.cluster.roster import Member, Roster
-from repro.runner.backends.cluster.worker import run_job
+from repro.runner.backends.cluster.worker import DataWanted, run_job
 from repro.runner.backends.direct import Where
 from repro.runner.events import Observer, Remark
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import Index, IndexSettings
 from repro.runner.probe.job import Job
+from repro.runner.probe.linked_data import OMIT_REMEDY, unchanged
 
 _MAX_DEATHS = 3
+_MAX_SENT_BYTES = 512 * MIB
+"""It passes through the memory of the client, the scheduler and the worker."""
 _TLS_REMEDY = "For tls://, Dask takes the certificates from its own settings: distributed.comm.tls."
 
 
@@ -64,7 +69,11 @@ class ClusterBackend:
         job = replace(job, archives=[replace(archive, path=Path(archive.path.name)) for archive in job.archives])
         for _ in range(_MAX_DEATHS):
             with self._roster.seat(job.environment.packages, job.download_bytes) as member:
-                result = self._run_on(member, job, archives)
+                result = self._run_on(member, job, archives, {})
+                if isinstance(result, DataWanted):
+                    result = self._run_on(member, job, archives, self._data_for(member, job, result))
+            if isinstance(result, DataWanted):
+                raise TransientFault(f"Worker {member.name} did not keep the project's data.", OMIT_REMEDY)
             if isinstance(result, ReproError):
                 raise type(result)(f"On worker {member.name}: {result.message}", result.remedy)
             if result is not None:
@@ -76,11 +85,25 @@ class ClusterBackend:
         # Each worker then ends our probes and closes its backend.
         self._client.close(timeout=10)
 
-    def _run_on(self, member: Member, job: Job, archives: dict[str, bytes]) -> Evidence | ReproError | None:
+    def _data_for(self, member: Member, job: Job, wanted: DataWanted) -> dict[str, bytes]:
+        files = {name: job.script.linked[name] for name in wanted.names}
+        size = sum(file.size for file in files.values())
+        if size > _MAX_SENT_BYTES:
+            largest = max(files.values(), key=lambda file: file.size).path
+            raise InputError(
+                f"Worker {member.name} cannot see {largest}, and {format_size(size)} is too much to send.",
+                f"Keep the project on a shared filesystem. {OMIT_REMEDY}",
+            )
+        self._observer(Remark(f"Sending {format_size(size)} of the project's data to worker {member.name}."))
+        return {name: unchanged(file).read_bytes() for name, file in files.items()}
+
+    def _run_on(
+        self, member: Member, job: Job, archives: dict[str, bytes], data: dict[str, bytes]
+    ) -> Evidence | DataWanted | ReproError | None:
         """None if the worker was lost."""
         future = self._client.submit(
             run_job,
-            *(member.opening, self.host(), job, archives),
+            *(member.opening, self.host(), job, archives, data),
             key=f"repro-probe-{uuid.uuid4().hex}",
             workers=[member.address],
             resources=self._resources,
@@ -107,6 +130,8 @@ class ClusterBackend:
 def _connect(address: str) -> Client:
     # Dask logs, with tracebacks, the faults that we report ourselves.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    # Its remedy for a project's files, to scatter them, would leave them in the cluster's memory.
+    warnings.filterwarnings("ignore", "Sending large graph")
     try:
         # Left to find this out by itself, the client hangs at exit.
         if address.startswith("tls") and Security().get_connection_args("client")["ssl_context"] is None:

@@ -5,7 +5,7 @@ Faults are returned rather than raised, because Dask logs the arguments of a tas
 
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -18,10 +18,11 @@ from repro.registry.model import Evidence, Host
 from repro.runner.backends.direct import Where, open_direct
 from repro.runner.backends.interface import Backend
 from repro.runner.backends.own_code import own_digest
-from repro.runner.events import Event, Remark
+from repro.runner.events import Event, Remark, ignore
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings, discover_indexes
 from repro.runner.probe.job import Job
+from repro.runner.probe.linked_data import LinkedData
 
 _T = TypeVar("_T")
 _LOOK_SECONDS = 0.2
@@ -35,6 +36,13 @@ class Offer:
     host: Host
     capacity: int
     memory_bytes: int
+
+
+@dataclass(frozen=True)
+class DataWanted:
+    """The job did not run, since the worker neither sees nor has these of its script's linked files."""
+
+    names: Sequence[str]
 
 
 _backends: dict[str, Backend] = {}
@@ -71,13 +79,17 @@ def open_for_client(topic: str, code: str, where: Where, settings: IndexSettings
         opened.set()
 
 
-def run_job(offer: Offer | ReproError, host: Host, job: Job, archives: Mapping[str, bytes]) -> Evidence | ReproError:
-    """`archives` holds the content of the job's, by package."""
+def run_job(
+    offer: Offer | ReproError, host: Host, job: Job, archives: Mapping[str, bytes], data: Mapping[str, bytes]
+) -> Evidence | DataWanted | ReproError:
+    """`archives` holds the content of the job's, by package, and `data` that of the files that were wanted."""
 
-    def run() -> Evidence:
+    def run() -> Evidence | DataWanted:
         # A worker that came back under the same address need not be the same machine.
         if not isinstance(offer, Offer) or offer.host != host or offer.key not in _backends:
             raise TransientFault("The worker is no longer the one that was chosen.")
+        if lacking := LinkedData(Home.locate(), ignore).receive(job.script, data):
+            return DataWanted(lacking)
         with tempfile.TemporaryDirectory(prefix="repro-archives-") as folder:
             here = [replace(archive, path=Path(folder, archive.path)) for archive in job.archives]
             for archive in here:
