@@ -85,9 +85,18 @@ def take_requirement(found: Statements, requirement: Requirement, text: str, lin
         found.leave_out(text, "names no exact version", line, requirement.name, requirement=str(requirement))
 
 
+def is_option(text: str) -> bool:
+    return _OPTION.match(text) is not None
+
+
+def location_in(text: str) -> str | None:
+    """The folder, file or repository that a line names in place of a package."""
+    return re.sub(r"^(-e|--editable)[\s=]+", "", text).strip("'\"") if _LOCATION.match(text) else None
+
+
 def take_option_or_location(found: Statements, text: str, line: int | None, name: str | None = None) -> bool:
     """`name` is the package that a comment above it named."""
-    if _OPTION.match(text):
+    if is_option(text):
         found.leave_out(text, "an installer option", line, doubtful=False)
     elif _LOCATION.match(text):
         named = _NAME_IN_LOCATION.search(text)
