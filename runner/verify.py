@@ -13,7 +13,7 @@ from repro.registry.errors import Inconclusive
 from repro.registry.model import Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import some_of
-from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict import Outcome, Reading, Verdict
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
 from repro.runner.measure import NamedPlans, Sampler, our_doing
 from repro.runner.planning import Plan, Planner, Refused, Request, Resolved
@@ -97,15 +97,20 @@ def _both(sampler: Sampler[str], test: str | None = None) -> tuple[Verdict, Verd
 
 def _of_own(name: str, script: Target, sampler: Sampler[str]) -> list[Verified]:
     """Of tests, each that fails on either side has its own answer, so that an old failure hides no new one."""
-    suites = (evidence.tests for side in _SIDES if (evidence := sampler.readings[side].evidence))
-    tests = list(dict.fromkeys(test for suite in suites if suite for test in suite.not_passing))
-    before = sampler.readings[_SIDES[0]]
+    before, after = (sampler.readings[side] for side in _SIDES)
+    tests = list(dict.fromkeys([*_failing_tests(before), *_failing_tests(after)]))
     failure = before.evidence if before.outcome is Outcome.OTHER_ERROR else None
     if failure and (cause := our_doing(failure, sampler.experiment, script)):
         raise Inconclusive(f"it fails because of how repro runs it: {cause}")
     if len(tests) < 2:
         return [_of_script(name, script, *_both(sampler))]
-    return [_of_script(test, script, *_both(sampler, test)) for test in tests]
+    fails_elsewhere = after.outcome is not Outcome.PASS and not _failing_tests(after)
+    whole = [_of_script(name, script, *_both(sampler))] if fails_elsewhere else []
+    return [*whole, *(_of_script(test, script, *_both(sampler, test)) for test in tests)]
+
+
+def _failing_tests(reading: Reading) -> list[str]:
+    return reading.evidence.tests.not_passing if reading.evidence and reading.evidence.tests else []
 
 
 def _of_script(name: str, script: Target, before: Verdict, after: Verdict) -> Verified:

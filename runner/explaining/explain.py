@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive, InputError
@@ -20,7 +21,7 @@ from repro.runner.explaining.grafts import GraftAxis, try_grafts
 from repro.runner.explaining.inspection import Installed
 from repro.runner.explaining.proving import Attempted, Proof
 from repro.runner.explaining.ranking import Ranked, rank
-from repro.runner.measure import Mixes, Prober
+from repro.runner.measure import Mixes, Prober, for_each_failing_test
 from repro.runner.session import Session
 
 DEFAULT_TRIALS = 60
@@ -46,7 +47,10 @@ def explain(
     if parse_version(comparison.old) == parse_version(comparison.new):
         raise InputError("--from and --to name the same release.", "`repro bisect` finds two that differ.")
     scope = Scope(package=comparison.package, first=comparison.old, last=comparison.new, ends_only=True)
-    bisection = bisect(session, target, scope, options)
+    search = partial(bisect, session, scope=scope, options=options)
+    bisections = list(for_each_failing_test(search, target, session.observer))
+    # A test that fails on both releases has nothing to explain.
+    bisection, *others = [found for found in bisections if found.plans and not found.inconclusive] or bisections
     boundary = _only_boundary(bisection)
     experiment, transition = bisection.experiment, boundary.transition
     assert experiment and transition.before and transition.kind != "appeared"
@@ -74,6 +78,10 @@ def explain(
                 f"{explanation.package} does not run without the change to {tied}, so the change may be there instead."
             )
             explanation = explanation.model_copy(update={"notes": (*explanation.notes, note)})
+    if len(bisections) > 1:
+        more = some_of([str(other.test) for other in others], 3) if others else ""
+        note = f"This is about {bisection.test}." + (f" Name another to explain it: {more}." if more else "")
+        explanation = explanation.model_copy(update={"notes": (note, *explanation.notes)})
     session.store.save_conclusion(explanation)
     return explanation
 
