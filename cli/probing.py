@@ -145,21 +145,23 @@ class Probing:
     extras: tuple[str, ...] = ()
     omitted: tuple[str, ...] = ()
 
-    def targets(self, catalog: Catalog, names: Sequence[str]) -> list["Target | ProjectCommand"]:
-        """Those that are named, and the command."""
+    def targets(
+        self, catalog: Catalog, names: Sequence[str], package: str | None = None
+    ) -> list["Target | ProjectCommand"]:
+        """Those that are named, and the command. `package` is the one that is searched."""
         from repro.runner.projects import ProjectCommand, asked_for
 
-        asked = [asked_for(name, catalog, own_packages=bool(self.requirements)) for name in names]
+        asked = [asked_for(name, catalog, [*self.requirements, *filter(None, [package])]) for name in names]
         asked += [] if self.command is None else [ProjectCommand(self.command)]
         if (self.extras or self.omitted) and not any(isinstance(target, ProjectCommand) for target in asked):
             raise click.UsageError("--extra and --omit are for --command, or for a project's tests.")
         choices: dict[str, Any] = {"extras": self.extras, "omitted": self.omitted}
         return [replace(target, **choices) if isinstance(target, ProjectCommand) else target for target in asked]
 
-    def target(self, catalog: Catalog, name: str | None) -> "Target | ProjectCommand":
+    def target(self, catalog: Catalog, name: str | None, package: str | None = None) -> "Target | ProjectCommand":
         if (name is None) == (self.command is None):
             raise click.UsageError("Give either a TARGET or --command.")
-        return self.targets(catalog, [] if name is None else [name])[0]
+        return self.targets(catalog, [] if name is None else [name], package)[0]
 
     def options(self) -> "ProbeOptions":
         from repro.runner.experiment import ProbeOptions

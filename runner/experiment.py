@@ -125,6 +125,7 @@ def with_environment(
 
 def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> Experiment:
     case = target.table if isinstance(target, Case) else None
+    target = target.yielding_to(options.replaced) if isinstance(target, CommandTarget) else target
     if not options.by_commit:
         require_releases(target)
     recipe = target.recipe(options.variant).requiring(options.requirements)

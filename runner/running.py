@@ -19,7 +19,7 @@ from repro.runner.index.releases import ReleaseFinder
 from repro.runner.measure import NamedPlans, Probe, Prober, Sampler, our_doing, rewording_advice
 from repro.runner.planning import Request, Resolved
 from repro.runner.probe.linked_data import LinkedData
-from repro.runner.projects import CommandTarget
+from repro.runner.projects import CommandTarget, mistake_in, swallowed_error
 from repro.runner.session import Session
 
 
@@ -55,6 +55,8 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
         is_failure = reading.outcome is Outcome.OTHER_ERROR and not isinstance(target, Case)
         if is_failure and reading.evidence and (cause := our_doing(reading.evidence, experiment, target)):
             return f"It fails because of how repro runs it: {cause}."
+        if isinstance(target, CommandTarget) and reading.evidence:
+            return (mistake_in if is_failure else swallowed_error)(reading.evidence)
         return rewording_advice(session.prober, target, experiment, {"This": reading})
 
     if existing:

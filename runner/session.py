@@ -86,6 +86,7 @@ class Session:
 
     def experiment_on(self, package: str, target: Target, options: ProbeOptions) -> Experiment:
         """For a search of that package, which is therefore free to move."""
+        target = target.yielding_to([package]) if isinstance(target, CommandTarget) else target
         options = with_environment(self.planner, target, self.with_wheels(options), package)
         for requirement in map(parse_requirement, options.requirements):
             if requirement.name == package and requirement.specifier:

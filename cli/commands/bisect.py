@@ -52,7 +52,7 @@ def command(
     scope, source = Scope(**searched), Source(repository, subdirectory)
     if publish and probing.command is not None:
         raise click.UsageError("--publish is for cases.")
-    asked = list(map(catalog.case_or_file, names)) if publish else probing.targets(catalog, names)
+    asked = list(map(catalog.case_or_file, names)) if publish else probing.targets(catalog, names, scope.package)
     with probing.session() as session:
         options = probing.options()
         targets = [session.target(target, options) for target in asked or catalog.about(scope.package)]

@@ -41,7 +41,7 @@ def command(
     output_format: str,
 ) -> Status:
     """The bug must show in one of the two, and the other must pass. No clone is needed."""
-    asked = probing.target(catalog, name)
+    asked = probing.target(catalog, name, package)
     if publish and name is None:
         raise click.UsageError("--publish is for cases.")
     case = catalog.case_or_file(name) if publish and name else None

@@ -40,7 +40,7 @@ def command(
     """TARGET is a case id, a script, a notebook, a report with code, or tests. --with tries other versions. With --env
     and a virtual environment or an interpreter, it runs right there.
     """
-    if not (asked := probing.targets(catalog, names)):
+    if not (asked := probing.targets(catalog, names, package)):
         raise click.UsageError("Give a TARGET or --command.")
     with probing.session() as session:
         results: Iterable[RunResult]

@@ -77,7 +77,8 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
             blocks.append(Verbatim([[(line, Style.FAINT)] for line in output.split("\n")[-_OUTPUT_LINES:]]))
     if result.advice:
         blocks.append(Item(result.advice))
-    if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms):
+    is_mistaken = isinstance(target, CommandTarget) and result.advice
+    if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms and not is_mistaken):
         package = target.package if isinstance(target, Case) else "PACKAGE"
         named = target.asked.words if isinstance(target, CommandTarget) and not name else [name]
         blocks.append(Item(["Next: ", command_span("bisect", *named, "--pkg", package)]))

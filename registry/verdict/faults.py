@@ -91,7 +91,10 @@ def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld
         if "EOFError" in raised.types and "reading a line" in raised.message:
             return "it waits for keyboard input, and a probe has none. Remove the prompt"
         if "Read-only file system" in raised.message:
-            return "it writes outside its own folder, which a container forbids. Write to the working folder"
+            return (
+                "it writes outside its own folder, which a container forbids. Write to the working folder."
+                " If it replaces a large file of a project, leave that out with --omit"
+            )
     return None
 
 

@@ -57,7 +57,9 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
         return Verdict(Outcome.UNAVAILABLE, f"imported {package} from {elsewhere}, not from the installed release")
     if does_not_compile(evidence):
         return Verdict(Outcome.UNAVAILABLE, f"the script is not valid Python here: {describe(evidence)}")
-    if evidence.exit_code == 0 and not failures_of(evidence):
+    # pytest exits with 5 where whole files are skipped, as by `importorskip`.
+    is_all_skipped = evidence.exit_code == 5 and evidence.tests and evidence.tests.skipped and not evidence.tests.passed
+    if (evidence.exit_code == 0 or is_all_skipped) and not failures_of(evidence):
         if evidence.unchecked_tests and not _TESTS_PASSED.search(evidence.output):
             return Verdict(Outcome.UNAVAILABLE, "no test is seen to pass; let the script exit with its tests' status")
         if evidence.tests and not (evidence.tests.passed or evidence.tests.failed):

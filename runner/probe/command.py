@@ -12,12 +12,14 @@ import signal
 import site
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 from typing import Any, NoReturn
 
 CANNOT_TELL = 125
-OWN_ENVIRONMENT = "makes an environment of its own, so it would not test these versions. Give the command that it runs."
+# Each refusal begins with "A probe", by which a search knows that no other release would do better.
+OWN_ENVIRONMENT = "A probe cannot run {}, which makes an environment of its own. Give the command that it runs."
 # `uv run pytest` means `pytest` here: the tool itself would put the locked versions back.
 RUNNER = """[ "$1" = run ] || { echo "A probe cannot run $(basename "$0") $1. Use --with." >&2; exit 125; }
 shift
@@ -31,9 +33,10 @@ while true; do
     *) exec "$@" ;;
   esac
 done"""
+MAKERS_OF_ENVIRONMENTS = ("tox", "nox", "hatch", "uvx", "pixi")
 STAND_INS = {
     **dict.fromkeys(("uv", "poetry", "pdm", "pipenv"), RUNNER),
-    **{name: f"echo '{name} {OWN_ENVIRONMENT}' >&2; exit 125" for name in ("tox", "nox", "hatch", "uvx", "pixi")},
+    **{name: f"echo '{OWN_ENVIRONMENT.format(name)}' >&2; exit 125" for name in MAKERS_OF_ENVIRONMENTS},
     **dict.fromkeys(("pip", "pip3"), "echo 'A probe has no pip: add packages with --with.' >&2; exit 125"),
 }
 
@@ -49,8 +52,8 @@ def main() -> None:
     command = " ".join([orders["command"], *map(shlex.quote, sys.argv[1:])])
     shell = [shutil.which("bash") or "/bin/sh", "-c", command]
     status = subprocess.call(shell, cwd=str(work / orders["folder"]), env=variables(environment, work, used))
-    if status == 0 and not used.exists():
-        sys.stdout.write("\nthe command ran nothing from the environment under test\n")
+    if 0 <= status < CANNOT_TELL and not used.exists():
+        sys.stdout.write("\nA probe cannot judge a command that runs nothing from the environment under test.\n")
         status = CANNOT_TELL
     leave(status)
 
@@ -77,15 +80,22 @@ def install(environment: Path, work: Path, orders: "dict[str, Any]") -> None:
 def add_commands(environment: Path, scripts: "dict[str, str]", used: Path) -> None:
     python = shlex.quote(str(environment / "bin/python"))
     commands = {}
-    for program in Path(sys.executable).parent.iterdir() if sys.prefix != sys.base_prefix else ():
-        if program.is_file() and os.access(str(program), os.X_OK):
-            start = python if is_python_script(program) else ""
-            commands[program.name] = f': >> {shlex.quote(str(used))}\nexec {start} {shlex.quote(str(program))} "$@"'
+    for program in programs():
+        start = python if is_python_script(program) else ""
+        commands[program.name] = f': >> {shlex.quote(str(used))}\nexec {start} {shlex.quote(str(program))} "$@"'
     for name, body in {**commands, **STAND_INS}.items():
         if not (environment / "bin" / name).exists():
             write_program(environment / "bin" / name, f"#!/bin/sh\n{body}\n")
     for name, code in scripts.items():
         write_program(environment / "bin" / name, f"#!/usr/bin/env python\n{code}")
+
+
+def programs() -> "list[Path]":
+    """Those of the environment. conda's Python, or the system's, shares its folder with many that are not its own."""
+    users = [Path(site.getuserbase(), "bin")] if site.ENABLE_USER_SITE else []  # type: ignore[attr-defined, unused-ignore]
+    found = [path for folder in (Path(sysconfig.get_path("scripts")), *users) for path in folder.glob("*")]
+    found = [path for path in found if path.is_file() and os.access(str(path), os.R_OK | os.X_OK)]
+    return found if sys.prefix != sys.base_prefix else list(filter(is_python_script, found))
 
 
 def is_python_script(program: Path) -> bool:

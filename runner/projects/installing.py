@@ -13,11 +13,13 @@ from packaging.utils import canonicalize_name
 
 from repro.registry.stated.declared import Declaration
 from repro.registry.util import parse_requirement
+from repro.runner.projects.tree import WorkingTree
 
 _INSTALLED = "_repro_installed/"
 """The probe moves what lies here into its site-packages."""
 _KEPT_METADATA = ("METADATA", "entry_points.txt", "top_level.txt")
 _FOR_AN_EXTRA = re.compile(r'extra == "([^"]*)"')
+_BESIDE_THE_CODE = re.compile("tests?|testing|conftest|examples?|scripts|benchmarks?|docs?")
 _ALWAYS = 'python_version != "0"'
 
 
@@ -36,8 +38,27 @@ def without_a_build(declaration: Declaration, tree: Mapping[str, bytes]) -> Inst
     """A project that is no package is usually run from its top, or has a `src` folder."""
     paths = (PurePosixPath(name) for name in tree if name.endswith(".py"))
     tops = (("src", path.parts[1]) if path.parts[0] == "src" else (".", path.parts[0]) for path in paths)
-    return Installation(
-        declaration, roots={"": "."} | {top.removesuffix(".py"): root for root, top in tops if root != "."}
+    roots = {"": "."} | {top.removesuffix(".py"): root for root, top in tops if root != "."}
+    name, version = declaration.name, declaration.version
+    # Its code may ask for its own version.
+    info = f"{_INSTALLED}{name.replace('-', '_')}-0.dist-info/METADATA"
+    files = {info: f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n".encode()} if name and version else {}
+    return Installation(declaration, files, roots)
+
+
+def without_own_code(installation: Installation, tree: WorkingTree) -> tuple[Installation, WorkingTree]:
+    """For a run in which a release or a commit of the project takes the working tree's place."""
+    roots = {installation.declaration.name.replace("-", "_"): "."} | installation.roots
+    # A careless build packages these too.
+    own = [PurePosixPath(root, top) for top, root in roots.items() if top and not _BESIDE_THE_CODE.fullmatch(top)]
+    prefixes = tuple(f"{path}{end}" for path in own for end in ("/", ".py"))
+    kept = {name: content for name, content in tree.copied.items() if not name.startswith(prefixes)}
+    return Installation(installation.declaration, roots={"": "."}), replace(
+        tree,
+        copied=kept,
+        executables=[name for name in tree.executables if name in kept],
+        data={name: file for name, file in tree.data.items() if not name.startswith(prefixes)},
+        empty=[name for name in tree.empty if not name.startswith(prefixes)],
     )
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,11 +14,11 @@ from repro.registry.case.pytest import PYTEST
 from repro.registry.errors import InputError
 from repro.registry.model import Recipe, Script
 from repro.registry.stated.declared import Declaration, project_root, read_declaration
-from repro.registry.stated.locked import VENV_NAMES
+from repro.registry.stated.locked import VENV_NAMES, locked_environment
 from repro.registry.util import absolute, digest_of, one_line, option_words, parse_requirement, redact, shorten, some_of
 from repro.runner.events import Observer, Remark
 from repro.runner.probe.scratch import own_source
-from repro.runner.projects.installing import Installation, from_wheel, without_a_build
+from repro.runner.projects.installing import Installation, from_wheel, without_a_build, without_own_code
 from repro.runner.projects.tree import WorkingTree, read_tree
 from repro.runner.sources.archive import Archive
 from repro.runner.sources.location import parse_location
@@ -64,10 +65,18 @@ class CommandTarget(BareScript):
     declaration: Declaration
     archives: Sequence[Archive] = ()
     """The project's dependencies that are not from an index."""
+    script_without_project: Script
 
     @property
     def folder(self) -> Path:
         return self.path
+
+    def yielding_to(self, packages: Collection[str]) -> Self:
+        """If the project is among those, its own code and requirements make way for the version that is tried."""
+        if self.declaration.name not in packages:
+            return self
+        rest = tuple(text for text in self.dependencies.requirements if text not in self.declaration.required)
+        return replace(self, script=self.script_without_project, dependencies=Recipe(requirements=rest))
 
     def setting_aside(self, tests: Collection[str]) -> Self:
         """Pytest then leaves those tests out."""
@@ -96,6 +105,15 @@ def command_target(
     installation = _installation(root, tree, wheels, observer)
     declaration = installation.declaration
     optional = declaration.chosen(asked.extras)
+    if declaration.unread:
+        observer(Remark(f"Left out, as not understood: {some_of(declaration.unread, 3)}", warning=True))
+    # A project that declares nothing has only its environment to say what it needs.
+    own_versions = locked_environment(root) if stated is None and not declaration.required else None
+    if own_versions:
+        observer(Remark(f"The project declares no dependencies, so it gets those of {own_versions.origin}."))
+        stated = own_versions.packages
+    if stated is None and not asked.extras and len(declaration.optional) > 1:
+        observer(Remark(f"With its extras and groups {some_of(declaration.by_default, 8)}. --extra chooses."))
     if stated is not None and not asked.extras:
         kept = {*stated, *declaration.addresses}
         optional = [text for text in optional if parse_requirement(text).name in kept or "pytest" in text]
@@ -109,9 +127,18 @@ def command_target(
         constraints=declaration.constraints,
         overrides=declaration.overrides,
     )
-    script = _script(asked.command, folder.relative_to(root).as_posix(), tree, installation)
-    name = asked.name or shorten(redact(one_line(asked.command)), _LONGEST_NAME)
-    return CommandTarget(name, root, script, recipe, asked=asked, declaration=declaration, archives=archives)
+    script = partial(_script, asked.command, folder.relative_to(root).as_posix())
+    return CommandTarget(
+        asked.name or shorten(redact(one_line(asked.command)), _LONGEST_NAME),
+        root,
+        script(installation, tree),
+        recipe,
+        stated=own_versions,
+        asked=asked,
+        declaration=declaration,
+        archives=archives,
+        script_without_project=script(*without_own_code(installation, tree)),
+    )
 
 
 def _refuse_own_paths(command: str, root: Path) -> None:
@@ -136,7 +163,7 @@ def _installation(root: Path, tree: WorkingTree, wheels: Wheels, observer: Obser
 
 
 def _with_archives(texts: Iterable[str], declaration: Declaration, wheels: Wheels) -> tuple[list[str], list[Archive]]:
-    plain, archives = [], {}
+    plain, archives = [], {archive.name: archive for archive in wheels.split(declaration.unnamed)[1]}
     for wanted in map(parse_requirement, texts):
         address = declaration.addresses.get(wanted.name) or wanted.url
         if wanted.name == declaration.name or (address and wanted.marker and not wanted.marker.evaluate()):
@@ -144,12 +171,12 @@ def _with_archives(texts: Iterable[str], declaration: Declaration, wheels: Wheel
         if address and not re.match("https?:", address) and (location := parse_location(address)):
             extras = f"[{','.join(sorted(wanted.extras))}]" if wanted.extras else ""
             archives[wanted.name] = wheels.of(replace(location, name=wanted.name, extras=extras))
-        else:
+        elif wanted.name not in archives:
             plain.append(f"{wanted.name} @ {address}" if address else str(wanted))
     return plain, list(archives.values())
 
 
-def _script(command: str, folder: str, tree: WorkingTree, installation: Installation) -> Script:
+def _script(command: str, folder: str, installation: Installation, tree: WorkingTree) -> Script:
     # The file keeps its own name at the end, since some libraries resolve a link before they look at its suffix.
     names = {name: f"{digest_of(name)}-{Path(name).name[-100:]}" for name in tree.data}
     tops = {name.partition("/")[0] for name in (*tree.copied, *tree.data, *tree.links, *tree.outside, *tree.empty)}

@@ -55,7 +55,8 @@ def read_tree(
     tree = WorkingTree()
     walk = _Walk(root, GitIgnoreSpec.from_lines(omitted), ours, tree)
     listed = git.names("-C", root, "ls-files", "--cached", "--others", "--exclude-standard")
-    if listed:
+    in_git = bool(listed)
+    if in_git:
         ignored = git.names("-C", root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
     else:
         listed = [path.name for path in root.iterdir() if _is_source(path)]
@@ -66,7 +67,7 @@ def read_tree(
     room = COPIED_BYTES
     for path in sorted({*sources, *asked, *unasked}, key=lambda path: (path not in sources, _size(path), path)):
         room -= _take(path, root, tree, room)
-    tree.sources = [name for name in tree.copied if root / name in sources]
+    tree.sources = [name for name in tree.copied if root / name in sources or not in_git]
     tree.too_large = [name for name in tree.too_large if not any(path.is_relative_to(root / name) for path in asked)]
     return tree
 
