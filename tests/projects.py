@@ -1,10 +1,13 @@
 """A small project with tests, and what the loopback index needs in order to run them."""
 
 import json
+import subprocess
+import sys
 from functools import cache
 from importlib import metadata
 
 from packaging.requirements import Requirement
+from uv import find_uv_bin
 
 from tests.index import wheel
 
@@ -34,6 +37,28 @@ def build_wheel(folder, *more, **settings):
     return f"{stem}-py3-none-any.whl"
 """
 _BUILT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+# As `accelerate launch` does.
+LAUNCHER = "import subprocess, sys\ndef main():\n    subprocess.run([sys.executable, *sys.argv[1:]], check=True)\n"
+SPLIT_TESTS = {
+    "tests/test_a.py": "import widget\n\ndef test_early():\n    widget.one\n\ndef test_sound():\n    pass\n",
+    "tests/test_b.py": "from widget import two\n\ndef test_late():\n    pass\n",
+}
+
+
+def serve_two_breaks(index):
+    """Of `SPLIT_TESTS`, widget 1.1 breaks a test, and 1.2 the import of the other file."""
+    serve_pytest(index)
+    for number, code in enumerate(["one = two = 1", "two = 1", ""]):
+        index.add("widget", f"1.{number}", code, date=f"2021-01-0{number + 1}")
+
+
+def contents_of(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def venv_with(folder, requirement):
+    for command in (["venv", "-p", sys.executable, folder], ["pip", "install", "-p", folder, requirement]):
+        subprocess.run([find_uv_bin(), "--no-cache", *command], check=True, capture_output=True)
 
 
 def serve_pytest(index):

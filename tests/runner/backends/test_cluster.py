@@ -2,12 +2,16 @@
 
 import json
 import signal
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 
+from repro.registry.model import LinkedFile
 from repro.runner.backends.cluster.backend import _is_private
-from tests.runner.backends.jobs import job_with_archive, opened
+from tests.projects import write_project
+from tests.runner.backends.jobs import job_of, job_with_archive, opened
 from tests.workbench import wait_until
 
 
@@ -58,6 +62,25 @@ def test_two_workers_bisect_and_a_dead_one_costs_only_a_retry(repro, index, clus
             client.send_signal(how)
             assert "Traceback" not in client.communicate(timeout=60)[1]
         wait_until(lambda probe=probe: not probe.is_running())
+
+
+def test_a_command_runs_there_and_data_that_the_worker_cannot_see_is_sent(repro, index, cluster, monkeypatch, tmp_path):
+    cluster.add_worker("a")
+    cluster.await_workers("a")
+    index.add_history("widget", "b")
+    write_project(repro, {"w.py": "import widget\nassert len(open('big.bin').read()) == 5_000_000\nwidget.work()"})
+    (repro.folder / "big.bin").write_bytes(bytes(5_000_000))
+    done = repro("run", "--command", "python w.py", "--scheduler", cluster.address, "--json", status=1)
+    assert done.result["detail"] == "ValueError: the widget is bent"
+
+    monkeypatch.chdir(tmp_path)  # So the relative path means nothing to the worker.
+    (original := Path("big.bin")).write_bytes(bytes(11_000_000))
+    job = job_of("import os; print(os.path.getsize(os.environ['REPRO_DATA'] + '/big'))")
+    job = replace(job, script=replace(job.script, linked={"big": LinkedFile.of(original)}))
+    with opened(scheduler=cluster.address) as backend:
+        assert backend.run(job).output == "11000000\n"
+        original.unlink()
+        assert backend.run(job).output == "11000000\n"
 
 
 def test_gpu_probes_go_only_to_workers_that_declare_one(repro, cluster, gpus, monkeypatch):

@@ -13,6 +13,7 @@ from repro.registry.model.evidence import Ending
 from repro.registry.model.key import Access
 from repro.runner.backends.containers.engine import OWNER_LABEL, owner_labels
 from repro.runner.backends.containers.gpus import cdi_request, classic_request
+from tests.projects import SPLIT_TESTS, contents_of, serve_two_breaks, write_project
 from tests.runner.backends.jobs import job_of, job_with_archive, opened
 from tests.workbench import wait_until
 
@@ -237,3 +238,23 @@ def test_the_budget_and_gc_cover_the_volume(repro, index, engine, monkeypatch):
     collected = repro("gc", "--budget", "5MB", "--json").json["docker"]
     assert (collected["environments_removed"], collected["environments_kept"]) == (1, 1)
     assert 2.9e6 < collected["bytes_before"] - collected["bytes_after"] < 3.5e6
+
+
+def test_a_command_gets_its_project_and_data_and_each_test_its_answer(repro, index, engine, tmp_path):
+    serve_two_breaks(index)
+    reading = "assert len(open('big.bin', 'rb').read()) == 5_000_000 and open('elsewhere/a.txt').read() == 'a'"
+    files = SPLIT_TESTS | {"src/acme/__init__.py": f"def main():\n    {reading}", "../elsewhere/a.txt": "a"}
+    write_project(repro, files, more='scripts = { acme-read = "acme:main" }', built=True)
+    (repro.folder / "big.bin").write_bytes(bytes(5_000_000))
+    (repro.folder / "elsewhere").symlink_to(tmp_path / "elsewhere")
+    before = contents_of(repro.folder)
+    done = repro("bisect", "--command", "acme-read && pytest", "--pkg", "widget", "--json")
+    answers = {found["test"]: found["transitions"][0]["at"] for found in done.json["results"]}
+    assert answers == {"tests/test_a.py::test_early": "1.1", "tests/test_b.py": "1.2"}
+
+    versions = ("--pkg", "widget", "--from", "1.0", "--to", "1.1")
+    assert repro("explain", "tests/test_a.py", *versions, "--json").json["candidates"][0]["confirmed"]
+    writing = "python -c \"open('big.bin', 'w')\""
+    assert "--omit" in repro("run", "--command", writing, "--json", status=1).result["advice"]
+    repro("run", "--command", writing, "--omit", "big.bin")
+    assert contents_of(repro.folder) == before
