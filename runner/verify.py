@@ -14,7 +14,7 @@ from repro.registry.model import Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import some_of
 from repro.registry.verdict import Outcome, Reading, Verdict
-from repro.runner.experiment import Experiment, ProbeOptions, experiment_for
+from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, not_from_the_index
 from repro.runner.measure import NamedPlans, Sampler, our_doing
 from repro.runner.planning import Plan, Planner, Refused, Request, Resolved
 from repro.runner.projects import CommandTarget
@@ -33,8 +33,9 @@ def verify_upgrade(
     if not cases and not scripts:
         return replace(check, remarks=(*check.remarks, "No case concerns this upgrade, so none was run."))
     remarks = list(check.remarks)
+    provided = {name for script in scripts for name in not_from_the_index(script, ProbeOptions())}
     try:
-        plans = dict(zip(_SIDES, _plans(session.planner, check, remarks), strict=True))
+        plans = dict(zip(_SIDES, _plans(session.planner, check, provided, remarks), strict=True))
     except Inconclusive as why:
         return replace(check, remarks=(*remarks, f"Nothing was verified. {why.message}"), failed_to_verify=True)
 
@@ -128,11 +129,12 @@ def _change(was_hit: bool, is_hit: bool) -> Effect | None:
     return "fixed" if was_hit else None
 
 
-def _plans(planner: Planner, check: Check, remarks: list[str]) -> tuple[Resolved, Resolved]:
+def _plans(planner: Planner, check: Check, provided: set[str], remarks: list[str]) -> tuple[Resolved, Resolved]:
+    """`provided` are the packages that a command brings along, such as its project."""
     moving = {move.package for move in check.upgrade.moves}
-    before = _stated_plan(planner, check.before, moving, remarks)
+    before = _stated_plan(planner, check.before, moving, provided, remarks)
     if check.asked is None:
-        return before, _stated_plan(planner, check.after, moving, remarks)
+        return before, _stated_plan(planner, check.after, moving, provided, remarks)
     asked = {name: check.after.packages[name] for name in check.asked}
     recipe = Recipe(python=before.environment.python if check.before.python else None)
     pins = before.environment.packages | asked
@@ -153,7 +155,9 @@ def _plans(planner: Planner, check: Check, remarks: list[str]) -> tuple[Resolved
     return before, after
 
 
-def _stated_plan(planner: Planner, stated: StatedEnvironment, moving: Collection[str], remarks: list[str]) -> Resolved:
+def _stated_plan(
+    planner: Planner, stated: StatedEnvironment, moving: Collection[str], provided: set[str], remarks: list[str]
+) -> Resolved:
     """What the index lacks is left out, unless it moves or another version would be installed in its place."""
     stated = planner.obtainable(stated)
     missing = {line.package for line in stated.uncertain if line.package and not line.requirement}
@@ -170,7 +174,7 @@ def _stated_plan(planner: Planner, stated: StatedEnvironment, moving: Collection
         raise Inconclusive(f"{stated.origin} has a {', '.join(needed)} that is no release on the index.")
     if plan.conflict:
         remarks.append(f"The versions in {stated.origin} conflict, so they were installed as stated.")
-    if missing:
+    if missing := missing - provided:
         remarks.append(f"Verified without {', '.join(sorted(missing))}, which the index does not have as stated.")
     if unstated := sorted(plan.environment.packages.keys() - stated.packages.keys()):
         remarks.append(f"{stated.origin} gives no version of {some_of(unstated, 4)}, so the resolver chose.")

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from repro.registry.case import BareScript
+from repro.registry.catalog import Catalog
+from repro.runner.projects import asked_for
 from tests.projects import LAUNCHER, SPLIT_TESTS, contents_of, serve_pytest, serve_two_breaks, venv_with, write_project
 from tests.repositories import Checkout, Repo
 
@@ -72,9 +75,10 @@ def test_each_failing_test_has_its_own_answer_from_shared_runs(repro, index):
     explained = repro("explain", "tests", "--pkg", "widget", "--from", "1.1", "--to", "1.2", "--trials", 0, "--json")
     assert "This is about tests/test_b.py." in explained.json["notes"]
 
-    before = repro.script("widget==1.1\n", "../before.txt")
+    before = repro.script("widget==1.1\nacme @ file:///gone\n", "../before.txt")
     checked = repro("check", "--env", before, "--to", "widget==1.2", "--command", "pytest", "--json", status=1)
     assert checked.json["newly_hit"] == ["tests/test_b.py"]
+    assert "Verified without" not in checked.stdout
 
 
 def test_culprit_and_explain_see_through_a_launcher(repro, project):
@@ -110,6 +114,12 @@ def test_a_release_of_the_project_itself_takes_the_place_of_its_code(repro, inde
         == BENT
     )
     assert repro("run", "--command", "python w.py", "--with", "acme==1.0", "--json").result["outcome"] == "pass"
+
+
+@pytest.mark.parametrize(("chosen", "alone"), [("widget==1.0", False), ("Acme", True), ("acme<2", True), (".", True)])
+def test_a_test_file_runs_alone_only_to_try_another_copy_of_its_project(repro, chosen, alone):
+    write_project(repro, {"test_w.py": "def test_a(): pass"})
+    assert isinstance(asked_for("test_w.py", Catalog({}, {}), [chosen]), BareScript) is alone
 
 
 def test_a_mistaken_command_stops_a_search_at_its_first_probe(repro, index):
