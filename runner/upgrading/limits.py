@@ -30,7 +30,8 @@ def limits_of(choices: Choices, best: Versions, held: Collection[str]) -> Iterat
 def _refused(name: str, version: str, at: str, refusal: Refusal, best: Versions) -> HeldPackage | LimitedPackage:
     if refusal.build_failed:
         return HeldPackage(package=name, version=version, at=at, breakages=[Breakage(INSTALLING, refusal.reason)])
-    by = [other for other in best if other != name and refusal.mentions(other)]
+    named = (other for other in best if other != name and refusal.mentions(other))
+    by = [other for other in named if not refusal.accepts(other, name, at)]
     if refusal.concerns_python:
         reason = f"{at} is not for this Python"
     elif by:

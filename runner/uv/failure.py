@@ -72,6 +72,13 @@ class Refusal:
     def mentions(self, package: str) -> bool:
         return re.search(rf"(?<![\w-]){re.escape(package)}(?![\w-])", self.reason) is not None
 
+    def accepts(self, dependent: str, package: str, version: str) -> bool:
+        """uv names a package that merely brings in the constrained one, as if it asked for that very version."""
+        extras = r"(\[[^]]*\])?"
+        asker = rf"{re.escape(dependent)}{extras}([<>=]\S*)?"
+        asked = rf"{re.escape(package)}{extras}[>=]={re.escape(version)}"
+        return re.search(rf"(?<![\w-]){asker} depends? on {asked}(?!\.?\w)", self.reason) is not None
+
     def objects_to(self, package: str) -> bool:
         """Whether the exact version that was asked of the package is part of the conflict."""
         return re.search(rf"(?<![\w-]){re.escape(package)}(\[[^]]*\])?==", self.reason) is not None

@@ -58,8 +58,9 @@ def test_a_package_that_a_held_one_limits_is_not_blamed(repro, index):
     index.add("widget", "2.0", requires=["gadget>=2"], date="2021-01-01")
     index.add("gadget", "1.0")
     index.add("gadget", "2.0", date="2021-02-01")
+    index.add("bystander", "1.0", requires=["gadget"])
     test = "import widget\n\ndef test_it():\n    widget.work()\n"
-    write_project(repro, {"test_it.py": test, "requirements.txt": "widget==1.0\ngadget==1.0\n"})
+    write_project(repro, {"test_it.py": test, "requirements.txt": "bystander==1.0\nwidget==1.0\n"})
     _, held, answer = upgraded(repro)
     assert list(held) == ["widget"]
     assert [(limit["package"], limit["by"]) for limit in answer["limited"]] == [("gadget", ["widget"])]
