@@ -37,7 +37,8 @@ _PYTHON_STATED = re.compile(
 )
 
 
-def read_listing(found: Statements, text: str, include: Include) -> None:
+def read_listing(found: Statements, text: str, include: Include, is_report: bool = False) -> None:
+    """`is_report` says that it is no plain list, however many of its lines look like packages."""
     text = printable(text).replace("\ufeff", "").replace("\u200b", "")
     lines = [" ".join(line.split()) for line in text.split("\n")]
     for number, line in enumerate(lines, 1):
@@ -52,6 +53,7 @@ def read_listing(found: Statements, text: str, include: Include) -> None:
     if stated := _PYTHON_STATED.search(re.sub(r"(?im)^python ?[<>~!].*", "", text)):
         found.state_python(stated[1] or stated[2])
     listing = _Listing(found, lines, _CONDA.search(text) is not None, include)
+    listing.is_plain = listing.is_plain and not is_report
     unread = [(number, line) for number, line in enumerate(lines, 1) if line and not listing.take(line, number)]
     for number, line in unread:
         if listing.is_plain:
