@@ -3,10 +3,10 @@
 import ast
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from repro.registry.documents.syntax import parsed
 from repro.registry.errors import InputError
 from repro.registry.util import MIB, absolute, read_bytes
 
@@ -70,20 +70,21 @@ def imported_files(starts: Iterable[Path], folders: Sequence[Path]) -> set[Path]
         if (file := waiting.pop()) in found:
             continue
         found.add(file)
-        for level, name in _imports(file):
+        for level, name in _imports_in(read_bytes(file, 64 * MIB)):
             bases = [file.parents[level - 1]] if 0 < level <= len(file.parents) else folders
             inside = [base for base in bases if any(base.is_relative_to(folder) for folder in folders)]
             waiting += [module for base in inside for module in _modules(base, name.split("."), found)]
     return found
 
 
+def modules_of(source: str, folder: Path) -> list[Path]:
+    """The files in `folder` that this code imports."""
+    names = (name for level, name in _imports_in(source) if not level)
+    return [module for name in names for module in _modules(folder, name.split("."), set())]
+
+
 def parse_python(file: Path) -> ast.Module | None:
-    """None for what only another Python can parse."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(read_bytes(file, 64 * MIB))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    return parsed(read_bytes(file, 64 * MIB))
 
 
 def _modules(folder: Path, parts: list[str], found: set[Path]) -> list[Path]:
@@ -96,10 +97,10 @@ def _modules(folder: Path, parts: list[str], found: set[Path]) -> list[Path]:
     return []
 
 
-def _imports(file: Path) -> Iterator[tuple[int, str]]:
-    tree = parse_python(file)
+def _imports_in(source: str | bytes) -> Iterator[tuple[int, str]]:
+    tree = parsed(source)
     if tree is None:
-        text = file.read_text(encoding="utf-8", errors="replace")
+        text = source if isinstance(source, str) else source.decode(errors="replace")
         yield from ((0, name) for name in re.findall(r"(?m)^[ \t]*(?:from|import) +(\w[\w.]*)", text))
     for node in ast.walk(tree) if tree else ():
         match node:

@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from repro.registry.case.concerns import Concern, parse_concern
-from repro.registry.case.files import imported_files, snapshot
+from repro.registry.case.files import imported_files, modules_of, snapshot
 from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, pytest_script
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
+from repro.registry.documents import Document, read_document
 from repro.registry.errors import InputError
 from repro.registry.model import Access, Question, Recipe, Script, read_script
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util import did_you_mean, split_script
+from repro.registry.util import absolute, did_you_mean, split_script
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class BareScript:
     """Where it runs several tests, the node id of the one that is asked about."""
     stated: StatedEnvironment | None = None
     """The versions that come with it, as those of a bug report do."""
+    document: Document | None = None
+    """Set where `script` was made from a notebook, a transcript or a report."""
 
     @property
     def folder(self) -> Path:
@@ -109,9 +112,14 @@ Target = Case | BareScript
 
 def load_target(path: Path, selector: str = "") -> Target:
     """`selector` names pytest tests in the file, such as `::test_load`."""
-    script = read_script(path)
+    document = read_document(path)
+    script = document.script if document else read_script(path)
     metadata = validated(Metadata, split_script(script.source, str(path)).metadata, str(path))
     dependencies = Recipe(requirements=tuple(sorted(metadata.dependencies)), requires_python=metadata.requires_python)
+    if document:
+        if selector:
+            raise InputError(f"{path} is no file of tests, so {selector} names nothing in it.")
+        return _of_document(path, document, dependencies)
     if selector or only_defines_tests(path):
         if metadata.tool.repro and not selector:
             raise InputError(f"{path} defines tests and runs none, so it would always pass.", "Call them in the case.")
@@ -120,6 +128,20 @@ def load_target(path: Path, selector: str = "") -> Target:
     if metadata.tool.repro is None:
         return BareScript(path.stem, path, replace(script, files=_siblings(path)), dependencies)
     return Case(path.stem, path, script, dependencies, metadata.tool.repro)
+
+
+def _of_document(path: Path, document: Document, declared: Recipe) -> BareScript:
+    folder = path.resolve().parent
+    started = (absolute(folder / name) for name in document.runs_files if os.path.isfile(folder / name))  # noqa: PTH113
+    starts = [*modules_of(document.script.source, folder), *(file for file in started if file.is_relative_to(folder))]
+    beside = imported_files({*starts} - {path.resolve()}, [folder]) - {path.resolve()}
+    files = snapshot({file.relative_to(folder).as_posix(): file for file in beside}) | dict(document.script.files)
+    document = replace(
+        document, assumed=[name for name in document.assumed if not modules_of(f"import {name}", folder)]
+    )
+    dependencies = declared.requiring([*document.requirements, *document.assumed])
+    script = replace(document.script, files=files)
+    return BareScript(path.stem, path, script, dependencies, stated=document.stated, document=document)
 
 
 def _siblings(path: Path) -> dict[str, bytes]:

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
-from repro.registry.code.notebooks import code_cells, without_magics
+from repro.registry.documents.notebooks import MAX_NOTEBOOK_BYTES, read_cells
+from repro.registry.documents.syntax import without_magics
 from repro.registry.errors import InputError
 from repro.registry.util import MIB, decode, read_bytes
 
 MAX_SCRIPT_BYTES = 5 * MIB
-MAX_NOTEBOOK_BYTES = 100 * MIB
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +32,10 @@ def parse_file(path: Path) -> Iterator[CodeCell]:
     """Raises InputError with the reason, but only after all the cells that can be parsed."""
     if path.suffix == ".ipynb":
         notebook, errors = decode(read_bytes(path, MAX_NOTEBOOK_BYTES), "it"), []
-        for number, text in code_cells(notebook) if notebook.strip() else ():
+        cells = read_cells(notebook) if notebook.strip() else ()
+        for cell in (cell for cell in cells if cell.language == "python"):
             try:
-                yield _notebook_cell(path, number, text)
+                yield _parsed(path, cell.number, dedent(without_magics(dedent(cell.source))))
             except InputError as error:
                 errors.append(error)
         if errors:
@@ -47,13 +48,6 @@ def parse_file(path: Path) -> Iterator[CodeCell]:
         encoding = "utf-8"
     # The names that matter are ASCII, so a comment in some other code page does no harm.
     yield _parsed(path, None, decode(content, "it", encoding, errors="replace"))
-
-
-def _notebook_cell(path: Path, number: int, text: str) -> CodeCell:
-    try:
-        return _parsed(path, number, dedent(text))
-    except InputError:
-        return _parsed(path, number, dedent(without_magics(text)))
 
 
 def _parsed(path: Path, number: int | None, text: str) -> CodeCell:

@@ -17,7 +17,7 @@ from repro.registry.util import MIB, decode, digest_of, read_bytes, split_script
 MAX_SCRIPT_BYTES = MIB
 _SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".fish", ".bat", ".cmd", ".ps1", ".slurm", ".sbatch")
 _SHELL_LINE = re.compile(rb"#!.*\b(ba|da|z|k|fi)?sh\b")
-_DOCUMENT_SUFFIXES = (".md", ".markdown", ".rst", ".html", ".json", ".toml", ".yml", ".yaml", ".lock", ".log")
+_DATA_SUFFIXES = (".html", ".toml", ".yml", ".yaml", ".lock", ".ini", ".cfg")
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,6 @@ class Script:
 
 
 def read_script(path: Path) -> Script:
-    if path.suffix == ".ipynb":
-        raise InputError(
-            f"{path} is a notebook, and repro runs scripts.",
-            f"Convert it: jupyter nbconvert --to script {shlex.quote(str(path))}",
-        )
     content = read_bytes(path, MAX_SCRIPT_BYTES)
     suffix = path.suffix.lower()
     # Python would fail on these in every release, and that failure would be taken for the bug.
@@ -76,8 +71,8 @@ def read_script(path: Path) -> Script:
             f"{path} is a shell script, and repro runs Python.",
             f"Run it as a command: --command {shlex.quote(shlex.join(['bash', str(path)]))}",
         )
-    if suffix in _DOCUMENT_SUFFIXES:
-        raise InputError(f"{path} is not a Python script.", "Put the code that shows the bug in a .py file.")
+    if suffix in _DATA_SUFFIXES:
+        raise InputError(f"{path} is not a Python script.", "Give the command that uses it with --command.")
     return Script(path.name, decode(content, str(path), _declared_encoding(content)))
 
 

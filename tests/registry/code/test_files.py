@@ -1,21 +1,15 @@
 """Which files are read, and that they give the same however they were saved."""
 
-import json
-
 import pytest
 
 from repro.registry.code import read_code
 from repro.registry.code.files import code_files, patterns_in
 from repro.registry.errors import InputError
+from tests.documents import notebook
 
 
 def places(code):
     return [(use.claim.name, use.place.cell, use.place.line) for claim in code.claims for use in code.uses_of(claim)]
-
-
-def notebook(*cells):
-    kinds = (("markdown" if cell.startswith("# ") else "code", cell.splitlines(keepends=True)) for cell in cells)
-    return json.dumps({"cells": [{"cell_type": kind, "source": source} for kind, source in kinds]})
 
 
 def test_ignored_files_and_environments_are_left_out(tmp_path):
