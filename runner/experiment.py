@@ -11,7 +11,7 @@ from repro.registry.case import Case, Target
 from repro.registry.case.files import included_files
 from repro.registry.case.table import validated
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model import Access, Attempt, Limits, Question, Recipe, Script, Symptom, of_one_test
+from repro.registry.model import PYTHON_UNIT, Access, Attempt, Limits, Question, Recipe, Script, Symptom, of_one_test
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import parse_requirement
 from repro.registry.util.secrets import hide_in_arguments
@@ -51,6 +51,8 @@ class ProbeOptions:
     """Allows the network, and shares the user's Hugging Face cache."""
     environment: StatedEnvironment | None = None
     """As given to --env: its packages are held, unless `requirements` say otherwise."""
+    yielding: frozenset[str] = frozenset()
+    """The packages, and Python, whose versions only the target states. They give way to what the user asks for."""
 
     @property
     def replaced(self) -> set[str]:
@@ -81,6 +83,8 @@ class Experiment:
     """False where it runs just once."""
     test: str | None = None
     """If set, only this one of the tests that it runs is judged. The runs are the same for all."""
+    yielding: frozenset[str] = frozenset()
+    """The holds that are dropped at a release that cannot be installed with them."""
 
     @property
     def question(self) -> Question:
@@ -120,6 +124,9 @@ def with_environment(
     stated = planner.obtainable(environment, not_from_the_index(target, options))
     held = [text for text in stated.requirements if parse_requirement(text).name != subject]
     python = options.python or stated.python
+    if options.environment is None:
+        own = {*stated.packages, *([] if options.python else [PYTHON_UNIT])}
+        options = replace(options, yielding=frozenset(own - {subject}))
     return replace(options, requirements=[*held, *options.requirements], python=python, environment=stated)
 
 
@@ -171,6 +178,7 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
         archives=archives,
         side_by_side=case is not None,
         test=None if isinstance(target, Case) else target.test,
+        yielding=options.yielding,
     )
 
 

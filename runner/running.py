@@ -21,6 +21,7 @@ from repro.runner.planning import Request, Resolved
 from repro.runner.probe.linked_data import LinkedData
 from repro.runner.projects import CommandTarget
 from repro.runner.session import Session
+from repro.runner.showing import where_it_fails
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,7 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     options = session.with_wheels(options)
     result = partial(RunResult, case=target.id, variant=options.variant, host=session.prober.host)
     existing = _existing(options, session.settings.where, session.observer)
+    is_changed = bool(options.requirements or options.archives or options.python)
     options = options if existing else with_environment(session.planner, target, options)
     try:
         experiment = replace(experiment_for(target, options, session.backend), repeated=False)
@@ -55,7 +57,8 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
         is_failure = reading.outcome is Outcome.OTHER_ERROR and not isinstance(target, Case)
         if is_failure and reading.evidence and (cause := our_doing(reading.evidence, experiment, target)):
             return f"It fails because of how repro runs it: {cause}."
-        return rewording_advice(session.prober, target, experiment, {"This": reading})
+        place = where_it_fails(target, reading.evidence) if is_failure else None
+        return rewording_advice(session.prober, target, experiment, {"This": reading}) or place
 
     if existing:
         assert existing.interpreter and existing.python
@@ -69,6 +72,8 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     request = _as_locked(target, experiment, options, session.observer) or _request(
         session.releases, target, experiment, options
     )
+    if is_changed or not request.verbatim:
+        request = session.planner.giving_way(request, options.yielding)
     sampler = Sampler(session.prober, NamedPlans(lambda _: session.planner.plans(request)), experiment, reuse=False)
     reading = sampler.read("")
     if (

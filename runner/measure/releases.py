@@ -18,7 +18,7 @@ from repro.runner.measure.failure import (
 )
 from repro.runner.measure.prober import Probe
 from repro.runner.measure.sampler import Sampler
-from repro.runner.planning import Planner, Request, Resolved
+from repro.runner.planning import Plan, Planner, Request, Resolved
 
 
 class ReleaseAxis:
@@ -33,7 +33,11 @@ class ReleaseAxis:
         if any(archive.name == package for archive in archives):
             raise InputError(f"--with gives {package} itself, so its releases cannot be compared.", "Use `repro run`.")
         request = Request.of_release(self._planner.releases, package, release, experiment.recipe, archives)
-        return (Probe(experiment, plan, version) for plan in self._planner.plans(request, stored_only))
+        return (Probe(experiment, plan, version) for plan in self._plans(request, experiment, stored_only))
+
+    def _plans(self, request: Request, experiment: Experiment, stored_only: bool) -> Iterator[Plan]:
+        """A generator, since nothing may be planned before the first is asked for."""
+        yield from self._planner.plans(self._planner.giving_way(request, experiment.yielding, stored_only), stored_only)
 
     def label(self, version: str) -> str:
         return f"{self._package} {version}"

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 
 from packaging.version import Version
 from pydantic import AwareDatetime
 
 from repro.registry.errors import HostFault, TransientFault
-from repro.registry.model import Environment, Release, end_of_day
+from repro.registry.model import PYTHON_UNIT, Environment, Recipe, Release, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
 from repro.registry.util import Value, digest_of, exact_version
@@ -71,6 +71,7 @@ class Planner:
         self._began = datetime.now(UTC)
         self._fresh = fresh
         self._torch_fault: HostFault | None = None
+        self._gave_way: set[str] = set()
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def plans(self, request: Request, stored_only: bool = False) -> Iterator[Plan]:
@@ -108,6 +109,25 @@ class Planner:
                 break
             freed |= objected
         return plan
+
+    def giving_way(self, request: Request, movable: Collection[str], stored_only: bool = False) -> Request:
+        """Without those of the `movable` holds that keep it from resolving. Python may be among them."""
+        while movable:
+            plans = self.plans(replace(request, stated=None), stored_only)
+            if not isinstance(first := next(plans), Refused) or any(isinstance(plan, Resolved) for plan in plans):
+                break
+            refusal, recipe = Refusal(first.reason), request.recipe
+            if objected := sorted(filter(refusal.objects_to, recipe.held.keys() & movable)):
+                recipe = reduce(Recipe.freeing, objected, recipe)
+            elif PYTHON_UNIT in movable and recipe.python and "Python" in first.reason:
+                recipe, objected = recipe.on_python(None), ["Python"]
+            else:
+                break
+            if news := [name for name in objected if name not in self._gave_way]:
+                self._gave_way.update(news)
+                self._observer(Remark(f"Not kept at the stated version where that conflicts: {', '.join(news)}."))
+            request = replace(request, recipe=recipe)
+        return request
 
     def obtainable(self, stated: StatedEnvironment, replaced: Collection[str] = ()) -> StatedEnvironment:
         """Less the `replaced` packages, and what the index cannot give. The observer is told what is left out."""
