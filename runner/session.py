@@ -19,7 +19,8 @@ from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import discover_indexes
 from repro.runner.measure import Prober
 from repro.runner.planning import Planner, Resolver
-from repro.runner.projects import CommandTarget, ProjectCommand, command_target
+from repro.runner.projects import CommandTarget, NotebookCommand, ProjectCommand, command_target
+from repro.runner.showing import show_document
 from repro.runner.sources.wheels import Wheels
 from repro.runner.uv import Uv
 
@@ -69,7 +70,11 @@ class Session:
         self, asked: Target | ProjectCommand, options: ProbeOptions, stated: Sequence[StatedEnvironment] = ()
     ) -> Target:
         """`stated` are the environments that it is to run in, beside that of the `options`."""
-        return self.command_target(asked, options, stated) if isinstance(asked, ProjectCommand) else asked
+        target = self.command_target(asked, options, stated) if isinstance(asked, ProjectCommand) else asked
+        if isinstance(asked, NotebookCommand) and isinstance(target, CommandTarget):
+            target = asked.completing(target, self.observer)
+        show_document(target, self.observer)
+        return target
 
     def command_target(
         self, asked: ProjectCommand, options: ProbeOptions | None = None, stated: Sequence[StatedEnvironment] = ()

@@ -13,6 +13,7 @@ from repro.registry.stated import read_environment
 from repro.runner.culprit.finding import find_culprit
 from repro.runner.culprit.sides import read_good
 from repro.runner.measure import for_each_failing_test
+from repro.runner.projects import NotebookCommand
 
 
 @click.command("culprit", cls=ProbingCommand)
@@ -36,7 +37,8 @@ def command(name: str | None, good: str, bad: str | None, probing: Probing, cata
     `conda list` or `transformers env`, even in the middle of a bug report.
     """
     asked, working = probing.target(catalog, name), read_good(good, probing.python)
-    stated = asked.stated if isinstance(asked, BareScript) and bad is None else None
+    own = asked.notebook if isinstance(asked, NotebookCommand) else asked
+    stated = own.stated if isinstance(own, BareScript) and bad is None else None
     failing = stated or read_environment(bad, probing.python)
     with probing.session() as session:
         options = probing.options()

@@ -35,9 +35,10 @@ def failure_and_script(readings: Iterable[Reading], target: Target) -> list[Bloc
         output = trim(failing.evidence.output, 4000) or failing.verdict.detail
         blocks.append(Section("The failure", [Verbatim([output])], folded=True))
         blocks += requirements_file("Its environment", failing)
-    if isinstance(target, CommandTarget):
+    document = target.document if isinstance(target, BareScript) else None
+    if isinstance(target, CommandTarget) and not document:
         return blocks
-    source = target.script.source
+    source = document.standalone if document else target.script.source
     if isinstance(target, BareScript) and target.selector is not None:
         # What the user wrote, and not the driver that runs their tests.
         source = target.script.files[target.relative_path].decode(errors="replace")

@@ -8,6 +8,7 @@ from repro.registry.case import BareScript, Target
 from repro.registry.catalog import Catalog
 from repro.registry.stated.declared import project_root, read_declaration
 from repro.registry.util import absolute
+from repro.runner.projects.notebook import in_its_project
 from repro.runner.projects.target import ProjectCommand
 
 
@@ -18,8 +19,10 @@ def asked_for(name: str, catalog: Catalog, own_packages: bool) -> Target | Proje
         beside = Path.cwd() if folder.is_relative_to(Path.cwd()) and Path.cwd() != Path.home() else folder
         return _pytest(folder, "", project_root(folder) or beside)
     target = catalog.target(name)
-    if not isinstance(target, BareScript) or target.selector is None:
+    if not isinstance(target, BareScript):
         return target
+    if target.selector is None:
+        return in_its_project(target)
     root = project_root(absolute(target.path).parent)
     if root is None or own_packages or target.dependencies.names != {"pytest"}:
         return target
