@@ -1,20 +1,23 @@
 """`repro new`: a case from a script, having seen it fail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from repro.registry.case import Case, Target, load_case
+from repro.registry.case import BareScript, Case, Target, load_case
 from repro.registry.case.table import Metadata, validated
-from repro.registry.errors import InputError
+from repro.registry.errors import Inconclusive, InputError
 from repro.registry.model import Recipe, Script
 from repro.registry.util import as_block, package_name, split_script
+from repro.registry.verdict import Reading
 from repro.runner.experiment import ProbeOptions, experiment_for, with_environment
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.measure import ReleaseAxis, Sampler, first_failing_release
+from repro.runner.measure.missing import missing_import
 from repro.runner.session import Session
+from repro.runner.showing import show_document
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,8 @@ def new_case(
         raise InputError(f"{script.path} is a case already.")
     if destination.exists():
         raise InputError(f"{destination} exists.", "Choose another name with --out.")
+    show_document(script, session.observer)
+    script = _as_one_file(script)
     own = script.dependencies.requiring(options.requirements)
     experiment = experiment_for(script, with_environment(session.planner, script, options), session.backend)
     if experiment.script.files or experiment.arguments or experiment.archives:
@@ -44,10 +49,14 @@ def new_case(
         raise InputError("A case takes no variables but its secrets.", "Set it in the script, or list it in `needs`.")
     package = _package(draft, own)
     bad = draft.bad or experiment.recipe.held.get(package)
+    # The case must hold exactly what was seen to fail.
+    experiment = replace(experiment, yielding=frozenset())
     axis = ReleaseAxis(session.planner, package, releases_in_range(session.releases, package, first=bad, last=bad))
     sampler = Sampler(session.prober, axis, experiment.searching(package))
     failing = first_failing_release(sampler, axis.versions[::-1], script, named=bad is not None)
     experiment = sampler.experiment
+    if script.document and sampler.learned:
+        _refuse_missing_package(sampler.readings[failing], package)
 
     table = {
         "title": draft.title or f"{script.id}: {sampler.verdicts[failing].detail}"[:110],
@@ -65,6 +74,24 @@ def new_case(
     with destination.open("xb") as file:
         file.write(Script(destination.name, source).encoded())
     return load_case(destination)
+
+
+def _as_one_file(target: BareScript) -> BareScript:
+    """A document's script without the helper that lies beside it."""
+    if target.document is None:
+        return target
+    files = {name: content for name, content in target.script.files.items() if not name.startswith("_repro_")}
+    return replace(target, script=Script("case.py", target.document.standalone, files))
+
+
+def _refuse_missing_package(reading: Reading, package: str) -> None:
+    """A document seldom lists all that it imports, and one run cannot show that another release would pass."""
+    for raised in reading.evidence.exceptions[:1] if reading.evidence else ():
+        if module := missing_import(raised):
+            raise Inconclusive(
+                f"The code imports {module}, which is not installed beside {package}.",
+                "Add its package with --with. If its absence is the bug, say so with --match.",
+            )
 
 
 def _package(draft: Draft, recipe: Recipe) -> str:

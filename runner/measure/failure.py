@@ -9,7 +9,7 @@ from pathlib import Path
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive
-from repro.registry.model import SCRIPT_FOLDER, Attempt, Evidence, Script, ignored_errors
+from repro.registry.model import SCRIPT_FOLDER, Attempt, Evidence, Script, errors_of, ignored_errors
 from repro.registry.util import absolute, shorten
 from repro.registry.verdict import (
     Outcome,
@@ -24,9 +24,11 @@ from repro.registry.verdict import (
 )
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
+from repro.runner.measure.missing import absent_input, module_elsewhere
 from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import Sampler
 from repro.runner.projects import CommandTarget
+from repro.runner.showing import where_it_fails
 
 TRIES_AT_BAD = 3
 """A bug that shows only now and then deserves more than one chance."""
@@ -40,8 +42,9 @@ def first_failure(sampler: Sampler[str], order: Sequence[str], target: Target, t
             batch = order[position : position + (sampler.width if position else 1)]
             sampler.sample(dict.fromkeys(batch, 1), len(order) - position)
         sampler.read_until_failure(point, runs)
-        _refuse_invalid_python(sampler.experiment.script, sampler.readings[point])
+        _refuse_invalid_python(sampler.experiment.script, sampler.readings[point], target)
         _refuse_missing_file(sampler.readings[point], sampler.experiment, target)
+        _refuse_undefined_name(sampler.readings[point], target)
         if sampler.fails(point):
             if not sampler.experiment.symptoms:
                 _learn_at(point, sampler, target)
@@ -78,38 +81,70 @@ def advice_on_other_errors(sampler: Sampler[str], target: Target) -> str | None:
     return rewording_advice(sampler.prober, target, sampler.experiment, named)
 
 
-def _refuse_invalid_python(script: Script, reading: Reading) -> None:
+def _refuse_invalid_python(script: Script, reading: Reading, target: Target) -> None:
     """Where the script or a module beside it does not compile, no release can be to blame."""
     evidence = reading.evidence
     if not (evidence and evidence.exceptions and "SyntaxError" in evidence.exceptions[0].types):
         return
     blamed = re.findall(rf'(?m)^  File "{SCRIPT_FOLDER}(.*)", line \d+$', evidence.output)
-    source = script.encoded() if does_not_compile(evidence) else script.files.get(blamed[-1]) if blamed else None
+    source = script.files.get(os.path.normpath(blamed[-1])) if blamed else None
+    if source is None and does_not_compile(evidence):
+        source = script.encoded()
     if source is None:
         return
     try:
         compile(source, "script", "exec", dont_inherit=True)
     except (SyntaxError, ValueError):
-        if re.search(rb"(?m)^\s*(>>>|In \[\d+\]:) ", source):
-            remedy = "It looks like a pasted session. Remove the prompts, such as `>>> `, and the lines of output."
-        elif re.search(rb"(?m)^(```|[!%]\w)", source):
-            remedy = "Keep only the Python: remove Markdown, and a notebook's `!` and `%` lines."
-        else:
-            remedy = "Correct it. If it is written for a newer Python, choose that with --python."
+        remedy = "Correct it. If it is written for a newer Python, choose that with --python."
+        remedy = f"{place}\n{remedy}" if (place := where_it_fails(target, evidence)) else remedy
         raise Inconclusive(f"The script is not valid Python: {evidence.exceptions[0]}", remedy) from None
     # Otherwise only this release's Python is too old for it, and another release may have a newer one.
 
 
 def _refuse_missing_file(reading: Reading, experiment: Experiment, target: Target) -> None:
     """Every release would fail for want of it, whatever symptom is sought."""
-    if isinstance(target, Case) or not reading.evidence or reading.outcome is not Outcome.OTHER_ERROR:
+    evidence = reading.evidence
+    if isinstance(target, Case) or not evidence or reading.outcome not in (Outcome.OTHER_ERROR, Outcome.BUG):
         return
     # Among tests, it may concern only one that is not asked about.
-    is_one_of_many = (
-        reading.evidence.tests and len(reading.evidence.tests.failed) + len(reading.evidence.tests.passed) > 1
-    )
-    if not is_one_of_many and (cause := missing_file(reading.evidence, _withheld_files(experiment, target))):
+    if evidence.tests and len(evidence.tests.failed) + len(evidence.tests.passed) > 1:
+        return
+    if reading.outcome is Outcome.BUG and not _matches_by_accident(evidence, experiment):
+        return
+    withheld = _withheld_files(experiment, target)
+    if cause := missing_file(evidence, withheld) or _module_elsewhere(evidence, target):
         raise _contained(cause, reading.verdict)
+    source = (target.document or target).script.source
+    if not experiment.symptoms and (file := absent_input(evidence, source, withheld.folders)):
+        raise Inconclusive(
+            f"The script reads {file}, and there is no such file here. It said: {reading.verdict.detail}",
+            "Supply the file. If its absence is the bug, say so with --match.",
+        )
+
+
+def _matches_by_accident(evidence: Evidence, experiment: Experiment) -> bool:
+    """A loose --match, such as `Error`, fits a missing file too. One that speaks of a missing file means it."""
+    types = {name for raised in errors_of(evidence) for name in raised.types}
+    is_meant = any(
+        re.search("(?i)no.{1,3}(module|such)|not.?found", found.match or "") for found in experiment.symptoms
+    )
+    return bool(types & {"FileNotFoundError", "ModuleNotFoundError"}) and not is_meant
+
+
+def _refuse_undefined_name(reading: Reading, target: Target) -> None:
+    """Reports often leave out their imports, or the making of their data."""
+    document = None if isinstance(target, Case) else target.document
+    for raised in reading.evidence.exceptions[:1] if reading.evidence else ():
+        named = re.match(r"name '(\w+)' is not defined", raised.message)
+        if document and named and named[1] in document.undefined:
+            said = f"{document.script.filename} uses {named[1]}, and never defines it."
+            raise Inconclusive(
+                f"{said} {where_it_fails(target, reading.evidence) or ''}".strip(), "Add what is missing."
+            )
+
+
+def _module_elsewhere(evidence: Evidence, target: Target) -> str | None:
+    return None if isinstance(target, Case | CommandTarget) else module_elsewhere(evidence, target)
 
 
 def _contained(cause: str, verdict: Verdict) -> Inconclusive:
@@ -134,6 +169,8 @@ def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
     if judge(attempt.evidence, [symptom]).outcome is not Outcome.BUG:
         raise Inconclusive(f"No symptom could be learned from this failure: {verdict.detail}", "Give one with --match.")
     sampler.prober.observer(Remark(f"Learned at {sampler.axis.label(point)}: the bug is {learned_in_words(symptom)}"))
+    if place := where_it_fails(target, attempt.evidence):
+        sampler.prober.observer(Remark(place))
     sampler.look_for(symptom)
     sampler.read(point)
 
@@ -141,7 +178,8 @@ def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
 def our_doing(evidence: Evidence, experiment: Experiment, target: Target) -> str | None:
     """Why that failure comes from how a probe is contained, with the remedy."""
     withheld_variables = os.environ.keys() - experiment.variables.keys()
-    return containment_cause(evidence, withheld_variables, _withheld_files(experiment, target))
+    cause = containment_cause(evidence, withheld_variables, _withheld_files(experiment, target))
+    return cause or _module_elsewhere(evidence, target)
 
 
 def _withheld_files(experiment: Experiment, target: Target) -> "_WithheldFiles":

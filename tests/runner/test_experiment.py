@@ -44,10 +44,6 @@ def test_a_script_runs_one_probe_at_a_time_with_trackers_off(repro, index, tmp_p
     assert (done.transitions, done.result["flaky"]) == ([("broke", "1.1")], {})
 
 
-def test_a_notebook_is_refused_with_the_command_that_converts_it(repro):
-    assert "jupyter nbconvert --to script a.ipynb" in repro("run", repro.script("{}", "a.ipynb"), status=2).stderr
-
-
 def test_variables_are_passed_by_name_and_secrets_are_not_stored(repro, monkeypatch, tmp_path):
     monkeypatch.setenv("SHOP_TOKEN", "hunter2")
     monkeypatch.setenv("MODE", "quick")

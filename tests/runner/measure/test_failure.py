@@ -46,8 +46,7 @@ def test_a_symptom_learned_from_a_printed_stack_matches_its_own_run(repro, index
 @pytest.mark.parametrize(
     ("code", "more", "remedy"),
     [
-        (">>> import widget\n>>> widget.work()\n1\n", (), "Remove the prompts"),
-        ("!pip install widget\nimport widget\n", ("--match", "Error"), "Keep only the Python"),
+        (">>> import widget\n1\n>>> widget.work(]\n", ("--match", "Error"), "It fails at line 3"),
         ("import helper\n", ("--bad", "1.1"), "Correct it"),
     ],
 )
@@ -68,7 +67,9 @@ def test_a_syntax_error_in_a_release_is_a_bug(repro, index):
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("report.md", "# It fails\nwidget\n", "not a Python script"),
+        ("report.md", "# It fails\nwidget\n", "no Python code"),
+        ("pins.txt", "widget==1.0\n", "not a Python script"),
+        ("job", "cd src\nmake all\n", "--command 'bash job'"),
         ("run.sh", "ls\n", "shell script"),
         ("run", "#!/usr/bin/env bash\nls\n", "shell script"),
     ],
@@ -91,13 +92,40 @@ def test_a_file_of_another_language_is_refused(repro, index, name, text, words):
         ("open('my rows.csv')", (), "'my rows.csv'"),
         ("open('data/rows.csv')", ("--include", "data/other.csv"), "data/rows.csv"),
         ("open('data/rows.csv')", ("--match", "is bent"), "data"),
+        ("open('data/rows.csv')", ("--match", "Error"), "data"),
+        ("name = 'plugin'\n__import__(name)", (), "plugin.py"),
+        ("import sys\nsys.path.append('lib')\nimport shapes", (), "lib/shapes.py"),
     ],
 )
 def test_a_missing_input_file_suggests_include(repro, index, code, more, wanted):
     index.add_history("widget", "pb")
-    for name in ("data/rows.csv", "data/other.csv", "my rows.csv"):
+    for name in ("data/rows.csv", "data/other.csv", "my rows.csv", "plugin.py", "lib/shapes.py"):
         repro.script("1", name)
     assert f"Add --include {wanted}." in refusal(repro, repro.script(code), *more)
+    assert len(stored_attempts()) == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("import sys\nsys.path.append('..')\nimport shapes", "--command 'python app/main.py'"),
+        ("open('data/rows.csv')", "reads data/rows.csv, and there is no such file here"),
+    ],
+)
+def test_a_file_that_include_cannot_give_stops_a_search_at_the_first_probe(repro, index, code, words):
+    index.add_history("widget", "pb")
+    repro.script("", "shapes.py")
+    script, good = repro.script(code, "app/main.py"), repro.script("widget==1.0", "good.txt")
+    assert words in refusal(repro, script)
+    done = repro("culprit", script, "--good", good, "--bad", repro.script("widget==1.1", "bad.txt"), status=3)
+    assert words in " ".join(done.stdout.split()) and len(stored_attempts()) == 1
+
+
+def test_a_file_that_a_release_should_have_written_is_a_bug(repro, index):
+    index.add("widget", "1.0", "def save(name): open(name, 'w').close()")
+    index.add("widget", "1.1", "def save(name): pass", date="2021-01-02")
+    script = repro.script("import widget\nwidget.save('out.bin')\nopen('out.bin')")
+    assert repro("bisect", script, "--pkg", "widget", "--json").transitions == [("broke", "1.1")]
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
