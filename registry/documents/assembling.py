@@ -44,7 +44,7 @@ def assemble(pieces: Sequence[tuple[Piece, str]]) -> Assembly:
     imports = [f"from {HELPER} import {', '.join(helpers)}"] if helpers else []
     header = "; ".join([*futures, *imports, *setup])
     body, lines = _laid_out(header, [piece for piece, _ in pieces], codes)
-    copied = ["from typing import Any", *(f"\n\n{code}\n\n" for code in helpers.values())] if helpers else []
+    copied = [f"{code}\n\n" for code in ("from typing import Any", *helpers.values())] if helpers else []
     standalone = "\n".join([*futures, *copied, *setup, *(code.strip("\n") for code in codes), *ending, ""])
     return Assembly("\n".join([*body, *ending, ""]), standalone, lines, bool(helpers))
 

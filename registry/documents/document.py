@@ -11,7 +11,7 @@ from repro.registry.util import one_line, redact, shorten
 
 
 @dataclass(frozen=True)
-class Place:
+class Position:
     line: int
     cell: int | None = None
     """In a notebook. `line` then counts within that cell."""
@@ -19,8 +19,8 @@ class Place:
     def __str__(self) -> str:
         return f"cell {self.cell}, line {self.line}" if self.cell else f"line {self.line}"
 
-    def below(self, lines: int) -> "Place":
-        return Place(self.line + lines, self.cell)
+    def below(self, lines: int) -> "Position":
+        return Position(self.line + lines, self.cell)
 
 
 class Echo(Enum):
@@ -36,7 +36,7 @@ class Echo(Enum):
 class Piece:
     """A cell, a block of code, or one input of a session."""
 
-    place: Place
+    place: Position
     text: str
     echo: Echo
     output: str = ""
@@ -45,7 +45,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Omission:
-    place: Place
+    place: Position
     text: str
     reason: str
     harmless: bool = False
@@ -70,7 +70,7 @@ class Extract:
 
 @dataclass(frozen=True)
 class Line:
-    place: Place
+    place: Position
     text: str
     """As the document has it."""
 

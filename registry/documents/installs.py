@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from repro.registry.documents.document import Omission, Place
+from repro.registry.documents.document import Omission, Position
 from repro.registry.errors import InputError
 from repro.registry.stated import read_environment, requirement_lines
 from repro.registry.stated.labels import WELL_KNOWN, known_as
@@ -38,10 +38,10 @@ class Installs:
     folder: Path
     """The document's."""
     omissions: list[Omission]
-    asked: list[tuple[Place, Requirement]] = field(default_factory=list)
+    asked: list[tuple[Position, Requirement]] = field(default_factory=list)
     of_its_project: bool = False
 
-    def take(self, command: str, place: Place) -> str:
+    def take(self, command: str, place: Position) -> str:
         """What is left of a line for a shell, once the installers in it are taken out. Empty if nothing is."""
         parts = _split(command)
         taken = {number for number, part in enumerate(parts) if self._take_one(part.strip(), place)}
@@ -50,7 +50,7 @@ class Installs:
         is_left = len(taken) < (len(parts) + 1) // 2
         return "".join(" true " if number in taken else part for number, part in enumerate(parts)) if is_left else ""
 
-    def take_from_prose(self, line: str, place: Place) -> bool:
+    def take_from_prose(self, line: str, place: Position) -> bool:
         """Only a line that is a command, since a sentence may as well tell of a version that works."""
         command = re.sub(r"^\s*(?:[-*>]\s+|\d+[.)]\s+)*(?:[Rr]un:? +(?=`))?`*(?:\([\w.-]+\) *)?(?:[!%$>] *)?", "", line)
         parts = [part.strip() for part in _split(command.partition("`")[0])]
@@ -59,7 +59,7 @@ class Installs:
             self._take_one(part, place)
         return bool(installs)
 
-    def _take_one(self, command: str, place: Place) -> bool:
+    def _take_one(self, command: str, place: Position) -> bool:
         if install := _INSTALL.fullmatch(command):
             self._take_arguments(install[2], place, is_conda=bool(install["conda"]))
         elif removal := _UNINSTALL.fullmatch(command):
@@ -73,7 +73,7 @@ class Installs:
             return False
         return True
 
-    def _take_arguments(self, arguments: str, place: Place, is_conda: bool) -> None:
+    def _take_arguments(self, arguments: str, place: Position, is_conda: bool) -> None:
         arguments = re.sub(r"\s(?:\d?>|&>|\|)(?:[\s/&>]|$).*", "", requirement_lines.without_comment(arguments))
         try:
             words = iter(shlex.split(arguments))
@@ -90,7 +90,7 @@ class Installs:
             elif not word.startswith("-"):
                 (self._take_conda_word if is_conda else self._take_word)(word, place)
 
-    def _take_conda_word(self, word: str, place: Place) -> None:
+    def _take_conda_word(self, word: str, place: Position) -> None:
         """conda's names are not the index's, so only the well-known ones are taken."""
         spec = re.fullmatch(r"(?:.*::)?([\w.-]+)(?:=([\d.]+)(?:=.*)?|([<>=!].*))?", word)
         if not spec or known_as(spec[1]) not in WELL_KNOWN:
@@ -99,7 +99,7 @@ class Installs:
         series = f"=={spec[2]}{'' if spec[2].count('.') > 1 else '.*'}" if spec[2] else spec[3] or ""
         self._take_word(known_as(spec[1]) + series, place)
 
-    def _take_word(self, word: str, place: Place) -> None:
+    def _take_word(self, word: str, place: Position) -> None:
         wanted = requirement_lines.parsed(word)
         if re.fullmatch(r"\.\.?(/\.\.)*/?(\[.*\])?", word):
             self.of_its_project = True
@@ -110,7 +110,7 @@ class Installs:
         else:
             self.omissions.append(Omission(place, word, "it is no release on an index; give it with --with"))
 
-    def _take_file(self, name: str, place: Place) -> None:
+    def _take_file(self, name: str, place: Position) -> None:
         try:
             # A device or a pipe would be read for ever, and a folder would be taken for an environment.
             listed = read_environment(self.folder / name) if os.path.isfile(self.folder / name) else None  # noqa: PTH113

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from functools import partial
-from textwrap import dedent
 
-from repro.registry.documents.document import Omission, Piece, Place
+from repro.registry.documents.document import Omission, Piece, Position
 from repro.registry.documents.installs import Installs
 from repro.registry.documents.syntax import (
     CELL_MAGIC,
     RUN_THEIR_CELL,
     Magic,
+    as_typed,
     measured_statement,
     parsed,
     replace_magics,
@@ -39,17 +39,15 @@ class Translator:
     runs_files: list[str] = field(default_factory=list)
 
     def python(self, piece: Piece) -> str:
-        text = dedent(piece.text)
+        text = as_typed(piece.text)
         if cell := CELL_MAGIC.match(text):
             above = cell[0].count("\n")
             return "\n" * above + self._cell(cell, text[cell.end() :], piece, piece.place.below(above))
         if parsed(text) and not re.fullmatch(r"ls( -\w+)?|pwd", text):
             return text
-        # Web pages and chat programs put these into pasted code.
-        text = dedent(text.replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", ""))
         return replace_magics(text, partial(self._line, piece.place))
 
-    def _cell(self, cell: re.Match[str], rest: str, piece: Piece, place: Place) -> str:
+    def _cell(self, cell: re.Match[str], rest: str, piece: Piece, place: Position) -> str:
         """`rest` begins with the end of the magic's own line."""
         name, arguments = cell["name"], cell["arguments"].split()
         if name == "script" and arguments:
@@ -73,11 +71,11 @@ class Translator:
         self._leave_out(cell[0].strip().rpartition("\n")[2], place, "the whole cell")
         return "\n" * rest.count("\n")
 
-    def _shell_line(self, line: str, place: Place) -> str:
+    def _shell_line(self, line: str, place: Position) -> str:
         self.runs_files += re.findall(r"(?<![\w/.-])[\w.][\w./-]*\.(?:py|sh)\b", line)
         return self.installs.take(line, place) or ("true" if line.strip() else "")
 
-    def _line(self, start: Place, magic: Magic) -> str:
+    def _line(self, start: Position, magic: Magic) -> str:
         place, text = start.below(magic.line), magic.text.strip()
         name, arguments = re.split(r"\s+|$", text.removeprefix("%"), maxsplit=1)
         if statement := measured_statement(text):
@@ -110,7 +108,7 @@ class Translator:
             return f"_run_file({_expanded(script[2])}, {bool(script[1])})"
         return None
 
-    def _leave_out(self, magic: str, place: Place, what: str) -> None:
+    def _leave_out(self, magic: str, place: Position, what: str) -> None:
         harmless = _ONLY_FOR_THE_EYE.fullmatch(magic.strip()) is not None
         reason = "it only changes what is shown" if harmless else f"only IPython can run {what}"
         self.omissions.append(Omission(place, magic, reason, harmless))

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from repro.registry.documents.document import Echo, Extract, Omission, Piece, Place
+from repro.registry.documents.document import Echo, Extract, Omission, Piece, Position
 from repro.registry.errors import InputError
 from repro.registry.util import MIB
 
@@ -15,7 +15,7 @@ _PRINTS_VERSIONS = re.compile(r"(?i)\bpip3?\b|version|\benv\b|watermark")
 
 
 @dataclass(frozen=True)
-class Cell:
+class NotebookCell:
     number: int
     """Among all the notebook's cells, from 1."""
     language: str
@@ -25,7 +25,7 @@ class Cell:
     tags: tuple[str, ...]
 
 
-def read_cells(text: str) -> list[Cell]:
+def read_cells(text: str) -> list[NotebookCell]:
     try:
         notebook = json.loads(text)
         kernel = ((notebook.get("metadata") or {}).get("kernelspec") or {}).get("language") or "python"
@@ -36,18 +36,18 @@ def read_cells(text: str) -> list[Cell]:
         raise InputError("it is not a valid notebook") from error
 
 
-def _cell(number: int, cell: dict[str, Any], language: str) -> Cell:
+def _cell(number: int, cell: dict[str, Any], language: str) -> NotebookCell:
     source = re.sub(r"\r\n?", "\n", "".join(cell.get("source") or cell.get("input") or ""))
     outputs = (output.get("text") or output.get("data", {}).get("text/plain") for output in cell.get("outputs") or ())
     printed = "\n".join("".join(output) for output in outputs if output)
     tags = tuple((cell.get("metadata") or {}).get("tags") or ())
-    return Cell(number, language if cell["cell_type"] == "code" else cell["cell_type"], source, printed, tags)
+    return NotebookCell(number, language if cell["cell_type"] == "code" else cell["cell_type"], source, printed, tags)
 
 
 def from_notebook(text: str) -> Extract:
     found, cells = Extract(), read_cells(text)
     for cell in cells:
-        place = Place(1, cell.number)
+        place = Position(1, cell.number)
         if cell.language != "python" or not cell.source.strip():
             continue
         if tag := next((tag for tag in _SKIPPING_TAGS if tag in cell.tags), None):

@@ -8,16 +8,23 @@ from pathlib import Path
 from textwrap import dedent
 
 from repro.registry.documents.assembling import HELPER, assemble, helper_source
-from repro.registry.documents.document import Document, Echo, Extract, Piece, Place
+from repro.registry.documents.document import Document, Echo, Extract, Piece, Position
 from repro.registry.documents.installs import Installs
 from repro.registry.documents.magics import Translator
 from repro.registry.documents.notebooks import MAX_NOTEBOOK_BYTES, from_notebook
-from repro.registry.documents.syntax import does_something, imported_names, parsed, undefined_names, without_magics
+from repro.registry.documents.syntax import (
+    as_typed,
+    does_something,
+    imported_names,
+    parsed,
+    undefined_names,
+    without_magics,
+)
 from repro.registry.documents.transcripts import is_transcript, keep_one_failure, outside_strings, read_transcript
 from repro.registry.documents.versions import packages_of, requirements_of, stated_in, take_commands
 from repro.registry.errors import InputError
 from repro.registry.model import Script, read_script
-from repro.registry.util import decode, parse_requirement, read_bytes, some_of
+from repro.registry.util import decode, parse_requirement, printable, read_bytes, some_of
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rmd", ".rst")
 _PYTHON_SUFFIXES = (".py", ".pyw")
@@ -34,6 +41,7 @@ def read_document(path: Path) -> Document | None:
     tree, is_named_python = parsed(text), path.suffix.lower() in _PYTHON_SUFFIXES or re.match("#!.*(python|uv)", text)
     if tree and (is_named_python or (does_something(tree) and path.suffix.lower() not in _MARKDOWN_SUFFIXES)):
         return None
+    text = printable(text) if "\x1b" in text else text  # A terminal's colours.
     found = _extract(dedent(text), is_prose=path.suffix.lower() in _MARKDOWN_SUFFIXES)
     if found is None and is_named_python:
         return None  # It may be written for a newer Python than ours.
@@ -70,9 +78,9 @@ def _extract(text: str, is_prose: bool) -> Extract | None:
         read_transcript(found, lines, 0)
         return found
     # A cell that was saved as a file.
-    tree = parsed(without_magics(text.replace("\xa0", " ")))
+    tree = parsed(without_magics(as_typed(text)))
     if tree and any(imported_names(ast.walk(tree))):
-        return Extract([Piece(Place(1), text.rstrip(), Echo.SCRIPT)])
+        return Extract([Piece(Position(1), text.rstrip(), Echo.SCRIPT)])
     return report
 
 

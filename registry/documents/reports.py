@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
-from repro.registry.documents.document import Echo, Extract, Omission, Piece, Place
+from repro.registry.documents.document import Echo, Extract, Omission, Piece, Position
 from repro.registry.documents.syntax import (
+    as_typed,
     defined_names,
     does_something,
     imported_names,
@@ -48,8 +48,8 @@ class _Block:
     """The line of prose above it."""
 
     @property
-    def place(self) -> Place:
-        return Place(self.first + 1)
+    def place(self) -> Position:
+        return Position(self.first + 1)
 
     @cached_property
     def tree(self) -> ast.Module | None:
@@ -78,7 +78,7 @@ def _steps_not_taken(found: Extract) -> Iterator[Omission]:
     """What the reporter did beside running the code from top to bottom."""
     for number, line in enumerate(found.prose, 1):
         if step := _STEP.fullmatch(line.strip()):
-            yield Omission(Place(number), step[1], "give arguments after `--`, and variables with --pass-env")
+            yield Omission(Position(number), step[1], "give arguments after `--`, and variables with --pass-env")
     code = "\n".join(piece.text for piece in found.pieces)
     for piece in found.pieces:
         for test in re.finditer(r"(?m)^(?:def (test\w*|main)|class (Test\w*))\b.*", piece.text):
@@ -97,7 +97,7 @@ def _blocks(text: str) -> Iterator[_Block]:
             heading = token.content if is_heading and before.tag != "h1" else heading
         elif token.type in ("fence", "code_block") and token.map:
             is_fenced = token.type == "fence"
-            content = dedent(token.content.replace("\xa0", " ")).rstrip()
+            content = as_typed(token.content).rstrip()
             yield _Block(
                 token.map[0] + is_fenced, content, token.info.strip().lower(), is_fenced, heading, introduction
             )

@@ -8,6 +8,7 @@ import tokenize
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from textwrap import dedent
 
 CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(?P<name>\w+)(?P<arguments>.*)")
 RUN_THEIR_CELL = ("time", "timeit", "capture", "prun", "debug", "memit", "px", "pyinstrument", "snakeviz")
@@ -37,6 +38,11 @@ def parsed(text: str | bytes) -> ast.Module | None:
             return ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def as_typed(text: str) -> str:
+    """Without the odd spaces that web pages put into code. If it is valid with them, they are in its strings."""
+    return text if parsed(text) else dedent(text.replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", ""))
 
 
 def is_unfinished(text: str) -> bool:

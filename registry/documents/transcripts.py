@@ -8,15 +8,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from repro.registry.documents.document import Echo, Extract, Omission, Piece, Place
+from repro.registry.documents.document import Echo, Extract, Omission, Piece, Position
 from repro.registry.documents.syntax import is_unfinished, parsed
 
-_PROMPT = re.compile(r"(?m)^(?P<indent>[ \t]*)(?:(?P<python>>>>)(?![>=])|In ?\[[\d *]*\]:)[ \xa0]?")
-_CONTINUATION = {Echo.PYTHON: re.compile(r"[ \t]*\.\.\.(?:[ \xa0]|$|(?=\t))"), Echo.IPYTHON: re.compile(r" *\.{3,}: ?")}
+_PROMPT = re.compile(r"(?m)^(?P<indent>[ \t\xa0]*)(?:(?P<python>>>>)(?![>=])|In[ \xa0]?\[[\d *]*\]:)[ \xa0]?")
+_CONTINUATION = {
+    Echo.PYTHON: re.compile(r"\s*\.\.\.(?:[ \xa0]|$|(?=\t))"),
+    Echo.IPYTHON: re.compile(r"\s*\.{3,}:[ \xa0]?"),
+}
 _TRACEBACK = re.compile(
     r"(?m)^.*Traceback \(most recent call last\)|^\s*(?:Syntax|Indentation)Error: |Segmentation fault"
 )
 _SLIP = re.compile(r"(?m)^\s*(NameError|SyntaxError|IndentationError|KeyboardInterrupt)\b")
+_LONGEST_WITHOUT_DOTS = 200
 _LEAVES = re.compile(r"(?:exit|quit)(?:\(\))?|\^[CDZ]|KeyboardInterrupt")
 
 
@@ -41,7 +45,7 @@ def read_transcript(found: Extract, lines: Sequence[str], first: int) -> None:
         text, output = "\n".join(code).rstrip(), "\n".join(lines[start + len(code) : end])
         if not text or _LEAVES.fullmatch(text.strip()):
             continue
-        piece = Piece(Place(first + start + 1), text, echo, output)
+        piece = Piece(Position(first + start + 1), text, echo, output)
         if found.pieces and _continues(found.pieces[-1], piece):
             before = found.pieces.pop()
             piece = replace(piece, place=before.place, text=f"{before.text}\n{text}")
@@ -55,7 +59,9 @@ def _input(lines: list[str], echo: Echo, prompt: re.Match[str]) -> list[str]:
         if not (dots := _CONTINUATION[echo].match(line)):
             break
         code.append(line[dots.end() :])
-    for line in (line.removeprefix(prompt["indent"]) for line in (lines[1:] if len(code) == 1 else ())):
+    for line in (
+        line.removeprefix(prompt["indent"]) for line in (lines[1:_LONGEST_WITHOUT_DOTS] if len(code) == 1 else ())
+    ):
         if _TRACEBACK.match(line) or not (is_unfinished("\n".join(code) + "\n") or _is_in_block(code, line)):
             break
         code.append(line)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from repro.registry.documents.document import Extract, Omission, Place
+from repro.registry.documents.document import Extract, Omission, Position
 from repro.registry.documents.installs import Installs
 from repro.registry.stated import StatedEnvironment
 from repro.registry.stated.environment import Statements
@@ -18,6 +18,10 @@ from repro.registry.util import exact_version
 
 # A module's name need not be that of its package, and anyone may publish under a name that is free.
 _SAFE_TO_ASSUME = WELL_KNOWN | {"ipython", "matplotlib", "seaborn", "pillow", "pyyaml", "requests", "tqdm", "polars"}
+# These name the versions that pip considered or removed.
+_PIP_AT_WORK = re.compile(
+    r"(?m)^[ \t]*(Requirement already|Collecting|Downloading|Using cached|Found existing|(Successfully u|U)ninstall).*"
+)
 
 
 def packages_of(modules: frozenset[str]) -> set[str]:
@@ -32,7 +36,7 @@ def take_commands(found: Extract, installs: Installs) -> None:
             end += 1
         command = " ".join(line.rstrip().removesuffix("\\") for line in found.prose[number : end + 1])
         if " install " in command or " add " in command:
-            is_taken = installs.take_from_prose(command, Place(number + 1))
+            is_taken = installs.take_from_prose(command, Position(number + 1))
             found.prose[number : end + 1] = [""] * (end + 1 - number) if is_taken else found.prose[number : end + 1]
 
 
@@ -55,11 +59,11 @@ def stated_in(
     A notebook gets what it installs last. In a report, a command may be a workaround, so a list of versions wins.
     """
     statements = Statements()
-    read_listing(statements, "\n".join(found.prose), lambda name: False, is_report=True)
+    read_listing(statements, _PIP_AT_WORK.sub("", "\n".join(found.prose)), lambda name: False, is_report=True)
     for package, version, text in _printed_versions(found, modules):
         statements.pin(package, version, text)
     listed = statements.environment(origin)
-    pins: defaultdict[str, dict[str, Place]] = defaultdict(dict)
+    pins: defaultdict[str, dict[str, Position]] = defaultdict(dict)
     for place, wanted in installs.asked:
         if (exact := exact_version(wanted)) and not wanted.marker:
             pins[wanted.name] = {exact: place} if is_notebook else pins[wanted.name] | {exact: place}
@@ -73,12 +77,12 @@ def stated_in(
     if packages or any(line.requirement for line in left_out):
         return replace(listed, packages=packages, left_out=tuple(left_out))
     found.omissions += [
-        Omission(Place(line.line), line.text, line.reason) for line in left_out if line.doubtful and line.line
+        Omission(Position(line.line), line.text, line.reason) for line in left_out if line.doubtful and line.line
     ]
     return None
 
 
-def _overruled(name: str, versions: Mapping[str, Place], taken: str | None) -> Sequence[Omission]:
+def _overruled(name: str, versions: Mapping[str, Position], taken: str | None) -> Sequence[Omission]:
     reason = f"{name} is stated as {taken}" if taken else f"{name} is installed at several versions; choose with --with"
     others = {version: place for version, place in versions.items() if version.partition("+")[0] != taken}
     return [Omission(place, f"{name}=={version}", reason) for version, place in others.items()]

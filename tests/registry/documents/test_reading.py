@@ -108,6 +108,12 @@ def test_whatever_may_change_the_outcome_is_named_when_it_is_left_out(load):
     assert target.dependencies.requirements == ("numpy==1.26.*",)
 
 
+def test_a_notebook_states_what_pip_said_it_installed(load):
+    said = "Collecting numpy>=1.17.0\n  Found existing installation: numpy 1.26.4\nSuccessfully installed lib-1.2\n"
+    stated = load("a.ipynb", notebook({"source": "!pip install lib\nimport lib", "outputs": [{"text": [said]}]})).stated
+    assert (stated.packages, stated.left_out) == ({"lib": "1.2"}, ())
+
+
 def test_a_line_of_a_traceback_leads_to_its_cell(load, ran):
     text = notebook("# Title", "%%writefile a.txt\n1\n2", "!echo \\\n a\nx = 1\nawait x")
     line = load("a.ipynb", text).document.failing_line(ran("a.ipynb", text))
@@ -119,6 +125,7 @@ def test_a_line_of_a_traceback_leads_to_its_cell(load, ran):
     [
         ">>> a = [1,\n...   2]\n>>> for n in a:\n...     print(n)\n...\n1\n2\n>>> len(a)\n2\n>>> exit()",
         "$ python\nPython 3.11.2 on linux\n>>>a = [1,\n 2]\n>>> for n in a:\n    n\n\n1\n...\n>>>\n>>> _",
+        "\x1b[32mIn [\x1b[1m1\x1b[0m]: print(1)\nIn\xa0[2]:\xa0for n in 'ab':\n\xa0\xa0 ...: \xa0\xa0print(2)",
         "  >>> a = [1, 2]\n >>> for n in a:\n >>>     print(n)\n\n   >>> a[-1]\n",
         "In [1]: a = [1,\n   ...: 2]\n\nIn [2]: %time print(1)\nWall time: 1 ms\n\nIn [3]: print(2); 2 * 1\nOut[3]: 2",
         ">>> b\nTraceback (most recent call last):\nNameError: b\n>>> print(1, 2, 2, sep='\\n')",

@@ -108,14 +108,14 @@ def test_a_missing_input_file_suggests_include(repro, index, code, more, wanted)
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("import sys\nsys.path.append('..')\nimport shapes", "--command 'python app/main.py'"),
+        ("import sys\nsys.path.append('..')\nimport shapes", "--command 'python app/tools/main.py'"),
         ("open('data/rows.csv')", "reads data/rows.csv, and there is no such file here"),
     ],
 )
 def test_a_file_that_include_cannot_give_stops_a_search_at_the_first_probe(repro, index, code, words):
     index.add_history("widget", "pb")
-    repro.script("", "shapes.py")
-    script, good = repro.script(code, "app/main.py"), repro.script("widget==1.0", "good.txt")
+    repro.script("", "app/shapes.py")
+    script, good = repro.script(code, "app/tools/main.py"), repro.script("widget==1.0", "good.txt")
     assert words in refusal(repro, script)
     done = repro("culprit", script, "--good", good, "--bad", repro.script("widget==1.1", "bad.txt"), status=3)
     assert words in " ".join(done.stdout.split()) and len(stored_attempts()) == 1
