@@ -2,6 +2,15 @@
 
 from repro.runner.projects.mistakes import mistake_in, swallowed_error
 from repro.runner.projects.naming import asked_for
+from repro.runner.projects.notebook import NotebookCommand
 from repro.runner.projects.target import CommandTarget, ProjectCommand, command_target
 
-__all__ = ["CommandTarget", "ProjectCommand", "asked_for", "command_target", "mistake_in", "swallowed_error"]
+__all__ = [
+    "CommandTarget",
+    "NotebookCommand",
+    "ProjectCommand",
+    "asked_for",
+    "command_target",
+    "mistake_in",
+    "swallowed_error",
+]

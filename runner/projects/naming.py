@@ -11,6 +11,7 @@ from repro.registry.case import BareScript, Target
 from repro.registry.catalog import Catalog
 from repro.registry.stated.declared import Declaration, project_root, read_declaration
 from repro.registry.util import absolute, parse_requirement
+from repro.runner.projects.notebook import in_its_project
 from repro.runner.projects.target import ProjectCommand
 from repro.runner.sources.location import parse_location
 
@@ -25,8 +26,10 @@ def asked_for(name: str, catalog: Catalog, chosen: Collection[str] = ()) -> Targ
         beside = Path.cwd() if folder.is_relative_to(Path.cwd()) and Path.cwd() != Path.home() else folder
         return _pytest(folder, "", project_root(folder) or beside)
     target = catalog.target(name)
-    if not isinstance(target, BareScript) or target.selector is None:
+    if not isinstance(target, BareScript):
         return target
+    if target.selector is None:
+        return in_its_project(target)
     root = project_root(absolute(target.path).parent)
     if root is None or target.dependencies.names != {"pytest"}:
         return target

@@ -110,7 +110,7 @@ def command_target(
     # A project that declares nothing has only its environment to say what it needs.
     own_versions = locked_environment(root) if stated is None and not declaration.required else None
     if own_versions:
-        observer(Remark(f"The project declares no dependencies, so it gets those of {own_versions.origin}."))
+        observer(Remark(f"The project declares no dependencies, so its packages are those of {own_versions.origin}."))
         stated = own_versions.packages
     if stated is None and not asked.extras and len(declaration.optional) > 1:
         observer(Remark(f"With its extras and groups {some_of(declaration.by_default, 8)}. --extra chooses."))
