@@ -126,14 +126,18 @@ class Sampler(Generic[Point]):
         self.learned, self.experiment = symptom, replace(self.experiment, symptoms=(symptom,))
         self.readings.clear()
 
-    def breaking_point(self: "Sampler[str]", points: Sequence[str]) -> Transition | None:
-        """The confirmed change into the bug that is nearest to the last point. None unless the ends differ so."""
+    def breaking_point(self: "Sampler[str]", points: Sequence[str], striding: bool = True) -> Transition | None:
+        """The confirmed change into the bug that is nearest to the last point. None unless the ends differ so.
+
+        Without `striding` it takes half the probes, and is likelier to find an earlier change where there are several.
+        """
 
         def ends_differ() -> bool:
             return [self.readings[end].outcome for end in (points[0], points[-1])] == [Outcome.PASS, Outcome.BUG]
 
         self.sample({points[0]: 1, points[-1]: 1})
-        transitions = locate(points, self, Strategy(start=points[-1], width=self.width)) if ends_differ() else []
+        strategy = Strategy(start=points[-1], width=self.width, striding=striding)
+        transitions = locate(points, self, strategy) if ends_differ() else []
         # Reruns may have shown the bug at the first point too.
         return transitions[-1] if ends_differ() else None
 

@@ -30,6 +30,8 @@ class Strategy:
     width: int = 1
     """How many probes can run at once."""
     exhaustive: bool = False
+    striding: bool = True
+    """Without it, the ends are known to differ and the search only halves."""
     oldest: bool = True
     """Whether to try the first release even after an older pass was found. The last is always tried."""
     expected: Mapping[str, Outcome] | None = None
@@ -113,6 +115,8 @@ class _State:
 
     def _from_start(self) -> list[list[int]]:
         """For each direction in which no pass has been met, the places still to try, nearest first."""
+        if not self._strategy.striding:
+            return []
         if self._expected and all(self._known[i].outcome is o for i, o in self._expected.items() if i in self._known):
             return []
         passes = [index for index in self._decisive if self._known[index].outcome is Outcome.PASS]
