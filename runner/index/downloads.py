@@ -40,6 +40,19 @@ def remote_file(index: Index, file: DistributionPackage) -> Iterator[IO[bytes]]:
             yield parts
 
 
+def served_metadata(index: Index, file: DistributionPackage) -> str | None:
+    """Its METADATA, where the index serves that as a file of its own."""
+    if not file.has_metadata:
+        return None
+    with session_for(index, file.url) as session:
+        try:
+            response = session.get(file.metadata_url, timeout=TIMEOUT_SECONDS)
+        except requests.RequestException:
+            return None
+    text = response.content.decode(errors="replace")
+    return text if response.ok and re.search(r"(?mi)^Metadata-Version:", text) else None
+
+
 class _Download:
     def __init__(self, session: requests.Session, file: DistributionPackage) -> None:
         self._session = session

@@ -60,6 +60,10 @@ class Resolved:
         environment = Environment(python=python, packages=packages, sources=sources)
         return Resolved(environment, new.cutoff, {**self.download_bytes, **new.download_bytes})
 
+    def unit_of_each(self, new: "Resolved") -> dict[str, str]:
+        """For each package that differs, the change that it is part of."""
+        return {name: unit for unit, names in self._units(new).items() for name in names}
+
     def _units(self, new: "Resolved") -> dict[str, list[str]]:
         ours, theirs = self.environment, new.environment
         packages = ours.packages.items() ^ theirs.packages.items()
