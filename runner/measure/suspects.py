@@ -6,7 +6,8 @@ from collections.abc import Collection
 from repro.registry.api.library import likely_package
 from repro.registry.model import Evidence, errors_of
 
-_INSTALLED = re.compile(r"(?:site|dist)-packages/(\w+)")
+_INSTALLED = re.compile(r"(?:site|dist)-packages>?/(\w+)")
+"""Stored evidence has `<site-packages>` in place of the folder."""
 
 
 def suspects_in(evidence: Evidence, packages: Collection[str]) -> list[str]:
