@@ -6,16 +6,16 @@ from dataclasses import asdict, replace
 from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file
 from repro.cli.report.model import Block, Item, Report, Section, Table
 from repro.cli.report.repeat import repeat_item, rerun, stored_probe
-from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report, tied
+from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report
 from repro.registry.case import Target
-from repro.registry.model import PYTHON_UNIT
-from repro.registry.util import counted
+from repro.registry.model import PYTHON_UNIT, Change
+from repro.registry.util import counted, some_of
 from repro.runner.culprit.finding import Culprit, Finding
 
 _REVERTING = {
-    True: "Undoing that alone makes the failing environment pass.",
-    False: "Undoing that is not enough: other changes cause it too. Run again with the pin as --with.",
-    None: "Undoing that alone leaves an environment that cannot be tested, so more may have to go back.",
+    True: "Undoing {} makes the failing environment pass.",
+    False: "Undoing {} is not enough: other changes cause it too. Run again with the pin as --with.",
+    None: "Undoing {} leaves an environment that cannot be tested, so more may have to go back.",
 }
 
 
@@ -70,10 +70,24 @@ def _facts(result: Finding) -> Iterator[str]:
         for culprit in result.culprits:
             yield from _culprit_facts(culprit)
         if result.tied:
-            yield tied(result.tied)
-        yield _REVERTING[result.reverting_fixes]
+            yield _tied(result.tied)
+        yield _REVERTING[result.reverting_fixes].format(_undone(result))
     for side, lines in result.left_out.items():
         yield from (f"Left out of --{side}: {line}" for line in lines if line.doubtful)
+
+
+def _tied(changes: Sequence[Change]) -> str:
+    listed = [str(change) for change in changes if change.old]
+    if added := [change.package for change in changes if not change.old]:
+        listed.append(f"the new {'package' if len(added) == 1 else 'packages'} {some_of(added, 4)}")
+    return f"These have to move with it, so they were not tested apart: {', '.join(listed)}."
+
+
+def _undone(result: Finding) -> str:
+    changes = sorted(result.undone_with, key=lambda change: not (change.old and change.new))
+    if changes:
+        return f"that, with what has to go back too ({some_of([change.package for change in changes], 6)}),"
+    return "that" if result.reverting_fixes is False else "that alone"
 
 
 def _culprit_facts(culprit: Culprit) -> Iterator[str]:
@@ -97,7 +111,8 @@ def _culprit_facts(culprit: Culprit) -> Iterator[str]:
 def _data(result: Finding) -> dict[str, object]:
     return search_data(result) | {
         "culprits": [_culprit_json(culprit) for culprit in result.culprits],
-        "tied": [{"package": change.package, "good": change.old, "bad": change.new} for change in result.tied],
+        "tied": [_change_json(change) for change in result.tied],
+        "undone_with": [_change_json(change) for change in result.undone_with],
         "changes": len(result.changes),
         "reverting_fixes": result.reverting_fixes,
         **advice_data(result.upgrade, result.advice),
@@ -107,12 +122,13 @@ def _data(result: Finding) -> dict[str, object]:
     }
 
 
+def _change_json(change: Change) -> dict[str, object]:
+    return {"package": change.package, "good": change.old, "bad": change.new}
+
+
 def _culprit_json(culprit: Culprit) -> dict[str, object]:
-    change, located = culprit.change, culprit.located
-    return {
-        "package": change.package,
-        "good": change.old,
-        "bad": change.new,
+    located = culprit.located
+    return _change_json(culprit.change) | {
         "before": located and located.transition.before,
         "at": located and located.transition.at,
         "untestable": located.transition.untestable if located else [],

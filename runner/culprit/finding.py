@@ -1,9 +1,8 @@
 """`repro culprit`: the steps of the search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
@@ -11,6 +10,7 @@ from repro.registry.model import PYTHON_UNIT, Change
 from repro.registry.stated import LeftOut, StatedEnvironment
 from repro.registry.util import counted
 from repro.registry.verdict import Outcome, Pin, Reading, together, undoing
+from repro.runner.culprit.naming import Naming
 from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.events import Remark
@@ -24,11 +24,14 @@ from repro.runner.measure import (
     first_failure,
     how_it_ended,
     ignored_error_note,
+    suspects_in,
 )
+from repro.runner.measure.estimate import culprit_estimate
 from repro.runner.measure.remedies import upgrading
-from repro.runner.measure.within import BreakingRelease, locate_release
-from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, RERUNS_WITHOUT, disagreements, passes_to_trust
-from repro.runner.search.minimise import essential
+from repro.runner.measure.within import BreakingRelease
+from repro.runner.planning.dependencies import Dependencies
+from repro.runner.reading.requirements import RequirementReader
+from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, disagreements, passes_to_trust
 from repro.runner.session import Session
 
 
@@ -50,10 +53,12 @@ class Finding(SearchResult):
     culprits: list[Culprit] = field(default_factory=list)
     """More than one only if the failure takes them all. Empty if inconclusive."""
     tied: list[Change] = field(default_factory=list)
-    """Changes that the culprits cannot run without, and that were therefore not tested apart from them."""
+    """Changes that the culprits require or cannot run without, and that were therefore not tested apart from them."""
     changes: list[Change] = field(default_factory=list)
     reverting_fixes: bool | None = None
-    """Whether the failing environment passes with only the culprits, and what is tied to them, put back."""
+    """Whether the failing environment passes with only the culprits and `undone_with` put back."""
+    undone_with: list[Change] = field(default_factory=list)
+    """Changes that cannot stay once the culprits are put back."""
     left_out: dict[str, Sequence[LeftOut]] = field(default_factory=dict)
     """Under "good" and "bad"."""
     good: Reading | None = None
@@ -91,17 +96,22 @@ def find_culprit(
         try:
             with result.learning_from(ends):
                 _see_it_fail(ends, target, omissions)
-            if not ends.breaking_point([GOOD, BAD]):
+            if not _ends_differ(ends):
                 raise _good_does_not_pass(ends.readings[GOOD], good, omissions)
         finally:
             result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
         result.confidence = CONFIDENCE if disagreements(ends.seen) else None
 
-        mixes = Mixes(ends.prober, ends.experiment, *omissions.set_aside(ends), runs=passes_to_trust(ends.seen[BAD]))
+        passing, failing = omissions.set_aside(ends)
+        mixes = Mixes(ends.prober, ends.experiment, passing, failing, runs=passes_to_trust(ends.seen[BAD]))
         result.changes = list(mixes.changes.values())
-        probes = 2 * len(result.changes).bit_length() + 2 * (RERUNS_WITH_BUG + RERUNS_WITHOUT)
-        session.observer(Remark(f"{counted(len(result.changes), 'change')} between them. About {probes} more probes."))
-        _name_culprits(result, mixes, omissions, partial(locate_release, planner, ends))
+        reader = RequirementReader(session.indexes, session.store, session.observer)
+        dependencies = Dependencies(reader, session.releases, session.prober.host.platform, session.stop)
+        graph = dependencies.graph(passing, failing, experiment.recipe.parsed())
+        evidence = ends.readings[BAD].evidence
+        suspects = suspects_in(evidence, mixes.changes) if evidence else []
+        session.observer(Remark(culprit_estimate(planner.releases, result.changes, graph, suspects)))
+        _name_culprits(result, Naming(planner, ends, mixes, graph, dependencies), suspects, omissions)
         if not result.confidence and all(culprit.located for culprit in result.culprits):
             blamed = [culprit.change.package for culprit in result.culprits]
             result.upgrade = upgrading(planner, ends, BAD, blamed, bad.packages.keys() - mixes.changes.keys())
@@ -125,6 +135,14 @@ def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> No
         omissions.refuse_missing_module(reading)
 
 
+def _ends_differ(ends: Sampler[str]) -> bool:
+    """A steady bug needs no reruns of the working side yet, since both sides of the answer get theirs."""
+    if ends.read(GOOD).outcome is not Outcome.PASS:
+        return False
+    ends.read(BAD, 1 + RERUNS_WITH_BUG)
+    return not disagreements(ends.seen) or ends.breaking_point([GOOD, BAD]) is not None
+
+
 def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, omissions: Omissions) -> Inconclusive:
     what = how_it_ended(reading.verdict)
     if isinstance(good, date):
@@ -134,25 +152,26 @@ def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, omissi
     return omissions.explaining(f"The working environment, as rebuilt here, {what}", "Check --good and the script.")
 
 
-def _name_culprits(
-    result: Finding, mixes: Mixes, omissions: Omissions, locate: Callable[..., BreakingRelease | None]
-) -> None:
-    smallest = mixes.smallest()
-    needed = essential(smallest, mixes.flips)
-    omissions.refuse_unstated(smallest)
-    culprits = []
-    for unit in needed or sorted(smallest):
-        change, located = mixes.changes[unit], None
-        if unit != PYTHON_UNIT and change.old and change.new:
-            located = locate(change, mixes.plan(smallest - {unit}), mixes.plan(smallest), needed)
-        if located is None and needed:
-            mixes.confirm(smallest - {unit}, smallest)
-        culprits.append(Culprit(change, located, omissions.is_assumed(change)))
-    if not needed:
-        mixes.confirm(frozenset(), smallest)
-        # Of packages that only run together, one may flip it at a release where the others stay as they are.
-        culprits = [culprit for culprit in culprits if culprit.located and not culprit.located.moved_with] or culprits
-    still_fails = mixes.flips(frozenset(mixes.changes) - smallest)
+def _name_culprits(result: Finding, naming: Naming, suspects: Sequence[str], omissions: Omissions) -> None:
+    mixes, changes = naming.mixes, naming.mixes.changes
+    found = mixes.isolate(naming.graph, suspects)
+    omissions.refuse_unstated(found.flipping - found.required)
+    located = naming.releases(found, suspects)
+    tied = [changes[unit] for unit in sorted(found.flipping - located.keys())]
+    tied = [change for change in tied if not _breaks_without(change, located.values())]
+    omissions.refuse_unstated([change.package for change in tied])
+    undone = naming.graph.needing(found.flipping - found.required)
+    still_fails = mixes.flips(frozenset(changes) - undone)
     result.reverting_fixes = None if still_fails is None else not still_fails
-    result.culprits = culprits
-    result.tied = [mixes.changes[unit] for unit in sorted(smallest - {culprit.change.package for culprit in culprits})]
+    result.undone_with = [changes[unit] for unit in sorted(undone - located.keys())]
+    result.culprits = [Culprit(changes[unit], at, omissions.is_assumed(changes[unit])) for unit, at in located.items()]
+    result.tied = tied
+
+
+def _breaks_without(change: Change, releases: Iterable[BreakingRelease | None]) -> bool:
+    """Only later releases of the culprits need that change."""
+    failing = [release.readings[release.transition.at].environment if release else None for release in releases]
+    return all(
+        environment and change.old == {**environment.packages, PYTHON_UNIT: environment.python}.get(change.package)
+        for environment in failing
+    )

@@ -122,3 +122,45 @@ def test_a_flaky_bug_is_not_cleared_by_one_lucky_pass(repro, index, tmp_path):
     """
     done = culprit(repro, "widget==1.0 other==1.0", "widget==1.1 other==1.1", script=script)
     assert (blamed(done), done.json["confidence"]) == ([("widget", "1.0", "1.1", "1.1")], 0.99)
+
+
+def strict(*needed):
+    """Code that refuses to be imported beside other versions than those, as transformers does."""
+    return "".join(f"import {name}\nassert {name}.__version__ in {versions!r}\n" for name, versions in needed)
+
+
+def test_no_mix_lacks_what_its_packages_require_and_the_traceback_is_followed(repro, index):
+    index.add("widget", "1.0", "import old_part\ndef work(): pass", requires=["old-part"])
+    index.add("widget", "1.1", "import old_part\ndef work(): 1 / 0", requires=["old-part"], date="2021-01-01")
+    index.add("widget", "2.0", "import new_part\ndef work(): 1 / 0", requires=["new-part"], date="2022-01-01")
+    for name in ("old-part", "new-part"):
+        index.add(name, "1.0")
+    for name in "abcdefgh":
+        index.add_history(name, "pp")
+    good, bad = (" ".join(f"{name}=={version}" for name in "abcdefgh") for version in ("1.0", "1.1"))
+    done = culprit(repro, f"widget==1.0 {good}", f"widget==2.0 {bad}")
+    assert (blamed(done), done.json["tied"]) == ([("widget", "1.0", "2.0", "1.1")], [])
+    assert ([each["package"] for each in done.json["undone_with"]], done.json["reverting_fixes"]) == (
+        ["old-part"],
+        True,
+    )
+    assert "11 changes between them. Tried first, from the error: widget." in done.stderr
+    assert done.stderr.count("fails another way") == 1  # Only to see whether widget 2.0 really needs its new part.
+    assert done.json["probes"] <= 16
+
+
+@pytest.mark.parametrize(
+    ("bent_gear", "answer", "moved_with", "tied"),
+    [("2.0", ("widget", "1.0", "2.0", "2.0"), ["gear"], "gear"), ("2.1", ("gear", "1.0", "2.1", "2.1"), [], "widget")],
+)
+def test_of_two_that_move_together_the_one_with_a_breaking_release_is_named(
+    repro, index, bent_gear, answer, moved_with, tied
+):
+    for version in ("1.0", "2.0", "2.1"):
+        index.add("gear", version, f"def work(): 1 / {int(version < bent_gear)}")
+    for version, gears, wanted in (("1.0", ["1.0"], "gear<2"), ("2.0", ["2.0", "2.1"], "gear>=2")):
+        index.add("widget", version, strict(("gear", gears)) + "work = gear.work", requires=[wanted])
+    done = culprit(repro, "widget==1.0 gear==1.0", "widget==2.0 gear==2.1")
+    assert (blamed(done), done.json["culprits"][0]["moved_with"]) == ([answer], moved_with)
+    assert [each["package"] for each in done.json["tied"]] == [tied]
+    assert "2 changes between them, in 1 step" in done.stderr
