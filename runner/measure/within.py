@@ -87,7 +87,11 @@ def locate_release(
     ]
     states = states_of([release for release in releases if release.version in versions], sampler.verdicts)
     moved_with = tuple(unit for unit in moved if unit != package)
-    pin = None if moved_with else avoiding(package, releases, states, inclusive=True)
+    # Whichever of them is the cause, a pin is enough if the last release that passes keeps the others back.
+    is_enough = all(
+        dependencies and not dependencies.fits(package, mixes.plan(frozenset([unit]))) for unit in moved_with
+    )
+    pin = avoiding(package, releases, states, inclusive=True) if is_enough else None
     return BreakingRelease(transition, readings, moved_with, pin)
 
 

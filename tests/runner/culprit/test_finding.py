@@ -163,4 +163,5 @@ def test_of_two_that_move_together_the_one_with_a_breaking_release_is_named(
     done = culprit(repro, "widget==1.0 gear==1.0", "widget==2.0 gear==2.1")
     assert (blamed(done), done.json["culprits"][0]["moved_with"]) == ([answer], moved_with)
     assert [each["package"] for each in done.json["tied"]] == [tied]
+    assert done.json["pin"] == ("widget<=1.0" if moved_with else "gear==2.0")
     assert "2 changes between them, in 1 step" in done.stderr
