@@ -61,8 +61,10 @@ def _smallest(graph: ChangeGraph, trial: Trial[str], suspects: Sequence[str]) ->
     if required and trial(required):
         return _smallest(graph.among(required), trial, suspects)
     if required and trial(required) is None:
-        # The requirements have told all that they can.
-        return smallest_flip(sorted(core | required), graph.added & (core | required), trial), frozenset()
+        # What they require cannot run without them, so it cannot be cleared as a whole.
+        core, required = core | (required - graph.added), required & graph.added
+        if trial(required) is not False:
+            return smallest_flip(sorted(core | required), graph.added & (core | required), trial), frozenset()
     return _thinned(core, _given(required, trial)), required
 
 
