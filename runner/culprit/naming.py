@@ -41,6 +41,8 @@ class Naming:
             unit: {wanted.name for wanted in self.dependencies.required_by(unit, failing.environment)} for unit in cause
         }
 
+        brings = ChangeGraph(sorted(cause), {unit: names & cause for unit, names in requires.items()})
+
         def rank(unit: str) -> tuple[int, int, str]:
             """A release chooses its dependencies, so the releases of whatever requires the others can all be run."""
             return sum(unit in names for names in requires.values()), [*suspects, unit].index(unit), unit
@@ -53,7 +55,7 @@ class Naming:
             release = locate_release(self.planner, self.ends, change, passing, failing, fixed, self.dependencies, least)
             if release and cause.isdisjoint(release.moved_with):
                 return {unit: release}
-            if release and (companions := cause.intersection(release.moved_with)) <= requires[unit]:
+            if release and (companions := cause.intersection(release.moved_with)) <= brings.closure([unit]):
                 return self._in_a_companion(unit, release, companions, failing) or {unit: release}
             located[unit] = release
         return located
