@@ -4,13 +4,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from repro.registry.errors import HostFault, Inconclusive
-from repro.registry.model import Change, Evidence, Release, errors_of, python_fits
+from repro.registry.model import Change, Release, python_fits
 from repro.registry.verdict import Outcome, Pin
 from repro.runner.measure.sampler import NamedPlans, Sampler
+from repro.runner.measure.suspects import suspects_in
 from repro.runner.measure.within import freeing_conflicts, locate_release
 from repro.runner.planning import Plan, Planner, Resolved
 
@@ -36,8 +36,10 @@ def upgrading(
     """One of the `held` packages, if it is merely too old for the `blamed` ones."""
     plan, reading = sampler.plan(failing), sampler.readings[failing]
     suspects = sorted(plan.environment.packages.keys() & set(held) - set(blamed) - plan.environment.sources.keys())
-    if len(suspects) > MAX_UPGRADES_TRIED and reading.evidence:
-        suspects = [name for name in _in_traceback(reading.evidence) if name in suspects][:MAX_UPGRADES_TRIED]
+    named = suspects_in(reading.evidence, suspects) if reading.evidence else []
+    # Another torch is gigabytes, so it is tried only where the failure points to it.
+    suspects = named if len(suspects) > MAX_UPGRADES_TRIED else [n for n in suspects if n != "torch" or n in named]
+    suspects = suspects[:MAX_UPGRADES_TRIED]
     # This is an extra to an answer that is already known, which an outage must not cost.
     with suppress(HostFault, Inconclusive):
         return next(filter(None, (_upgrade_of(name, planner, sampler, plan, blamed) for name in suspects)), None)
@@ -70,9 +72,3 @@ def _newest(planner: Planner, name: str, beside: Resolved) -> Release | None:
 def _passes(sampler: Sampler[str], label: str, plan: Plan) -> bool:
     trial = Sampler(sampler.prober, NamedPlans.of({label: plan}), sampler.experiment)
     return trial.read_until_failure(label, 2).outcome is Outcome.PASS
-
-
-def _in_traceback(evidence: Evidence) -> list[str]:
-    """Top-level modules, spelt as packages, innermost first."""
-    frames = (frame for raised in errors_of(evidence) for frame in reversed(raised.frames))
-    return list(dict.fromkeys(canonicalize_name(frame.module.partition(".")[0]) for frame in frames))
