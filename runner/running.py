@@ -21,7 +21,7 @@ from repro.runner.planning import Request, Resolved
 from repro.runner.probe.linked_data import LinkedData
 from repro.runner.projects import CommandTarget, mistake_in, swallowed_error
 from repro.runner.session import Session
-from repro.runner.showing import where_it_fails
+from repro.runner.showing import what_did_not_run, where_it_fails
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +54,8 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     expected = None if experiment.symptoms else Outcome.PASS
 
     def advice(reading: Reading) -> str | None:
+        if reading.outcome is Outcome.PASS:
+            return what_did_not_run(target)
         is_failure = reading.outcome is Outcome.OTHER_ERROR and not isinstance(target, Case)
         if is_failure and reading.evidence and (cause := our_doing(reading.evidence, experiment, target)):
             return f"It fails because of how repro runs it: {cause}."
@@ -106,7 +108,8 @@ def _existing(options: ProbeOptions, where: Where, observer: Observer) -> Stated
 
 def _as_locked(target: Target, experiment: Experiment, options: ProbeOptions, observer: Observer) -> Request | None:
     """A project runs with the versions that it has, except where --with moves them."""
-    if not isinstance(target, CommandTarget) or options.environment:
+    is_users_own = options.environment and not options.yielding  # A notebook's pins only lie over the lock.
+    if not isinstance(target, CommandTarget) or is_users_own:
         return None
     if (locked := locked_environment(target.path, options.python)) is None:
         return None

@@ -2,7 +2,7 @@
 
 from repro.registry.case import BareScript, Target
 from repro.registry.model import Evidence
-from repro.registry.util import redact, shorten
+from repro.registry.util import redact, shorten, some_of
 from repro.runner.events import Observer, Remark
 
 
@@ -21,6 +21,13 @@ def show_document(target: Target, observer: Observer) -> None:
         observer(Remark(f"{name} installs {', '.join(document.requirements)}."))
     if document.assumed:
         observer(Remark(f"Added because {name} imports it: {', '.join(document.assumed)}."))
+
+
+def what_did_not_run(target: Target) -> str | None:
+    """A sentence, for a document that passes."""
+    document = target.document if isinstance(target, BareScript) else None
+    left = [omission for omission in document.omissions if not omission.harmless] if document else []
+    return f"That says nothing of what was left out: {some_of(list(map(str, left)), 2, '; ')}" if left else None
 
 
 def where_it_fails(target: Target, evidence: Evidence | None) -> str | None:

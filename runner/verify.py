@@ -10,7 +10,7 @@ from repro.registry.case import Case, Target
 from repro.registry.checking import Check, Verified
 from repro.registry.checking.standing import Effect
 from repro.registry.errors import Inconclusive
-from repro.registry.model import Recipe, end_of_day
+from repro.registry.model import Recipe, end_of_day, lost_tests
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import some_of
 from repro.registry.verdict import Outcome, Reading, Verdict
@@ -103,6 +103,13 @@ def _of_own(name: str, script: Target, sampler: Sampler[str]) -> list[Verified]:
     failure = before.evidence if before.outcome is Outcome.OTHER_ERROR else None
     if failure and (cause := our_doing(failure, sampler.experiment, script)):
         raise Inconclusive(f"it fails because of how repro runs it: {cause}")
+    suites = [reading.evidence.tests for reading in (before, after) if reading.evidence and reading.evidence.tests]
+    # A new failure may have kept other tests from running, and is the answer.
+    is_as_before = len(suites) == 2 and set(_failing_tests(after)) <= set(_failing_tests(before))
+    if lost := list(lost_tests(suites[0].passed, suites[1])) if is_as_before else []:
+        return [
+            _of_script(test, script, Verdict(Outcome.PASS), Verdict(Outcome.OTHER_ERROR, why)) for test, why in lost
+        ]
     if len(tests) < 2:
         return [_of_script(name, script, *_both(sampler))]
     fails_elsewhere = after.outcome is not Outcome.PASS and not _failing_tests(after)

@@ -5,7 +5,7 @@ import click
 
 from repro.cli.options import cases_option, reporting
 from repro.cli.probing import Probing, ProbingCommand, command_options, fresh_option, probing_options, variant_option
-from repro.cli.report.culprit import culprit_report, together
+from repro.cli.report.culprit import all_tests_report, culprit_report
 from repro.cli.report.model import Report
 from repro.registry.case import BareScript
 from repro.registry.catalog import Catalog
@@ -45,4 +45,4 @@ def command(name: str | None, good: str, bad: str | None, probing: Probing, cata
         target = session.target(asked, options, [failing, *([] if isinstance(working, date) else [working])])
         search = partial(find_culprit, session, good=working, bad=failing, options=options)
         results = list(for_each_failing_test(search, target, session.observer))
-    return together([culprit_report(result, target, probing.words()) for result in results])
+    return all_tests_report([culprit_report(result, target, probing.words()) for result in results])

@@ -13,7 +13,7 @@ from repro.registry.util import counted, some_of
 from repro.runner.culprit.finding import Culprit, Finding
 
 _REVERTING = {
-    True: "Undoing {} makes the failing environment pass.",
+    True: "Undoing {} makes {} pass.",
     False: "Undoing {} is not enough: other changes cause it too. Run again with the pin as --with.",
     None: "Undoing {} leaves an environment that cannot be tested, so more may have to go back.",
 }
@@ -42,7 +42,7 @@ def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Rep
     return search_report(result, answer, _facts(result), _data(result), appendix, advice, repeats)
 
 
-def together(reports: Sequence[Report]) -> Report:
+def all_tests_report(reports: Sequence[Report]) -> Report:
     """The answers for each failing test. For a program, the first is also the answer as a whole."""
     first, data = reports[0], {**reports[0].data, "results": [report.data for report in reports]}
     if len(reports) == 1:
@@ -51,7 +51,8 @@ def together(reports: Sequence[Report]) -> Report:
     details = [Section(report.answer, report.blocks) for report in reports]
     status = max(report.status for report in reports)
     answer = f"{len(reports)} tests fail."
-    return replace(first, answer=answer, blocks=[*answers, *details], data=data, status=status)
+    appendix = [Section(report.answer, report.appendix, folded=True) for report in reports]
+    return replace(first, answer=answer, blocks=[*answers, *details], data=data, appendix=appendix, status=status)
 
 
 def _named(culprit: Culprit) -> str:
@@ -71,7 +72,9 @@ def _facts(result: Finding) -> Iterator[str]:
             yield from _culprit_facts(culprit)
         if result.tied:
             yield _tied(result.tied)
-        yield _REVERTING[result.reverting_fixes].format(_undone(result))
+        yield _REVERTING[result.reverting_fixes].format(
+            _undone(result), "this test" if result.test else "the failing environment"
+        )
     for side, lines in result.left_out.items():
         yield from (f"Left out of --{side}: {line}" for line in lines if line.doubtful)
 

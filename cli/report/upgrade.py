@@ -1,6 +1,5 @@
 """The answer of `repro upgrade`."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,10 +7,9 @@ from pathlib import Path
 
 from repro.cli.report.model import Block, Item, Paragraph, Report, Section, Table, Verbatim
 from repro.cli.status import Status
-from repro.registry.stated import read_environment
 from repro.registry.util import counted, some_of, span
 from repro.runner.projects import ProjectCommand
-from repro.runner.upgrading import HeldPackage, ProvenUpgrade
+from repro.runner.upgrading import HeldPackage, ProvenUpgrade, install_command
 
 
 def upgrade_report(result: ProvenUpgrade, asked: ProjectCommand, written: Path | None) -> Report:
@@ -72,23 +70,14 @@ def _taking_it(result: ProvenUpgrade, asked: ProjectCommand, written: Path | Non
         return
     lines = [f"With these versions, {result.case} {result.proof}. {counted(result.probes, 'probe')} run now."]
     lines += [f"Wrote {written}."] if written else []
+    if written and result.changes and result.origin.endswith(".txt") and written.name not in result.origin:
+        lines.append(
+            f"{result.origin} still pins the old versions, so pip cannot take both. --write can update it too."
+        )
     lines += ["Nothing was written. The same command resumes."] if result.interrupted else []
     yield Paragraph(lines)
     if result.changes:
-        yield Section("To take them", [Verbatim([_install_line(result, asked, written)], "sh")])
-
-
-def _install_line(result: ProvenUpgrade, asked: ProjectCommand, written: Path | None) -> str:
-    pins = [f"{change.package}=={change.new}" for change in result.changes if change.new]
-    # A lock keeps what is not named, but pip takes the newest of what it lacks.
-    pins += [
-        f"{held.package}=={held.version}" for held in result.held if result.before.get(held.package) == held.version
-    ]
-    is_whole = written is not None and read_environment(written).packages.keys() >= result.packages.keys()
-    if Path(result.origin).name == "uv.lock":
-        elsewhere = [] if asked.root == Path.cwd() else ["--project", os.path.relpath(asked.root)]
-        return shlex.join(["uv", "lock", *elsewhere, *(word for pin in pins for word in ("-P", pin))])
-    return shlex.join(["pip", "install", *(["-r", str(written)] if written and is_whole else pins)])
+        yield Section("To take them", [Verbatim([shlex.join(install_command(result, asked.root, written))], "sh")])
 
 
 def _data(result: ProvenUpgrade, written: Path | None) -> dict[str, object]:

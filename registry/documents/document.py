@@ -44,7 +44,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Omission:
+class OmittedCode:
     place: Position
     text: str
     reason: str
@@ -63,7 +63,7 @@ class Extract:
     pieces: list[Piece] = field(default_factory=list)
     prose: list[str] = field(default_factory=list)
     """The lines that may state versions or install packages. In a text file, code leaves blank lines here."""
-    omissions: list[Omission] = field(default_factory=list)
+    omissions: list[OmittedCode] = field(default_factory=list)
     modules: dict[str, str] = field(default_factory=dict)
     """Blocks that other blocks import, by file name."""
 
@@ -95,7 +95,7 @@ class Document:
     undefined: frozenset[str]
     runs_files: Sequence[str]
     """The scripts that it starts with `%run` or `!python`."""
-    omissions: Sequence[Omission]
+    omissions: Sequence[OmittedCode]
 
     def listing(self) -> str:
         """The code, with the line numbers that a traceback gives."""

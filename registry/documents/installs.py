@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from repro.registry.documents.document import Omission, Position
+from repro.registry.documents.document import OmittedCode, Position
 from repro.registry.errors import InputError
 from repro.registry.stated import read_environment, requirement_lines
 from repro.registry.stated.labels import WELL_KNOWN, known_as
@@ -37,7 +37,7 @@ _PROSE = re.compile(
 class Installs:
     folder: Path
     """The document's."""
-    omissions: list[Omission]
+    omissions: list[OmittedCode]
     asked: list[tuple[Position, Requirement]] = field(default_factory=list)
     of_its_project: bool = False
 
@@ -65,10 +65,12 @@ class Installs:
         elif removal := _UNINSTALL.fullmatch(command):
             gone = {found.name.lower() for word in removal[1].split() if (found := requirement_lines.parsed(word))}
             self.asked = [(where, wanted) for where, wanted in self.asked if wanted.name not in gone]
-            self.omissions.append(Omission(place, command, "a probe has only what is asked for, and what that needs"))
+            self.omissions.append(
+                OmittedCode(place, command, "a probe has only what is asked for, and what that needs")
+            )
         elif _OTHER_INSTALLER.match(command):
             looks = bool(_ONLY_LOOKS.search(command))
-            self.omissions.append(Omission(place, command, "a probe runs no package manager", harmless=looks))
+            self.omissions.append(OmittedCode(place, command, "a probe runs no package manager", harmless=looks))
         else:
             return False
         return True
@@ -78,15 +80,15 @@ class Installs:
         try:
             words = iter(shlex.split(arguments))
         except ValueError:
-            self.omissions.append(Omission(place, arguments, "a quote is not closed"))
+            self.omissions.append(OmittedCode(place, arguments, "a quote is not closed"))
             return
         for word in words:
             if listed := re.fullmatch(r"(?:-[qU]*r|--requirements?=?)(.*)", word):
                 self._take_file(listed[1] or next(words, ""), place)
             elif _OPTIONS_WITH_VALUES.fullmatch(word):
-                self.omissions.append(Omission(place, f"{word} {next(words, '')}", "an installer option", is_conda))
+                self.omissions.append(OmittedCode(place, f"{word} {next(words, '')}", "an installer option", is_conda))
             elif word == "--no-deps":
-                self.omissions.append(Omission(place, word, "a probe gets each package's dependencies"))
+                self.omissions.append(OmittedCode(place, word, "a probe gets each package's dependencies"))
             elif not word.startswith("-"):
                 (self._take_conda_word if is_conda else self._take_word)(word, place)
 
@@ -94,7 +96,7 @@ class Installs:
         """conda's names are not the index's, so only the well-known ones are taken."""
         spec = re.fullmatch(r"(?:.*::)?([\w.-]+)(?:=([\d.]+)(?:=.*)?|([<>=!].*))?", word)
         if not spec or known_as(spec[1]) not in WELL_KNOWN:
-            self.omissions.append(Omission(place, word, "a conda package; if pip has it too, give it with --with"))
+            self.omissions.append(OmittedCode(place, word, "a conda package; if pip has it too, give it with --with"))
             return
         series = f"=={spec[2]}{'' if spec[2].count('.') > 1 else '.*'}" if spec[2] else spec[3] or ""
         self._take_word(known_as(spec[1]) + series, place)
@@ -106,9 +108,9 @@ class Installs:
         elif wanted and not wanted.url and not word.endswith((".whl", ".gz", ".zip")):
             self.asked += [] if wanted.name in ("pip", "python") else [(place, parse_requirement(word))]
         elif re.search(r"[{$]", word):
-            self.omissions.append(Omission(place, word, "it depends on a variable; give the package with --with"))
+            self.omissions.append(OmittedCode(place, word, "it depends on a variable; give the package with --with"))
         else:
-            self.omissions.append(Omission(place, word, "it is no release on an index; give it with --with"))
+            self.omissions.append(OmittedCode(place, word, "it is no release on an index; give it with --with"))
 
     def _take_file(self, name: str, place: Position) -> None:
         try:
@@ -117,10 +119,12 @@ class Installs:
         except InputError:
             listed = None
         if listed is None:
-            self.omissions.append(Omission(place, f"-r {name}", "that file cannot be read"))
+            self.omissions.append(OmittedCode(place, f"-r {name}", "that file cannot be read"))
             return
         self.asked += [(place, parse_requirement(text)) for text in listed.requirements]
-        self.omissions += [Omission(place, line.text, line.reason) for line in listed.uncertain if not line.requirement]
+        self.omissions += [
+            OmittedCode(place, line.text, line.reason) for line in listed.uncertain if not line.requirement
+        ]
 
 
 def _split(command: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from repro.registry.documents.document import Omission, Piece, Position
+from repro.registry.documents.document import OmittedCode, Piece, Position
 from repro.registry.documents.installs import Installs
 from repro.registry.documents.syntax import (
     CELL_MAGIC,
@@ -35,7 +35,7 @@ def literal(text: str) -> str:
 @dataclass
 class Translator:
     installs: Installs
-    omissions: list[Omission]
+    omissions: list[OmittedCode]
     runs_files: list[str] = field(default_factory=list)
 
     def python(self, piece: Piece) -> str:
@@ -55,7 +55,7 @@ class Translator:
         if name in RUN_THEIR_CELL:
             setup = measured_statement(f"%timeit {cell['arguments']} ;") if name == "timeit" else None
             if name == "capture" and (kept := [word for word in arguments if word.isidentifier()]):
-                self.omissions.append(Omission(place, cell[0], f"the cell is run, but {kept[0]} is not set"))
+                self.omissions.append(OmittedCode(place, cell[0], f"the cell is run, but {kept[0]} is not set"))
             return (setup or "").rstrip("; ") + self.python(Piece(place, rest, piece.echo))
         if name in ("writefile", "file") and arguments:
             mode = "a" if {"-a", "--append"} & {*arguments} else "w"
@@ -82,7 +82,7 @@ class Translator:
             inner = replace_magics(statement, partial(self._line, place))
             if text.startswith("%time ") or not magic.targets:
                 return magic.targets + inner
-            self.omissions.append(Omission(place, text, "it is run once, and gives None in place of its timings"))
+            self.omissions.append(OmittedCode(place, text, "it is run once, and gives None in place of its timings"))
             return f"{inner}; {magic.targets}None"
         if text.startswith("!") or name in (*_COMMANDS, "sx", "system"):
             command = self._shell_line(arguments if name in ("sx", "system") else text.lstrip("!%"), place).strip()
@@ -111,7 +111,7 @@ class Translator:
     def _leave_out(self, magic: str, place: Position, what: str) -> None:
         harmless = _ONLY_FOR_THE_EYE.fullmatch(magic.strip()) is not None
         reason = "it only changes what is shown" if harmless else f"only IPython can run {what}"
-        self.omissions.append(Omission(place, magic, reason, harmless))
+        self.omissions.append(OmittedCode(place, magic, reason, harmless))
 
 
 def _expanded(text: str) -> str:

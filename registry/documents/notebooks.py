@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from repro.registry.documents.document import Echo, Extract, Omission, Piece, Position
+from repro.registry.documents.document import Echo, Extract, OmittedCode, Piece, Position
 from repro.registry.errors import InputError
 from repro.registry.util import MIB
 
@@ -51,7 +51,7 @@ def from_notebook(text: str) -> Extract:
         if cell.language != "python" or not cell.source.strip():
             continue
         if tag := next((tag for tag in _SKIPPING_TAGS if tag in cell.tags), None):
-            found.omissions.append(Omission(place, cell.source, f"the cell is tagged {tag}"))
+            found.omissions.append(OmittedCode(place, cell.source, f"the cell is tagged {tag}"))
             continue
         found.pieces.append(Piece(place, cell.source.rstrip(), Echo.NOTEBOOK, cell.printed))
         found.prose += cell.printed.split("\n") if _PRINTS_VERSIONS.search(cell.source) else []

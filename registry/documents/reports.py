@@ -8,7 +8,7 @@ from functools import cached_property
 
 from markdown_it import MarkdownIt
 
-from repro.registry.documents.document import Echo, Extract, Omission, Piece, Position
+from repro.registry.documents.document import Echo, Extract, OmittedCode, Piece, Position
 from repro.registry.documents.syntax import (
     as_typed,
     defined_names,
@@ -74,16 +74,18 @@ def from_report(text: str) -> Extract:
     return found
 
 
-def _steps_not_taken(found: Extract) -> Iterator[Omission]:
+def _steps_not_taken(found: Extract) -> Iterator[OmittedCode]:
     """What the reporter did beside running the code from top to bottom."""
     for number, line in enumerate(found.prose, 1):
         if step := _STEP.fullmatch(line.strip()):
-            yield Omission(Position(number), step[1], "give arguments after `--`, and variables with --pass-env")
+            yield OmittedCode(Position(number), step[1], "give arguments after `--`, and variables with --pass-env")
     code = "\n".join(piece.text for piece in found.pieces)
     for piece in found.pieces:
         for test in re.finditer(r"(?m)^(?:def (test\w*|main)|class (Test\w*))\b.*", piece.text):
             if len(re.findall(rf"\b{test[1] or test[2]}\b", code)) == 1:
-                yield Omission(piece.place.below(piece.text.count("\n", 0, test.start())), test[0], "nothing calls it")
+                yield OmittedCode(
+                    piece.place.below(piece.text.count("\n", 0, test.start())), test[0], "nothing calls it"
+                )
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -120,7 +122,7 @@ def _as_python(block: _Block, found: Extract) -> _Block | None:
     if not tree and imports and block.is_fenced and (is_labelled or not block.language) and "File " not in block.text:
         return block  # The probe's Python may be newer than ours, and if it is not, it says what is wrong.
     if not tree and is_labelled and re.search(r"(?m)^\s*[\w.]+( = |\()", block.text):
-        found.omissions.append(Omission(block.place, block.text, "this block is not valid Python"))
+        found.omissions.append(OmittedCode(block.place, block.text, "this block is not valid Python"))
     return None
 
 
@@ -131,12 +133,18 @@ def _is_shell_or_output(block: _Block, tree: ast.Module) -> bool:
     return not (parsed(block.text) or re.search(r"(?m)^\s*[!%]", block.text))
 
 
+def _is_an_aside(heading: str) -> bool:
+    return bool(_ASIDE.search(heading)) and "reproduc" not in heading.lower()
+
+
 def _without_asides(blocks: list[_Block], found: Extract) -> list[_Block]:
     """A workaround or a proposed fix is not part of the reproduction, unless there is nothing else."""
-    main = [block for block in blocks if not _ASIDE.search(block.heading)] or blocks
+    main = [block for block in blocks if not _is_an_aside(block.heading)] or blocks
     for block in blocks:
         if block not in main:
-            found.omissions.append(Omission(block.place, block.text, f"it stands under {block.heading.strip('*: ')!r}"))
+            found.omissions.append(
+                OmittedCode(block.place, block.text, f"it stands under {block.heading.strip('*: ')!r}")
+            )
     return main
 
 
@@ -166,7 +174,7 @@ def _whole(blocks: list[_Block], found: Extract) -> list[_Block]:
         leaves = any(isinstance(node, ast.Return) for node in tree.body)
         if (missing and not goes_on and not _IMPORT.search(ast.unparse(tree))) or "self" in missing or leaves:
             why = f"it uses {min(missing)}, which is not defined above" if missing else "it is part of a function"
-            found.omissions.append(Omission(block.place, block.text, why))
+            found.omissions.append(OmittedCode(block.place, block.text, why))
         else:
             kept.append(block)
             so_far.body += tree.body

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from repro.registry.documents.document import Echo, Extract, Omission, Piece, Position
+from repro.registry.documents.document import Echo, Extract, OmittedCode, Piece, Position
 from repro.registry.documents.syntax import is_unfinished, parsed
 
 _PROMPT = re.compile(r"(?m)^(?P<indent>[ \t\xa0]*)(?:(?P<python>>>>)(?![>=])|In[ \xa0]?\[[\d *]*\]:)[ \xa0]?")
@@ -92,7 +92,7 @@ def keep_one_failure(found: Extract) -> None:
         if piece not in kept:
             found.pieces.remove(piece)
             reason = f"it failed in the session too; the error sought is that of {kept[0].place}" if serious else ""
-            found.omissions.append(Omission(piece.place, piece.text, reason or "it failed in the session"))
+            found.omissions.append(OmittedCode(piece.place, piece.text, reason or "it failed in the session"))
 
 
 def _is_slip(output: str) -> bool:

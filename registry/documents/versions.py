@@ -8,7 +8,7 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from repro.registry.documents.document import Extract, Omission, Position
+from repro.registry.documents.document import Extract, OmittedCode, Position
 from repro.registry.documents.installs import Installs
 from repro.registry.stated import StatedEnvironment
 from repro.registry.stated.environment import Statements
@@ -77,15 +77,15 @@ def stated_in(
     if packages or any(line.requirement for line in left_out):
         return replace(listed, packages=packages, left_out=tuple(left_out))
     found.omissions += [
-        Omission(Position(line.line), line.text, line.reason) for line in left_out if line.doubtful and line.line
+        OmittedCode(Position(line.line), line.text, line.reason) for line in left_out if line.doubtful and line.line
     ]
     return None
 
 
-def _overruled(name: str, versions: Mapping[str, Position], taken: str | None) -> Sequence[Omission]:
+def _overruled(name: str, versions: Mapping[str, Position], taken: str | None) -> Sequence[OmittedCode]:
     reason = f"{name} is stated as {taken}" if taken else f"{name} is installed at several versions; choose with --with"
     others = {version: place for version, place in versions.items() if version.partition("+")[0] != taken}
-    return [Omission(place, f"{name}=={version}", reason) for version, place in others.items()]
+    return [OmittedCode(place, f"{name}=={version}", reason) for version, place in others.items()]
 
 
 def _printed_versions(found: Extract, modules: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:

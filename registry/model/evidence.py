@@ -66,7 +66,7 @@ class SuiteResults(Value):
     unfinished: tuple[str, ...] = ()
     """Those that were running when the probe crashed or was killed."""
     unset_variables: tuple[str, ...] = ()
-    """Those that the project's own code asked for in vain."""
+    """Those that the project's own code asked for in vain, or that a library did before a test failed."""
 
     @property
     def not_passing(self) -> list[str]:

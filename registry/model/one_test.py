@@ -1,5 +1,7 @@
 """A run of many tests, seen as a run of one. So each test can be its own question without a run of its own."""
 
+from collections.abc import Collection, Iterator
+
 from repro.registry.model.evidence import Ending, Evidence, SuiteResults
 
 _CANNOT_TELL = 125
@@ -28,6 +30,17 @@ def of_one_test(evidence: Evidence, test: str) -> Evidence:
     skipped = {node: reason for node, reason in suite.skipped.items() if within(test, node) or within(node, test)}
     why = f"was skipped ({next(iter(skipped.values()))})" if skipped else "did not run"
     return _ended(evidence, _CANNOT_TELL, f"{test} {why}", SuiteResults(skipped=skipped))
+
+
+def lost_tests(expected: Collection[str], suite: SuiteResults) -> Iterator[tuple[str, str]]:
+    """Those that neither pass nor fail now, each with why. `importorskip` turns a broken import into a skip."""
+    # Parameters may come from a library, and change with it.
+    functions = {test.partition("[")[0] for test in suite.passed}
+    for test in sorted(set(expected).difference(suite.passed)):
+        if reason := next((reason for node, reason in suite.skipped.items() if within(test, node)), None):
+            yield test, f"it is now skipped: {reason}"
+        elif test.partition("[")[0] not in functions:
+            yield test, "it no longer runs"
 
 
 def _ended(evidence: Evidence, status: int, output: str, tests: SuiteResults, **more: object) -> Evidence:

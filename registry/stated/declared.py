@@ -88,6 +88,11 @@ def declares_a_project(folder: Path) -> bool:
     return any((folder / name).is_file() for name in PROJECT_FILES)
 
 
+def is_for_tests(name: str) -> bool:
+    """Of a list of requirements. Others are often alternatives, such as one for each kind of GPU."""
+    return not name or re.search("dev|test", name) is not None
+
+
 def requirement_lists(root: Path) -> dict[str, Path]:
     """By the word that tells each from the others, such as `dev`. The main one has none."""
     paths = sorted(path for pattern in _LISTS for path in root.glob(pattern))
@@ -116,8 +121,7 @@ def _declaration(root: Path, document: _Table) -> Declaration:
     lists = {name: _ListReader(path, root) for name, path in _loosest(requirement_lists(root), root).items()}
     if required:  # Then the main list is a lock, or a copy.
         lists.pop("", None)
-    # Other lists are often alternatives, such as one for each kind of GPU.
-    lists = {name: listed for name, listed in lists.items() if not name or re.search("dev|test", name)}
+    lists = {name: listed for name, listed in lists.items() if is_for_tests(name)}
     for name, listed in lists.items():
         optional |= {name: (*optional.get(name, ()), *listed.requirements)} if name else {}
     required = required or (tuple(lists[""].requirements) if "" in lists else _from_other_files(root))

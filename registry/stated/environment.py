@@ -58,6 +58,11 @@ class StatedEnvironment:
         return [line for line in self.left_out if line.doubtful]
 
     @property
+    def disputed(self) -> list[LeftOut]:
+        """The lines that state one package at two versions."""
+        return [line for line in self.left_out if line.reason.startswith(f"{line.package} is stated as ")]
+
+    @property
     def requirements(self) -> list[str]:
         ranges = [line.requirement for line in self.left_out if line.requirement]
         return [*ranges, *(f"{name}=={version}" for name, version in self.packages.items())]

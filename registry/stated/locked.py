@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from repro.registry.stated.declared import requirement_lists
+from repro.registry.stated.declared import is_for_tests, requirement_lists
 from repro.registry.stated.environment import StatedEnvironment
 from repro.registry.stated.installed import interpreter_in
 from repro.registry.stated.project_locks import fullest_lock, locks_in
@@ -37,8 +37,13 @@ def _pinned_python(root: Path) -> str | None:
 
 
 def _listed(root: Path, python: str | None) -> StatedEnvironment | None:
-    paths = [path for name, path in requirement_lists(root).items() if not name or re.search("dev|test", name)]
-    paths += [path for path in [root / "constraints.txt"] if path.is_file()]
+    paths = [path for name, path in requirement_lists(root).items() if is_for_tests(name)]
+    constrained = _together([*paths, *filter(Path.is_file, [root / "constraints.txt"])], root, python)
+    # Constraints that contradict the requirements cannot be in use, as after `upgrade --write`.
+    return _together(paths, root, python) if constrained and constrained.disputed else constrained
+
+
+def _together(paths: list[Path], root: Path, python: str | None) -> StatedEnvironment | None:
     together = "".join(f"-r {path.relative_to(root).as_posix()}\n" for path in paths)
     origin = " and ".join(os.path.relpath(path) for path in paths)
     with suppress(NothingStated):

@@ -6,6 +6,7 @@ This file runs on every Python from 3.6 on, with pytest 4 or later.
 import importlib.util
 import json
 import os
+import re
 import sys
 import traceback
 
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
 SET_ASIDE_FILE = "_repro_set_aside.json"
 FAILURES_IN_FULL = 100
 MAX_FILES = 40
+# Libraries ask for these wherever they run, so their absence explains no failure.
+OF_ANY_MACHINE = re.compile(
+    "(_|CI$|TERM|COLOR|FORCE_COLOR|CLICOLOR|COLUMNS|LINES|LANG|LC_|TZ$|SHELL|PWD|LOGNAME|DISPLAY|WAYLAND|EDITOR|VISUAL|PAGER"
+    "|XDG_|SSH_|SSL_|CURL_|REQUESTS_|.*PROXY$|PY|PIP_|UV_|CONDA|VIRTUAL_ENV|GITHUB_(?!TOKEN)|BUILD_NUMBER|VSCODE|JUPYTER|WSL"
+    "|HF_|HUGGING|TRANSFORMERS_|TOKENIZERS_|TORCH|CUDA|NVIDIA|NCCL|OMP_|MKL_|OPENBLAS|KMP_|LD_|SLURM|CC$|CXX$|WANDB)"
+)
 
 RESULTS = os.environ.get("REPRO_TESTS", "")
 SCRATCH = os.path.dirname(RESULTS)
@@ -29,6 +36,7 @@ ACTIVE = bool(RESULTS) and "PYTEST_CURRENT_TEST" not in os.environ
 failures = 0
 ended: "set[str]" = set()
 unset: "set[str]" = set()
+unset_for_libraries: "set[str]" = set()
 set_aside: "list[str]" = []
 # Tests may replace `open`, or put a fake filesystem in place.
 results = os.open(RESULTS, os.O_WRONLY | os.O_APPEND | os.O_CREAT) if ACTIVE else -1
@@ -69,6 +77,8 @@ def watch_variables() -> None:
             if isinstance(name, str) and name not in unset and frame.f_code.co_filename.startswith(PROJECT):
                 unset.add(name)
                 write(unset=[name])
+            elif isinstance(name, str) and name.isupper() and "site-packages" in frame.f_code.co_filename:
+                unset_for_libraries.add(name)
             raise
 
     type(os.environ).__getitem__ = noting  # type: ignore[method-assign]
@@ -80,6 +90,9 @@ hook = start() if ACTIVE else None
 def failed(test: str, error: "BaseException | None") -> None:
     global failures
     failures += 1
+    if asked := sorted(name for name in unset_for_libraries - unset if not OF_ANY_MACHINE.match(name)):
+        unset.update(asked)
+        write(unset=asked)
     if error is None or hook is None:
         write(test=test, state="failed")
         return

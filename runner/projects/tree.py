@@ -24,9 +24,11 @@ UNASKED_FILES, UNASKED_BYTES = 20_000, 2048 * MIB
 """How much a snapshot takes of what git ignores, or of the data in a folder without git."""
 _LEFT_BEHIND = (
     *NEVER_SOURCE,
-    *("*.egg-info", "*.pyc", "*.log", "nohup.out", ".coverage*", "coverage.xml", "htmlcov", ".hypothesis", ".DS_Store"),
-    *("build", "dist", "node_modules", "wandb", "mlruns", ".idea", ".vscode", ".pixi"),
+    *("*.egg-info", "*.pyc", "nohup.out", ".coverage*", "coverage.xml", "htmlcov", ".hypothesis", ".DS_Store"),
+    *("node_modules", "wandb", "mlruns", ".idea", ".vscode", ".pixi"),
 )
+_LEFT_AT_THE_TOP = ("*.log", "build", "dist")
+"""Further down, these may be the data of a test."""
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -84,7 +86,7 @@ class _Walk:
         name, is_folder = path.relative_to(self.root).as_posix(), path.is_dir()
         if self.omitted.match_file(name + ("/" if is_folder else "")) or any(map(path.is_relative_to, self.ours)):
             return
-        if unasked and any(fnmatch(path.name, pattern) for pattern in _LEFT_BEHIND):
+        if unasked and _is_left_behind(path, is_at_the_top="/" not in name):
             return
         if is_folder and any(os.path.exists(path / mark) for mark in _ENVIRONMENT_MARKS):  # noqa: PTH110 (Path raises without access)
             self.tree.venvs += [] if name in self.tree.venvs else [name]
@@ -97,9 +99,13 @@ class _Walk:
             yield path
 
 
+def _is_left_behind(path: Path, is_at_the_top: bool) -> bool:
+    return any(fnmatch(path.name, pattern) for pattern in (*_LEFT_BEHIND, *(_LEFT_AT_THE_TOP if is_at_the_top else ())))
+
+
 def _is_source(path: Path) -> bool:
     """For the top of a folder that is not in git."""
-    if any(fnmatch(path.name, pattern) for pattern in _LEFT_BEHIND):
+    if _is_left_behind(path, is_at_the_top=True):
         return False
     return _size(path) <= COPIED_FILE_BYTES if path.is_file() else any(path.glob("*.py")) or path.name == "src"
 

@@ -79,7 +79,7 @@ class Ground(Protocol):
 
 
 @dataclass
-class Hold:
+class Holdback:
     """What became of each release above the one at which a package stays."""
 
     package: str
@@ -109,9 +109,9 @@ class NewestSet:
         self._ground = ground
         self._exhaustive = exhaustive
         self._bounds = Bounds(start)
-        self._holds: dict[str, Hold] = {}
+        self._holds: dict[str, Holdback] = {}
 
-    def search(self) -> list[Hold]:
+    def search(self) -> list[Holdback]:
         self._descend()
         while move := next((move for move in self._moves() if not self._ground.failures(move.versions)), None):
             self.best, self._bounds = move.versions, move.bounds
@@ -188,7 +188,7 @@ class NewestSet:
     def _moves(self) -> Iterator[_Move]:
         """What could be better than the best set. The likeliest come first, since a success changes all the rest."""
         capped = sorted(self._bounds.ceilings)
-        self._holds = {name: Hold(name) for name in capped if name in self.best}
+        self._holds = {name: Holdback(name) for name in capped if name in self.best}
         for hold in self._holds.values():
             yield from self._first_that_resolves(hold, self._later(hold.package))
         for hold in self._holds.values():
@@ -207,7 +207,7 @@ class NewestSet:
     def _is_above_ceiling(self, package: str, version: str) -> bool:
         return _rises(package, self._bounds.ceilings, {package: version})
 
-    def _first_that_resolves(self, hold: Hold, versions: Sequence[str]) -> Iterator[_Move]:
+    def _first_that_resolves(self, hold: Holdback, versions: Sequence[str]) -> Iterator[_Move]:
         for version in versions:
             yield from self._at(hold, version)
             if version in hold.failed:
@@ -225,11 +225,11 @@ class NewestSet:
         for hold in holds:
             hold.not_run = [version for _, gap in self._gaps(hold) for version in gap]
 
-    def _may_run_more(self, hold: Hold) -> bool:
+    def _may_run_more(self, hold: Holdback) -> bool:
         budget = LATER_HEAVY_RELEASES if self._ground.is_heavy(hold.package) else LATER_RELEASES
         return self._exhaustive or len(hold.failed) <= budget
 
-    def _gaps(self, hold: Hold) -> Iterator[tuple[bool, list[str]]]:
+    def _gaps(self, hold: Holdback) -> Iterator[tuple[bool, list[str]]]:
         """Each with whether its ends fail differently, so that one fault may end before the next begins."""
         later = [version for version in self._later(hold.package) if version not in hold.unresolvable]
         for version, versions in () if self._exhaustive else hold.failed.items():
@@ -242,7 +242,7 @@ class NewestSet:
             if gap := [version for version in between if version not in hold.expected_to_fail]:
                 yield self._ground.failures(hold.failed[low]) != self._ground.failures(hold.failed[high]), gap
 
-    def _at(self, hold: Hold, version: str) -> Iterator[_Move]:
+    def _at(self, hold: Holdback, version: str) -> Iterator[_Move]:
         """With the rest at their newest and, since one of those may be what fails, then as they are."""
         if version in hold.failed or version in hold.unresolvable:
             return

@@ -2,12 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from repro.registry.api.library import likely_package
 from repro.registry.errors import Inconclusive
-from repro.registry.model import Ending, Evidence, SuiteResults, of_one_test, within
+from repro.registry.model import Ending, Evidence, SuiteResults, lost_tests, of_one_test
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import option_words, some_of
 from repro.registry.verdict import Outcome, describe, judge
@@ -105,16 +105,7 @@ class Trials:
         found = [Breakage(test, describe(of_one_test(run, test)), places.get(test, "")) for test in suite.not_passing]
         if not found and (verdict := judge(run, ())).outcome is not Outcome.PASS:
             return [Breakage(WHOLE_COMMAND, verdict.detail)]
-        return found or list(self._lost(suite))
-
-    def _lost(self, suite: SuiteResults) -> Iterator[Breakage]:
-        """`importorskip` turns a broken import into a skip. Parameters may come from a library, and change with it."""
-        functions = {test.partition("[")[0] for test in suite.passed}
-        for test in sorted(self._expected.difference(suite.passed)):
-            if reason := next((reason for node, reason in suite.skipped.items() if within(test, node)), None):
-                yield Breakage(test, f"it is now skipped: {reason}")
-            elif test.partition("[")[0] not in functions:
-                yield Breakage(test, "it no longer runs")
+        return found or [Breakage(test, why) for test, why in lost_tests(self._expected, suite)]
 
     def _set_aside_what_fails(self, at_least: int) -> bool:
         self._expected, expected = set(), self._expected
@@ -156,7 +147,7 @@ class Trials:
     def _withheld_variables(self, suite: SuiteResults) -> str | None:
         names = sorted(os.environ.keys() & set(suite.unset_variables) - self._sampler.experiment.variables.keys())
         words = " ".join(option_words(*(("--pass-env", name) for name in names)))
-        return f"the project reads {', '.join(names)}, which a probe is not given. Use {words}" if names else None
+        return f"the tests read {', '.join(names)}, which a probe is not given. Use {words}" if names else None
 
     def _fails_as_a_whole(self, breakage: Breakage, times: int, runs: int) -> Inconclusive:
         if breakage.test == INSTALLING:

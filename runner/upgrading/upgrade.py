@@ -15,7 +15,7 @@ from repro.registry.util import counted, some_of
 from repro.runner.experiment import ProbeOptions, experiment_for, not_from_the_index
 from repro.runner.planning import Refused, Resolved
 from repro.runner.projects import ProjectCommand
-from repro.runner.search.newest import Bounds, Hold, NewestSet, Versions
+from repro.runner.search.newest import Bounds, Holdback, NewestSet, Versions
 from repro.runner.session import Session
 from repro.runner.upgrading.choices import Choices
 from repro.runner.upgrading.ground import ProjectGround
@@ -60,6 +60,10 @@ def upgrade_project(
 
 def _locked(asked: ProjectCommand, python: str | None) -> StatedEnvironment:
     if stated := locked_environment(asked.root, python):
+        # It would start from the newest release of that package, and set aside the tests that this breaks.
+        if stated.disputed:
+            cause = f"In {stated.origin}, {stated.disputed[0].reason}, so the version to start from is unknown."
+            raise InputError(cause, "Correct that, or name the environment in which the tests pass with --env.")
         return stated
     raise InputError(
         f"{asked.root} has no lock file, pinned requirements or .venv, so the versions to start from are unknown.",
@@ -89,7 +93,7 @@ def _fill(result: ProvenUpgrade, ground: ProjectGround, exhaustive: bool) -> Non
     result.limited = [limit for limit in limits if isinstance(limit, LimitedPackage)]
 
 
-def _confirmed(result: ProvenUpgrade, ground: ProjectGround, exhaustive: bool) -> tuple[Versions, list[Hold]]:
+def _confirmed(result: ProvenUpgrade, ground: ProjectGround, exhaustive: bool) -> tuple[Versions, list[Holdback]]:
     """If more runs overturn a verdict, it searches again. All that has run is stored, so that is quick."""
     trials = ground.trials
 
@@ -118,7 +122,7 @@ def _take_proof(result: ProvenUpgrade, ground: ProjectGround, best: Versions) ->
     result.failed_once = sorted(trials.failed_once.difference(trials.flaky))
 
 
-def _held(hold: Hold, ground: ProjectGround, best: Versions) -> HeldPackage:
+def _held(hold: Holdback, ground: ProjectGround, best: Versions) -> HeldPackage:
     plan, trials = ground.plan_of(hold.failed[hold.at]), ground.trials
     changes = ground.plan_of(best).changes_to(plan)
     return HeldPackage(

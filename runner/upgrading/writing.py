@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from repro.registry.errors import InputError
 from repro.registry.stated.requirement_lines import parsed, without_comment
-from repro.registry.stated.sources import MAX_ENVIRONMENT_BYTES
-from repro.registry.util import exact_version, one_line, printable, read_text, write_atomically
+from repro.registry.stated.sources import MAX_ENVIRONMENT_BYTES, NothingStated, read_environment
+from repro.registry.util import exact_version, one_line, printable, read_text, some_of, write_atomically
 from repro.runner.upgrading.result import ProvenUpgrade
 
 _OUR_COMMENT = "# repro: "
@@ -24,7 +25,13 @@ class PinsFile:
             raise InputError(f"--write {path}: it writes only constraints or requirements.", "Name a .txt or .in file.")
         if not path.parent.is_dir():
             raise InputError(f"--write {path}: there is no folder {path.parent}.")
-        self._text()
+        own = {_pinned_in(line) for line in self._text().splitlines()}
+        with suppress(NothingStated):
+            if own and (elsewhere := sorted(read_environment(path).packages.keys() - own)):
+                raise InputError(
+                    f"--write {path}: a file that it includes pins {some_of(elsewhere, 3)}, so the two would clash.",
+                    "Write to that file.",
+                )
 
     def write(self, result: ProvenUpgrade) -> None:
         old = self._text()

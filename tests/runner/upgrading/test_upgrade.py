@@ -1,6 +1,7 @@
 """`repro upgrade`, with real uv and pytest against the loopback index."""
 
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -38,16 +39,18 @@ def test_each_failure_holds_its_own_package_and_the_rest_move(repro, project):
     assert "| gadget | 1.0 | 1.2 |" in repro("upgrade", "--format", "markdown").stdout
 
 
-def test_it_starts_from_a_uv_lock_and_its_line_locks_the_set(repro, index):
+@pytest.mark.parametrize("oldest", ["3.11", "3.8"])
+def test_it_starts_from_a_uv_lock_and_its_line_locks_the_set(repro, index, oldest):
     serve_pytest(index)
     index.add_history("widget", "pppb")
+    index.add("widget", "1.2", "def work(): pass", date="2021-01-03", python=">=3.11")
     index.add_history("gadget", "ppp")
     test = "import widget\n\ndef test_it():\n    widget.work()\n"
-    write_project(repro, {"test_it.py": test}, ["widget", "gadget<1.2"], 'requires-python = ">=3.11"')
+    write_project(repro, {"test_it.py": test}, ["widget", "gadget<1.2"], f'requires-python = ">={oldest}"')
     subprocess.run([find_uv_bin(), "lock", "-P", "widget==1.0", "-P", "gadget==1.0", "-p", sys.executable], check=True)
     said = repro("upgrade").stdout
     assert "gadget 1.1    the project allows only <1.2" in said
-    line = next(line.split() for line in said.splitlines() if "uv lock" in line)
+    line = next(shlex.split(line) for line in said.splitlines() if "uv lock" in line)
     subprocess.run([find_uv_bin(), *line[1:], "-p", sys.executable], check=True)
     assert upgraded(repro)[2]["before"].items() >= {"widget": "1.2", "gadget": "1.1"}.items()
 
@@ -143,6 +146,34 @@ def test_a_test_that_fails_because_it_is_contained_is_never_set_aside(repro, pro
     monkeypatch.setenv("ACME_MODE", "on")
     project(f"import os\n\ndef test_contained():\n    {body}\n", widget="pp")
     assert flag in repro("upgrade", status=3).stderr
+
+
+def test_a_variable_that_only_a_library_reads_is_named_too(repro, project, index, monkeypatch):
+    monkeypatch.setenv("ACME_TOKEN", "1")
+    project(widget="p")
+    index.add(
+        "widget", "1.0", "import os\ndef work(): assert all([os.getenv('ACME_' + 'TOKEN'), os.getenv('TERM', 1)])"
+    )
+    assert "Use --pass-env ACME_TOKEN." in repro("upgrade", status=3).stderr
+
+
+def test_pins_that_disagree_are_no_start_but_written_constraints_stop_nothing(repro, project):
+    project(widget="ppb")
+    for _ in range(2):
+        assert upgraded(repro, "--write", "constraints.txt")[0] == {"widget": "1.1"}
+    repro.script("-r requirements.txt\n", "requirements-dev.txt")
+    assert "includes pins widget" in repro("upgrade", "--write", "requirements-dev.txt", status=2).stderr
+    repro.script("widget==1.2\n", "requirements-dev.txt")
+    assert "widget is stated as 1.0 and as 1.2" in repro("upgrade", status=2).stderr
+
+
+def test_check_sees_a_test_turn_into_a_skip(repro, project, index):
+    project("import pytest\n\ndef test_part():\n    pytest.importorskip('gadget.part')\n", widget="p")
+    index.add("gadget", "1.0", files={"gadget/part.py": ""})
+    index.add("gadget", "2.0", date="2021-01-01")
+    repro.script("widget==1.0\ngadget==1.0\n", "requirements.txt")
+    checked = repro("check", "--env", "requirements.txt", "--to", "gadget==2.0", "--command", "pytest", status=1)
+    assert "it is now skipped" in checked.stdout
 
 
 def test_any_command_will_do_if_it_passes_to_begin_with(repro, project):
