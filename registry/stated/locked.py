@@ -48,5 +48,5 @@ def _together(paths: list[Path], root: Path, python: str | None) -> StatedEnviro
     origin = " and ".join(os.path.relpath(path) for path in paths)
     with suppress(NothingStated):
         listed = parse_environment(together, origin, python, root / "-")
-        return listed if listed.packages else None
+        return listed if listed.packages or listed.disputed else None
     return None
