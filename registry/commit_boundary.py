@@ -20,7 +20,7 @@ class CommitBoundary(Conclusion):
     first: Hash
     last: Hash
     """The two ends of the search."""
-    kind: Literal["broke", "fixed"]
+    kind: Literal["broke", "fixed", "changed"]
     before: Hash
     at: Hash
     subject: str

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from repro.registry.model import Conclusion
+from repro.registry.model import Conclusion, MeasureKind
 from repro.registry.util import Value
 
 
@@ -35,6 +35,8 @@ class Explanation(Conclusion):
     """Compiled files that differ."""
     notes: tuple[str, ...] = ()
     """What was not proved, and why."""
+    measure: MeasureKind | None = None
+    """For time, the candidates are the functions that take longer, and no graft is tried."""
 
     @property
     def span(self) -> tuple[str, ...]:
@@ -49,6 +51,8 @@ class Explanation(Conclusion):
         change = f"{self.kind} between {self.package} {self.old} and {self.new}"
         if self.cause and self.package not in self.cause:
             return f"{change}, through {' and '.join(self.cause)}"
+        if self.measure == "time" and self.candidates:
+            return f"{change}; the time is in {self.candidates[0].function} in {self.candidates[0].file}"
         if not self.confirmed:
             return f"{change}; no function is confirmed as the cause"
         first, more = self.confirmed[0], len(self.confirmed) - 1
@@ -62,6 +66,6 @@ class Explanation(Conclusion):
             cured = (self.grafted_onto == self.old) == (self.kind == "fixed")
             effect = "makes the script pass" if cured else "brings on the bug"
             lines.append(f"Running {self.grafted_onto} with only the confirmed code from {donor} {effect}.")
-        if self.changed_files:
+        if self.changed_files and self.measure != "time":
             lines.append(f"Files that differ: {self.changed_files}. Changes in code that ran: {len(self.candidates)}.")
         return [*lines, *self.notes]

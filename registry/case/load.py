@@ -12,7 +12,7 @@ from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, 
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
 from repro.registry.documents import Document, read_document
 from repro.registry.errors import InputError
-from repro.registry.model import Access, Question, Recipe, Script, read_script
+from repro.registry.model import Access, Question, Recipe, Script, mode_for, read_script
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import absolute, did_you_mean, split_script
 
@@ -76,7 +76,8 @@ class Case:
     def question(self, variant: str | None = None) -> Question:
         """The case as it is written. Only answers to this are shown on its timeline, or published."""
         arguments, recipe = (variant,) if variant else (), self.recipe(variant).digest
-        return Question(self.script.digest, arguments, self.access, recipe, self.package)
+        mode = mode_for(self.table.symptoms, self.package, self.table.reported.get(self.package))
+        return Question(self.script.digest, arguments, self.access, recipe, self.package).in_mode(mode)
 
     @property
     def docstring(self) -> str:

@@ -105,12 +105,24 @@ class CaseTable(Value):
     workarounds: dict[str, Variant] = {}
     variants: dict[str, Variant] = {}
 
+    @property
+    def measured(self) -> Symptom | None:
+        """Its symptom, if that is a comparison with a good release."""
+        return self.symptoms[0] if self.symptoms[0].measure else None
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.package in self.hold:
             raise ValueError(f"hold names {self.package}, the package in question; expected only other packages")
         if self.repository and (self.range or self.reported):
             raise ValueError("a case with a repository has no releases; expected neither range nor reported")
+        for symptom in (symptom for symptom in self.symptoms if symptom.measure):
+            if len(self.symptoms) > 1 or not (symptom.good and self.package in self.reported):
+                raise ValueError("expected a measure to be the only symptom, with good, and with a reported release")
+            try:
+                parse_version(symptom.good)
+            except InputError:
+                raise ValueError(f"expected good to be a release of {self.package}, got {symptom.good!r}") from None
         if twice := self.workarounds.keys() & self.variants.keys():
             raise ValueError(f"{min(twice)} is both a workaround and a variant; expected one name for each")
         return self

@@ -69,7 +69,7 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
     functions = {frame.function for frame in own or frames}
 
     prose = [table.cause, case.docstring, *(variant.description for variant in case.variants.values()), *messages]
-    prose += [f"{symptom.raises or ''} {symptom.match or ''}" for symptom in table.symptoms]
+    prose += [f"{symptom.raises or ''} {symptom.match or symptom.prints or ''}" for symptom in table.symptoms]
     return Clues(
         id=case.id,
         module=module,
@@ -90,7 +90,7 @@ def signs_of(symptoms: Sequence[Symptom], seen_as: Callable[[str], set[str]]) ->
         types = {name, *seen_as(name)} if name else set()
         if symptom.signal and not symptom.match:
             types = {symptom.signal, *(["Segmentation fault"] if symptom.signal == "SIGSEGV" else [])}
-        pattern = portable(symptom.match) if symptom.match else None
+        pattern = portable(text) if (text := symptom.match or symptom.prints) else None
         if pattern or (types and not symptom.match):
             signs.append(Sign(tuple(sorted(types)), pattern))
     return tuple(signs)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, field_validator
 
 from repro.registry.model.key import Run
+from repro.registry.model.measure import Contrast, Results
 from repro.registry.util import Value
 
 
@@ -107,6 +108,12 @@ class Evidence(Value):
     """What the script wrote to the file named by REPRO_ARTIFACT."""
     tests: SuiteResults | None = None
     """Set where a command or a test target ran pytest."""
+    sought: dict[str, str] = {}
+    """Where `output` is trimmed: patterns that were searched for in the whole, each with its line or with nothing."""
+    gpu_memory_bytes: int = 0
+    """The most that torch had allocated, over all GPUs."""
+    results: Results | None = None
+    contrast: Contrast | None = None
 
     @field_validator("grouped_exceptions", "thread_exceptions")
     @classmethod
@@ -119,6 +126,11 @@ class Evidence(Value):
     def changed_files(self) -> str | None:
         """The installed files that changed while the probe ran, if any did."""
         return self.facts.get("changed_files")
+
+    @property
+    def build_failed(self) -> bool:
+        """Whether it is the package in question that could not be built, with the tools that a user would get."""
+        return self.ending is Ending.NOT_RUN and "unbuilt" in self.facts
 
     def with_facts(self, **facts: str) -> Self:
         return self.model_copy(update={"facts": self.facts | facts})

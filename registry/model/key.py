@@ -52,6 +52,8 @@ class Run(Value):
     environment: Environment
     host: Host
     access: Access = Access()
+    mode: str = ""
+    """What is done beyond a plain run, such as keeping all output, or comparing it with a baseline's."""
 
 
 class Placement(Value):
@@ -92,6 +94,10 @@ class Question:
     recipe: str
     """A digest of what is asked for beside the package. Under other holds, the same release is another question."""
     package: str | None
+    mode: str = ""
+
+    def in_mode(self, mode: str) -> Self:
+        return replace(self, recipe=digest_of([self.recipe, mode]), mode=mode) if mode else self
 
     def varied(self, sources: Sequence[str], access: Access) -> Self:
         """With packages built from those sources, and with that access in place of what the script declares."""
@@ -100,7 +106,8 @@ class Question:
         return replace(self, recipe=recipe, access=access)
 
     def run_in(self, environment: Environment, host: Host) -> Run:
-        return Run(code=self.code, arguments=self.arguments, access=self.access, environment=environment, host=host)
+        asked = {"code": self.code, "arguments": self.arguments, "access": self.access, "mode": self.mode}
+        return Run.model_validate(asked | {"environment": environment, "host": host})
 
     def placement(self, release: str, host: Host, step: int | None, found: Environment | str) -> Placement:
         """`found` is the environment, or why there is none. A `step` of None is the reported environment."""

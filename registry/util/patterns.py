@@ -22,6 +22,11 @@ class PatternTooSlow(Exception):
 
 def search_within_limit(pattern: str, text: str, flags: int = 0) -> str | None:
     """The part of the text that matches. `flags` are those of the `regex` package."""
+    found = match_within_limit(pattern, text, flags)
+    return found[0] if found else None
+
+
+def match_within_limit(pattern: str, text: str, flags: int = 0) -> "regex.Match[str] | None":
     compiled, left = compiled_pattern(pattern, flags), _SECONDS_ALLOWED - _seconds_spent[pattern]
     if left <= 0:
         raise PatternTooSlow(pattern)
@@ -33,7 +38,7 @@ def search_within_limit(pattern: str, text: str, flags: int = 0) -> str | None:
         raise PatternTooSlow(pattern) from None
     if (seconds := time.thread_time() - began) > _SLOW_SECONDS:
         _seconds_spent[pattern] += seconds
-    return found[0] if found else None
+    return found
 
 
 @lru_cache(maxsize=1024)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+TRIMMED = "\n[… trimmed …]\n"
+
 
 def span(releases: Sequence[str]) -> str:
     return releases[0] if len(releases) == 1 else f"{releases[0]} to {releases[-1]}"
@@ -35,7 +37,7 @@ def trim(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     head = limit // 4
-    return f"{text[:head]}\n[… trimmed …]\n{text[head - limit :]}"
+    return text[:head] + TRIMMED + text[head - limit :]
 
 
 def shorten(line: str, limit: int) -> str:

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from repro.registry.model import Ending, Evidence, Symptom, errors_of, failures_of
+from repro.registry.model import DEFAULT_FACTOR, Ending, Evidence, Symptom, errors_of, failures_of, line_matching
 from repro.registry.util import PatternTooSlow, shorten
 from repro.registry.verdict.faults import does_not_compile
+from repro.registry.verdict.ranks import ratio_of
 
 CANNOT_TELL_EXIT = 125
 
@@ -45,11 +46,15 @@ class Verdict:
     symptom: int | None = None
     """For a bug, the position of the symptom that matched."""
     control_failed: bool = False
-    """Whether the script itself said that it cannot tell."""
+    """Whether the script itself said that it cannot tell, or gave a third output. Nothing is inferred across it."""
+    is_settled: bool = False
+    """It rests on a comparison, which made all the runs that it needed."""
 
 
 def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None = None) -> Verdict:
     """`package` is the one in question: a run that imported some other copy of it says nothing about the release."""
+    if evidence.build_failed and (shown := _first_shown(evidence, symptoms)):
+        return shown
     if evidence.ending is Ending.NOT_RUN or evidence.exit_code == CANNOT_TELL_EXIT:
         return Verdict(Outcome.UNAVAILABLE, describe(evidence), control_failed=evidence.ending is not Ending.NOT_RUN)
     if package in evidence.shadowed:
@@ -57,6 +62,8 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
         return Verdict(Outcome.UNAVAILABLE, f"imported {package} from {elsewhere}, not from the installed release")
     if does_not_compile(evidence):
         return Verdict(Outcome.UNAVAILABLE, f"the script is not valid Python here: {describe(evidence)}")
+    if printed := _printed(evidence, symptoms):
+        return printed
     # pytest exits with 5 where whole files are skipped, as by `importorskip`.
     is_all_skipped = evidence.exit_code == 5 and evidence.tests and evidence.tests.skipped and not evidence.tests.passed
     if (evidence.exit_code == 0 or is_all_skipped) and not failures_of(evidence):
@@ -65,18 +72,63 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
         if evidence.tests and not (evidence.tests.passed or evidence.tests.failed):
             why = next((f"{test} was skipped ({why})" for test, why in evidence.tests.skipped.items()), "")
             return Verdict(Outcome.UNAVAILABLE, f"pytest ran no test{why and ': '}{why}", control_failed=True)
-        return Verdict(Outcome.PASS)
+        measured = (_contrasted(evidence, symptom, at) for at, symptom in enumerate(symptoms) if symptom.measure)
+        return next((replace(verdict, is_settled=True) for verdict in measured), Verdict(Outcome.PASS))
     for raised in errors_of(evidence):
         if _UNSUITED_HOST.search(raised.message):
             return Verdict(Outcome.UNAVAILABLE, _first_line(str(raised)))
+    return _first_shown(evidence, symptoms) or Verdict(Outcome.OTHER_ERROR, describe(evidence))
+
+
+def _first_shown(evidence: Evidence, symptoms: Sequence[Symptom]) -> Verdict | None:
     slow = None
     for position, symptom in enumerate(symptoms):
         try:
             if symptom.shown_by(evidence):
-                return Verdict(Outcome.BUG, describe(evidence), position)
+                line = line_matching(symptom.match or "", evidence.output) if symptom.install else ""
+                return Verdict(
+                    Outcome.BUG, f"cannot be built: {_first_line(line)}" if line else describe(evidence), position
+                )
         except PatternTooSlow:
-            slow = f"the pattern /{shorten(symptom.match or '', 80)}/ takes too long to match, so simplify it"
-    return Verdict(Outcome.UNAVAILABLE, slow) if slow else Verdict(Outcome.OTHER_ERROR, describe(evidence))
+            slow = _too_slow(symptom.match)
+    return slow
+
+
+def _too_slow(pattern: str | None) -> Verdict:
+    return Verdict(
+        Outcome.UNAVAILABLE, f"the pattern /{shorten(pattern or '', 80)}/ takes too long to match, so simplify it"
+    )
+
+
+def _printed(evidence: Evidence, symptoms: Sequence[Symptom]) -> Verdict | None:
+    unknown = None
+    for position, symptom in enumerate(symptoms):
+        try:
+            line = symptom.printed_in(evidence) if symptom.prints else ""
+        except PatternTooSlow:
+            return _too_slow(symptom.prints)
+        if line:
+            return Verdict(Outcome.BUG, f"prints: {_first_line(line)}", position)
+        if line is None:
+            unknown = Verdict(Outcome.UNAVAILABLE, "it printed too much for all of it to be searched")
+    return unknown
+
+
+def _contrasted(evidence: Evidence, symptom: Symptom, position: int) -> Verdict:
+    if (contrast := evidence.contrast) is None:
+        return Verdict(Outcome.UNAVAILABLE, evidence.facts.get("uncompared", "it was not compared with a good release"))
+    if symptom.measure == "output":
+        if not contrast.differences:
+            return Verdict(Outcome.PASS, f"the same output as {contrast.against}")
+        detail = f"against {contrast.against}, {_first_line(contrast.differences[0])}"
+        if contrast.is_third:
+            return Verdict(Outcome.OTHER_ERROR, f"a third output: {detail}", control_failed=True)
+        return Verdict(Outcome.BUG, detail, position)
+    ratio = ratio_of(contrast.values, contrast.baseline)
+    detail = f"{contrast.figure} is {ratio} that of {contrast.against}"
+    if (reaches := ratio and ratio.reaches(symptom.factor or DEFAULT_FACTOR)) is None:
+        return Verdict(Outcome.UNAVAILABLE, f"too noisy to tell: {detail}")
+    return Verdict(Outcome.BUG, detail, position) if reaches else Verdict(Outcome.PASS, detail)
 
 
 def prevailing(verdicts: Sequence[Verdict]) -> Verdict:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from repro.registry.model import Access, Attempt, Ending, Environment, Evidence, Limits, Symptom
+from repro.registry.util import PatternTooSlow
 from repro.registry.verdict.faults import DISK_FULL, met_an_outage, outside_kill, ran_out_of_disk, tells_of_an_outage
 from repro.registry.verdict.outcome import Outcome, Verdict, judge, prevailing, tally
 
@@ -66,6 +67,15 @@ def host_fault(evidence: Evidence, symptoms: Sequence[Symptom], access: Access) 
     return "outage" if outage and (access.hub or not tells_of_an_outage(sought)) else None
 
 
+def _can_be_searched(attempt: Attempt, symptoms: Sequence[Symptom]) -> bool:
+    if "overflowed" in attempt.evidence.facts:  # Another run would tell no more.
+        return True
+    try:
+        return all(symptom.printed_in(attempt.evidence) is not None for symptom in symptoms if symptom.prints)
+    except PatternTooSlow:
+        return True
+
+
 def still_counting(
     attempts: Sequence[Attempt], limits: Limits | None = None, symptoms: Sequence[Symptom] = ()
 ) -> list[Attempt]:
@@ -81,6 +91,8 @@ def still_counting(
         asked = [limits] if limits else [other.limits for other in attempts if other.limits.covers(attempt.limits)]
         return all(map(attempt.holds_under, asked))
 
-    holding = sorted(filter(holds, attempts), key=lambda attempt: attempt.finished)
+    # Output that was trimmed before anyone sought this pattern in it may have held it.
+    searchable = [attempt for attempt in attempts if _can_be_searched(attempt, symptoms)]
+    holding = sorted(filter(holds, searchable), key=lambda attempt: attempt.finished)
     # An environment that failed to install once, and then did install, is no flaky bug.
     return [attempt for attempt in holding if attempt.evidence.ending is not Ending.NOT_RUN] or holding[-1:]

@@ -10,7 +10,8 @@ from repro.registry.verdict.outcome import Outcome, Verdict
 
 @dataclass(frozen=True)
 class Transition:
-    kind: Literal["appeared", "broke", "fixed"]
+    kind: Literal["appeared", "broke", "fixed", "changed"]
+    """Only a measured output can have merely changed."""
     before: str | None
     """The last release seen with the old outcome; None where the bug appeared."""
     at: str
