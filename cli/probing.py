@@ -5,14 +5,16 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import click
 
 from repro.cli.options import Command, together
 from repro.cli.progress import Progress
 from repro.registry.case import Target
+from repro.registry.case.table import validated
 from repro.registry.catalog import Catalog
+from repro.registry.model import Measure, MeasureKind
 from repro.registry.stated import read_environment
 from repro.registry.util import option_words, parse_size
 
@@ -63,7 +65,7 @@ _host_options = together(
         "--timeout",
         type=click.FloatRange(0, 1e7, min_open=True),
         metavar="S",
-        help="Seconds allowed for one run. Default: 300.",
+        help="Seconds allowed for one run. Default: 300, or 1800 with --measure time.",
     ),
     click.option("--memory", metavar="SIZE", help="Memory allowed for one run, like 8GB. Default: 80% of the host's."),
     click.option(
@@ -100,7 +102,24 @@ package_options = together(
 _script_options = together(
     package_options,
     click.option("--match", metavar="REGEX", help="The bug is any failure whose error or output matches this."),
+    click.option("--prints", metavar="REGEX", help="The bug is that it prints this, whether or not it fails."),
     access_options,
+)
+measure_options = together(
+    click.option(
+        "--measure",
+        type=click.Choice(get_args(MeasureKind)),
+        help="The script passes, and the bug is that this differs between the good side and the bad.",
+    ),
+    click.option(
+        "--figure", metavar="REGEX", help="For time or memory, use the printed number that its group matches."
+    ),
+    click.option(
+        "--tolerance",
+        type=click.FloatRange(min=0),
+        metavar="X",
+        help="The relative difference that does not count. Default: 1e-5 for output, 0.1 for time and memory.",
+    ),
 )
 command_options = together(
     click.option("--command", metavar="WORDS", help="A shell command, run in a snapshot of your project."),
@@ -133,6 +152,10 @@ class Probing:
     requirements: tuple[str, ...] = ()
     python: str | None = None
     match: str | None = None
+    prints: str | None = None
+    measure: str | None = None
+    figure: str | None = None
+    tolerance: float | None = None
     variant: str | None = None
     fresh: bool = False
     arguments: tuple[str, ...] = ()
@@ -178,7 +201,23 @@ class Probing:
             timeout=self.timeout,
             memory_bytes=parse_size(self.memory) if self.memory else None,
             match=self.match,
+            prints=self.prints,
+            measure=self._measure(),
         )
+
+    def _measure(self) -> Measure | None:
+        if self.measure:
+            return validated(
+                Measure, {"kind": self.measure, "figure": self.figure, "tolerance": self.tolerance}, "--measure"
+            )
+        if self.figure is not None or self.tolerance is not None:
+            raise click.UsageError("--figure and --tolerance go with --measure.")
+        return None
+
+    def measure_words(self) -> list[str]:
+        """Apart from `words`, because only searches take them."""
+        tolerance = None if self.tolerance is None else f"{self.tolerance:g}"
+        return option_words(("--measure", self.measure), ("--figure", self.figure), ("--tolerance", tolerance))
 
     def words(self) -> list[str]:
         """The options that someone else needs in order to get the same answer, and then the script's arguments."""
@@ -190,6 +229,7 @@ class Probing:
             ("--variant", self.variant),
             ("--python", self.python),
             ("--match", self.match),
+            ("--prints", self.prints),
             ("--timeout", f"{self.timeout:g}" if self.timeout else None),
             ("--memory", self.memory),
             ("--device", None if self.device == "cpu" else self.device),

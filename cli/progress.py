@@ -10,6 +10,7 @@ from rich.spinner import Spinner
 
 from repro.cli.terminal import Style, err, note, outcome_span, styled, warn
 from repro.registry.util import shorten
+from repro.registry.verdict import Outcome
 from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, ReadingRelease, Remark, StepsLeft
 
 _DETAIL_WIDTH = 110
@@ -66,6 +67,7 @@ class Progress:
             self._stop_live()
         if event.verdict:
             words = outcome_span(event.verdict.outcome, event.has_symptoms)
+            words = ("ran", Style.FAINT) if event.is_compared and event.verdict.outcome is Outcome.PASS else words
             detail = shorten(event.verdict.detail, _DETAIL_WIDTH)
             note(f"  {event.label}: ", words, (f" ({event.seconds:.1f} s) {detail}".rstrip(), Style.FAINT))
 

@@ -28,6 +28,8 @@ class ProbeFinished:
     """How long the script ran or, if it never started, how long it took to find that out."""
     has_symptoms: bool = True
     """False while any failure counts as "another error", for want of a symptom."""
+    is_compared: bool = False
+    """Then a pass says only that it ran."""
 
 
 @dataclass(frozen=True)

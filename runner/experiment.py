@@ -5,19 +5,33 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from repro.registry.case import Case, Target
 from repro.registry.case.files import included_files
 from repro.registry.case.table import validated
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model import PYTHON_UNIT, Access, Attempt, Limits, Question, Recipe, Script, Symptom, of_one_test
+from repro.registry.model import (
+    PYTHON_UNIT,
+    Access,
+    Attempt,
+    Evidence,
+    Limits,
+    Measure,
+    MeasureKind,
+    Question,
+    Recipe,
+    Script,
+    Symptom,
+    mode_for,
+    of_one_test,
+)
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util import parse_requirement
+from repro.registry.util import digest_of, parse_requirement
 from repro.registry.util.secrets import hide_in_arguments
 from repro.registry.verdict import Outcome, Reading
 from repro.runner.backends.interface import Backend
-from repro.runner.planning import Planner
+from repro.runner.planning import Planner, Resolved
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.variables import passed_variables, secret_values, settings_digest
 from repro.runner.projects import CommandTarget
@@ -25,6 +39,8 @@ from repro.runner.sources.archive import Archive
 from repro.runner.uv import MINORS
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
+_TIMEOUT_SECONDS_IF_TIMED = 1800.0
+"""The slow side is the point of the search, and must finish to be measured."""
 _DEFAULT_SHARE_OF_MEMORY = 0.8
 
 
@@ -42,6 +58,9 @@ class ProbeOptions:
     memory_bytes: int | None = None
     match: str | None = None
     """Replaces the target's symptoms."""
+    prints: str | None = None
+    measure: Measure | None = None
+    """Each of these replaces them too."""
     by_commit: bool = False
     """Set by callers that put a commit of the package into each probe."""
     includes: Sequence[str | Path] = ()
@@ -59,6 +78,16 @@ class ProbeOptions:
         """The packages whose versions these options decide."""
         named = {asked.name for asked in map(parse_requirement, self.requirements) if asked.specifier or asked.url}
         return named | {archive.name for archive in self.archives}
+
+
+class Baseline(Protocol):
+    """What the probes of an experiment are compared with."""
+
+    @property
+    def key(self) -> str: ...
+
+    def compare(self, experiment: "Experiment", plan: Resolved, label: str) -> Evidence:
+        """Makes as many runs of both as that takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,18 +114,41 @@ class Experiment:
     """If set, only this one of the tests that it runs is judged. The runs are the same for all."""
     yielding: frozenset[str] = frozenset()
     """The holds that are dropped at a release that cannot be installed with them."""
+    measure: MeasureKind | None = None
+    """Set for the single runs of which a comparison is made."""
+    baseline: Baseline | None = None
+    """For a symptom that is a measure. Without it, that is the good release of the case."""
+    as_declared: Case | None = None
+    """The case whose symptoms these are."""
+
+    @property
+    def measured(self) -> Measure | None:
+        """What its symptom compares."""
+        return next((symptom.measured for symptom in self.symptoms if symptom.measure), None)
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self.measure or self.measured)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether it is a single run for a time or a peak, which says nothing on another day."""
+        return self.measure in ("time", "memory")
 
     @property
     def question(self) -> Question:
         # The key is stored, and `access` already stands for the variables that these secrets came from.
         arguments = hide_in_arguments(self.arguments, self.secrets) if self.arguments else ()
         plain = Question(self.script.digest, arguments, self.declared_access, self.recipe.digest, self.package)
-        return plain.varied([archive.source for archive in self.archives], self.access)
+        bad = case.table.reported.get(case.package) if (case := self.as_declared) else None
+        mode = self.measure or mode_for(self.symptoms, self.package, bad)
+        mode = digest_of([mode, self.baseline.key]) if self.baseline else mode
+        return plain.in_mode(mode).varied([archive.source for archive in self.archives], self.access)
 
     @property
     def failure(self) -> Outcome:
         """The outcome of a run that fails as we are looking for. Until a symptom is known, any error will do."""
-        return Outcome.BUG if self.symptoms else Outcome.OTHER_ERROR
+        return Outcome.BUG if self.symptoms or self.measure else Outcome.OTHER_ERROR
 
     def judged(self, attempts: Sequence[Attempt]) -> Reading:
         if test := self.test:
@@ -148,9 +200,9 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
                 "Give a minor version from 3.6 on, like 3.12.",
             )
         recipe = recipe.on_python(options.python)
-    symptoms = case.symptoms if case else ()
-    if options.match is not None:
-        symptoms = (validated(Symptom, {"match": options.match}, "--match"),)
+    asked = _asked_symptoms(options)
+    is_timed = options.measure is not None and options.measure.kind == "time"
+    default_seconds = _TIMEOUT_SECONDS_IF_TIMED if is_timed else DEFAULT_TIMEOUT_SECONDS
     secrets = _secrets(target) if isinstance(target, Case) else {}
     passed = passed_variables(options.variables)
     token = {"HF_TOKEN": token_value} if options.hub and (token_value := users_hub().token) else {}
@@ -161,11 +213,12 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
         script=_with_includes(target, options.includes),
         recipe=recipe,
         limits=Limits(
-            seconds=options.timeout or (case and case.timeout) or DEFAULT_TIMEOUT_SECONDS,
+            seconds=options.timeout or (case and case.timeout) or default_seconds,
             memory_bytes=options.memory_bytes or int(backend.memory_bytes() * _DEFAULT_SHARE_OF_MEMORY),
         ),
         package=case.package if case else None,
-        symptoms=symptoms,
+        symptoms=asked or (case.symptoms if case else ()),
+        as_declared=target if isinstance(target, Case) and not asked else None,
         arguments=(*([options.variant] if options.variant else ()), *options.arguments),
         access=Access(
             network=options.hub or bool(case and case.needs.network),
@@ -181,6 +234,15 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
         test=None if isinstance(target, Case) else target.test,
         yielding=options.yielding,
     )
+
+
+def _asked_symptoms(options: ProbeOptions) -> list[Symptom]:
+    patterns = {key: text for key, text in (("match", options.match), ("prints", options.prints)) if text is not None}
+    asked = [validated(Symptom, {key: pattern}, f"--{key}") for key, pattern in patterns.items()]
+    asked += [Symptom.of_measure(options.measure)] if options.measure else []
+    if len(asked) > 1:
+        raise InputError("--match, --prints and --measure each say what the bug is.", "Give only one of them.")
+    return asked
 
 
 def _with_includes(target: Target, includes: Sequence[str | Path]) -> Script:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 from repro.registry.case import Target
@@ -12,6 +13,7 @@ from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
 from repro.registry.util import parse_requirement
 from repro.runner.backends.choice import Where, open_backend
+from repro.runner.comparing import declared_baseline
 from repro.runner.events import Observer, ignore
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.host.process import Stop
@@ -58,6 +60,8 @@ class Session:
             platform = self.backend.host().platform
             self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh)
             self.prober = Prober(self.backend, self.store, self.stop, observer, settings.jobs, settings.fresh)
+            self.prober.is_on_one_host = settings.where.scheduler is None
+            self.prober.baseline_of = partial(declared_baseline, self.prober, self.planner)
             self._closing = stack.pop_all()
 
     def with_wheels(self, options: ProbeOptions | None) -> ProbeOptions:

@@ -10,6 +10,7 @@ from repro.cli.probing import (
     command_options,
     env_option,
     fresh_option,
+    measure_options,
     probing_options,
     variant_option,
 )
@@ -26,6 +27,8 @@ from repro.runner.targets import bisect_targets
 @click.argument("names", metavar="[TARGET...] [-- SCRIPT ARGUMENTS]", nargs=-1)
 @click.option("--pkg", "package", metavar="P", required=True, help="The package whose releases are searched.")
 @click.option("--bad", metavar="V", help="A release where it fails. The search starts, and learns the symptom, there.")
+@click.option("--good", metavar="V", help="With --measure, the release that --bad differs from. It may be newer.")
+@measure_options
 @command_options
 @range_options
 @click.option("--exhaustive", is_flag=True, help="Try every release, which finds a bug that came and went twice.")
@@ -58,6 +61,6 @@ def command(
         targets = [session.target(target, options) for target in asked or catalog.about(scope.package)]
         for target, result in bisect_targets(session, targets, scope, source, options, commits, publish):
             if isinstance(result, Bisection):
-                yield bisect_report(result, target, scope, probing.words())
+                yield bisect_report(result, target, scope, probing.words(), probing.measure_words())
             else:
-                yield commits_report(result, target, source, probing.words())
+                yield commits_report(result, target, source, probing.words(), probing.measure_words())

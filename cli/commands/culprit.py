@@ -4,7 +4,15 @@ from functools import partial
 import click
 
 from repro.cli.options import cases_option, reporting
-from repro.cli.probing import Probing, ProbingCommand, command_options, fresh_option, probing_options, variant_option
+from repro.cli.probing import (
+    Probing,
+    ProbingCommand,
+    command_options,
+    fresh_option,
+    measure_options,
+    probing_options,
+    variant_option,
+)
 from repro.cli.report.culprit import all_tests_report, culprit_report
 from repro.cli.report.model import Report
 from repro.registry.case import BareScript
@@ -19,6 +27,7 @@ from repro.runner.projects import NotebookCommand
 @click.command("culprit", cls=ProbingCommand)
 @click.argument("name", metavar="[TARGET] [-- SCRIPT ARGUMENTS]", required=False)
 @command_options
+@measure_options
 @click.option(
     "--good", metavar="ENV|DATE", required=True, help="Where it worked, or a day on which it did: 2024-06-30."
 )
@@ -45,4 +54,6 @@ def command(name: str | None, good: str, bad: str | None, probing: Probing, cata
         target = session.target(asked, options, [failing, *([] if isinstance(working, date) else [working])])
         search = partial(find_culprit, session, good=working, bad=failing, options=options)
         results = list(for_each_failing_test(search, target, session.observer))
-    return all_tests_report([culprit_report(result, target, probing.words()) for result in results])
+    return all_tests_report(
+        [culprit_report(result, target, probing.words(), probing.measure_words()) for result in results]
+    )

@@ -1,7 +1,15 @@
 import click
 
 from repro.cli.options import cases_option, output_options
-from repro.cli.probing import Probing, ProbingCommand, command_options, fresh_option, probing_options, variant_option
+from repro.cli.probing import (
+    Probing,
+    ProbingCommand,
+    command_options,
+    fresh_option,
+    measure_options,
+    probing_options,
+    variant_option,
+)
 from repro.cli.report.emit import emit
 from repro.cli.report.explain import explain_report, nothing_to_explain
 from repro.cli.status import Status
@@ -23,6 +31,7 @@ from repro.runner.explaining.explain import DEFAULT_TRIALS, Comparison, explain
 )
 @click.option("--top", type=click.IntRange(min=0), default=5, metavar="N", help="Diffs to show if none is confirmed.")
 @click.option("--publish", is_flag=True, help="Also write the explanation beside the case, in results/.")
+@measure_options
 @fresh_option
 @variant_option
 @probing_options

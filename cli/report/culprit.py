@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
 from repro.cli.report.appendix import failure_and_script, readings_table, requirements_file
+from repro.cli.report.comparisons import comparison_facts, comparisons_data, contrasted_data, differences_shown
 from repro.cli.report.model import Block, Item, Report, Section, Table
 from repro.cli.report.repeat import repeat_item, rerun, stored_probe
 from repro.cli.report.search import advice_data, advice_items, gap, how_often, search_data, search_report
@@ -17,9 +18,10 @@ _REVERTING = {
     False: "Undoing {} is not enough: other changes cause it too. Run again with the pin as --with.",
     None: "Undoing {} leaves an environment that cannot be tested, so more may have to go back.",
 }
+_LIKE_GOOD = "Undoing {} makes --bad like --good."
 
 
-def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Report:
+def culprit_report(result: Finding, target: Target, words: Sequence[str], measure_words: Sequence[str] = ()) -> Report:
     appendix: list[Block] = []
     for culprit in result.culprits:
         appendix += readings_table(culprit.change.package, culprit.located.readings if culprit.located else {})
@@ -27,8 +29,12 @@ def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Rep
         appendix.append(Section("All changes", [Table(["Package", "Working", "Failing"], rows)], folded=True))
     appendix += [*requirements_file("good.txt", result.good), *requirements_file("bad.txt", result.bad)]
     appendix += failure_and_script(filter(None, [result.bad]), target)
-    appendix += rerun("culprit", target, ["--good", "good.txt", "--bad", "bad.txt", *words])
+    appendix += rerun("culprit", target, ["--good", "good.txt", "--bad", "bad.txt", *measure_words, *words])
     answer = f"was broken by {' together with '.join(map(_named, result.culprits))}"
+    if result.comparisons:
+        answer = (
+            f"changed its {result.comparisons.meter.measure.kind} with {' and '.join(map(_named, result.culprits))}"
+        )
     sides = {
         f"{culprit.change.package} {side}": culprit.located.readings[side]
         for culprit in result.culprits
@@ -37,7 +43,9 @@ def culprit_report(result: Finding, target: Target, words: Sequence[str]) -> Rep
     }
     if result.culprits and result.good and result.bad and not sides:
         sides = {"--good": result.good, "--bad": result.bad}
-    repeats = [repeat_item(side, target, [*stored_probe(reading), *words]) for side, reading in sides.items()]
+    repeats: list[Block] = [repeat_item(side, target, [*stored_probe(seen), *words]) for side, seen in sides.items()]
+    if result.comparisons:
+        repeats = differences_shown({_named(culprit): culprit.step for culprit in result.culprits if culprit.step})
     advice = advice_items(result.upgrade, result.advice)
     return search_report(result, answer, _facts(result), _data(result), appendix, advice, repeats)
 
@@ -67,14 +75,19 @@ def _named(culprit: Culprit) -> str:
 def _facts(result: Finding) -> Iterator[str]:
     if result.culprits:
         changes = " and ".join(str(culprit.change) for culprit in result.culprits)
-        yield f"Of {counted(len(result.changes), 'change')}, it takes {changes} to break the working environment."
+        among = f"Of {counted(len(result.changes), 'change')}"
+        if result.comparisons:
+            packages = dict.fromkeys(culprit.change.package for culprit in result.culprits)
+            yield f"{among}, the difference comes from {' and '.join(packages)}."
+        else:
+            yield f"{among}, it takes {changes} to break the working environment."
         for culprit in result.culprits:
             yield from _culprit_facts(culprit)
         if result.tied:
             yield _tied(result.tied)
-        yield _REVERTING[result.reverting_fixes].format(
-            _undone(result), "this test" if result.test else "the failing environment"
-        )
+        reverting = _LIKE_GOOD if result.comparisons and result.reverting_fixes else _REVERTING[result.reverting_fixes]
+        yield reverting.format(_undone(result), "this test" if result.test else "the failing environment")
+    yield from comparison_facts(result.comparisons)
     for side, lines in result.left_out.items():
         yield from (f"Left out of --{side}: {line}" for line in lines if line.doubtful)
 
@@ -95,9 +108,12 @@ def _undone(result: Finding) -> str:
 
 def _culprit_facts(culprit: Culprit) -> Iterator[str]:
     change = culprit.change
+    if culprit.step:
+        yield culprit.step.in_words(_named(culprit))
     if located := culprit.located:
         transition, readings = located.transition, located.readings
-        yield f"{change.package} {how_often({side: readings[side] for side in transition.sides})}"
+        if not culprit.step:
+            yield f"{change.package} {how_often({side: readings[side] for side in transition.sides})}"
         if transition.untestable:
             yield gap({version: readings[version] for version in transition.untestable})
         if located.moved_with:
@@ -117,6 +133,7 @@ def _data(result: Finding) -> dict[str, object]:
         "tied": [_change_json(change) for change in result.tied],
         "undone_with": [_change_json(change) for change in result.undone_with],
         "changes": len(result.changes),
+        **comparisons_data(result.comparisons),
         "reverting_fixes": result.reverting_fixes,
         **advice_data(result.upgrade, result.advice),
         "left_out": {side: [asdict(line) for line in lines] for side, lines in result.left_out.items()},
@@ -137,4 +154,5 @@ def _culprit_json(culprit: Culprit) -> dict[str, object]:
         "untestable": located.transition.untestable if located else [],
         "moved_with": located.moved_with if located else [],
         "assumed": culprit.assumed,
+        **contrasted_data(culprit.step),
     }

@@ -30,7 +30,7 @@ def _with_diff(candidate: Candidate) -> Section:
     reasons = [Item(f"It ranks here because {'; '.join(candidate.reasons)}.")] if guessed else []
     lines = candidate.diff.split("\n")
     diff: list[Line] = [[(line, _DIFF_STYLES[line[0]])] if line[:1] in _DIFF_STYLES else line for line in lines]
-    return Section(_title(candidate), [*reasons, Verbatim(diff, "diff")])
+    return Section(_title(candidate), [*reasons, *([Verbatim(diff, "diff")] if candidate.diff else [])])
 
 
 def nothing_to_explain(case: str, reason: Inconclusive, probes: int) -> Report:

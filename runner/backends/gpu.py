@@ -104,7 +104,9 @@ class GpuBackend:
         if key in self._checked:
             return self._checked[key]
         limits = Limits(seconds=_CHECK_SECONDS, memory_bytes=self.memory_bytes())
-        bare = replace(job, script=_KERNEL_CHECK, arguments=(), limits=limits, access=Access(), variables={})
+        bare = replace(
+            job, script=_KERNEL_CHECK, arguments=(), limits=limits, access=Access(), variables={}, measure=None
+        )
         check = self._run_on(bare, card)
         if check.exit_code == 0:
             self._checked[key] = check

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from repro.registry.filesystem import Home
-from repro.registry.model import Ending, Evidence, Host
+from repro.registry.model import Evidence, Host
 from repro.runner.environments.builder import Builder, InstallRequest, Layers
 from repro.runner.environments.integrity import check_running_probes, purge_changes
 from repro.runner.environments.leases import Lease
@@ -55,7 +55,7 @@ class LocalBackend:
         """`variables` say which devices the probe sees."""
         with self._environment(job) as (layers, lease):
             if isinstance(layers, Refusal):
-                return Evidence(ending=Ending.NOT_RUN, output=layers.summary)
+                return layers.evidence
             with scratch_folder() as scratch:
                 lease.probing_in(scratch)
                 evidence = self._run_in(layers, scratch, job, variables)

@@ -1,8 +1,7 @@
 """`repro bisect --commits`: the commits that broke and fixed a script."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -10,21 +9,26 @@ from packaging.version import InvalidVersion, Version
 
 from repro.registry.case import Case, Target
 from repro.registry.case.table import RepositoryTable
-from repro.registry.commit_boundary import CommitBoundary, short
+from repro.registry.commit_boundary import short
 from repro.registry.errors import Inconclusive, InputError
 from repro.registry.util import counted, package_name
 from repro.registry.verdict import Outcome, Reading
 from repro.runner.bisecting import Bisection, Scope, bisect
 from repro.runner.commits.axis import CommitAxis
+from repro.runner.commits.measured import MeasuredCommitSearch
 from repro.runner.commits.repository import Repository
+from repro.runner.commits.result import CommitBisection, CommitSearch, environments_to_hold
+from repro.runner.comparing import Comparisons
 from repro.runner.events import Remark, ignore
 from repro.runner.experiment import Experiment, ProbeOptions
-from repro.runner.measure import TRIES_AT_BAD, Prober, Sampler, SearchResult, first_failure
-from repro.runner.planning import Resolved, is_part_of_torch
+from repro.runner.measure import TRIES_AT_BAD, Sampler, first_failure
+from repro.runner.planning import Resolved
 from repro.runner.search.confirm import CONFIDENCE, TooFlaky, disagreements
-from repro.runner.search.graph import CommitTransition, GraphSearch
+from repro.runner.search.graph import GraphSearch
 from repro.runner.session import Session
 from repro.runner.sources.wheels import Wheels
+
+__all__ = ["CommitBisection", "Source", "bisect_commits", "open_commits", "repository_table"]
 
 
 @dataclass(frozen=True)
@@ -34,18 +38,6 @@ class Source:
     repository: str | None = None
     """An address or a folder. By default, the one that the case names."""
     subdirectory: str = ""
-
-
-@dataclass(kw_only=True)
-class CommitBisection(SearchResult):
-    package: str
-    boundaries: list[CommitBoundary] = field(default_factory=list)
-    readings: dict[str, Reading] = field(default_factory=dict)
-    """By commit, in the order in which they were tried."""
-    releases: Bisection | None = None
-    """The search of releases that it went on from."""
-    flaky: dict[str, dict[Outcome, int]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
 
 def repository_table(target: Target, package: str) -> RepositoryTable | None:
@@ -73,8 +65,13 @@ def bisect_commits(
     package, options = package_name(scope.package), replace(options or ProbeOptions(), by_commit=True)
     result = CommitBisection(case=target.id, package=package)
     with result.being_filled(session.prober):
-        search = _CommitSearch(result, session.prober, open_commits(session, target, package, source))
-        if revisions := _revisions(scope, repository_table(target, package)):
+        search = _Search(result, session.prober, open_commits(session, target, package, source))
+        revisions = _revisions(scope, repository_table(target, package))
+        if revisions and options.measure:
+            MeasuredCommitSearch(result, search.prober, search.axis).between_revisions(
+                scope, target, session.experiment_on(package, target, options)
+            )
+        elif revisions:
             search.between_revisions(revisions, scope, target, session.experiment_on(package, target, options))
         else:
             search.after_releases(bisect(session, target, scope, options))
@@ -88,6 +85,9 @@ def bisect_commits(
 def _revisions(scope: Scope, table: RepositoryTable | None) -> list[str]:
     """Empty where releases are to be searched first."""
     first, last = scope.first or (table and table.first), scope.last or (table and table.last)
+    if scope.good:
+        named = [given for given in (first, scope.good, scope.bad, last) if given]
+        return [] if all(map(_is_version, named)) else named
     if not (first and last) and all(_is_version(given) for given in (first, scope.bad, last) if given):
         return []
     if not first:
@@ -102,23 +102,15 @@ def _is_version(text: str) -> bool:
         return False
 
 
-@dataclass(frozen=True)
-class _CommitSearch:
-    result: CommitBisection
-    prober: Prober
-    axis: CommitAxis
-
+class _Search(CommitSearch):
     def between_revisions(self, revisions: Sequence[str], scope: Scope, target: Target, experiment: Experiment) -> None:
+        if scope.good:
+            raise InputError("--good is for --measure.", "For a failure, give --from and --to.")
         repository, package = self.axis.repository, self.axis.package
         ends = list(dict.fromkeys(repository.resolve(revision, package) for revision in revisions))
         if len(ends) < 2:
             raise InputError("--from and --to name the same commit.")
-        for older, newer in pairwise(ends):
-            repository.require_whole_history(older, newer)
-            if repository.is_ancestor(newer, older):
-                raise InputError(
-                    f"{short(older)} comes after {short(newer)}.", "Give --from, --bad and --to in that order."
-                )
+        self.require_order(ends, "Give --from, --bad and --to in that order.")
         sampler = Sampler(self.prober, self.axis, experiment)
         sampler.sample(dict.fromkeys(ends, 1))
         self.result.readings = dict(sampler.readings)
@@ -139,6 +131,8 @@ class _CommitSearch:
         if releases.inconclusive:
             raise releases.inconclusive
         assert releases.experiment is not None
+        if found := releases.comparisons:
+            result.comparisons = Comparisons(meter=found.meter, ends=found.ends)
         for boundary in releases.boundaries:
             if (before := boundary.transition.before) is None:
                 continue
@@ -158,7 +152,14 @@ class _CommitSearch:
             else:
                 older, newer = filter(None, tags.values())
                 repository.require_whole_history(older, newer)
-                if not self._search(releases.experiment, [older, newer], [releases.plans[side] for side in versions]):
+                ends, plans = [older, newer], [releases.plans[side] for side in versions]
+                if found:
+                    differ = MeasuredCommitSearch(result, self.prober, self.axis).between_commits(
+                        found.meter, releases.experiment, ends, plans, ends
+                    )
+                else:
+                    differ = self._search(releases.experiment, ends, plans)
+                if not differ:
                     result.notes.append(f"{between} the tags do not differ as the releases do, once built from source.")
         if not result.boundaries:
             why = " ".join(result.notes) or "The bug is in every release that could tell, so there is no boundary."
@@ -170,7 +171,7 @@ class _CommitSearch:
     ) -> bool:
         """False if the ends differ in none of the environments of `plans`."""
         result, repository = self.result, self.axis.repository
-        for held in _environments_to_hold(plans):
+        for held in environments_to_hold(plans):
             sampler = Sampler(self.prober, replace(self.axis, held=held), experiment)
             sampler.sample(dict.fromkeys(ends, 1), len(ends))
             outcomes = {end: sampler.readings[end].outcome for end in ends}
@@ -195,7 +196,7 @@ class _CommitSearch:
             result.flaky |= disagreements(sampler.seen)
             if not found:
                 raise TooFlaky(f"on reruns it showed at both ends of {between}")
-            result.boundaries += _numbered([self._boundary(experiment, older, newer, change) for change in found])
+            self.add(experiment, older, newer, found)
             if not repository.is_ancestor(found[-1].transition.at, newer):
                 result.notes.append(
                     f"{short(found[-1].transition.at)} is on the branch of {short(older)} alone. {short(newer)} lacks"
@@ -203,29 +204,6 @@ class _CommitSearch:
                 )
         result.confidence = CONFIDENCE if result.flaky else None
         return True
-
-    def _boundary(self, experiment: Experiment, first: str, last: str, found: CommitTransition) -> CommitBoundary:
-        commit, *merges = map(self.axis.repository.commit, (found.transition.at, *found.merges))
-        return CommitBoundary(
-            question=experiment.question.conclusion_key(experiment.symptoms),
-            package=self.axis.package,
-            device=self.prober.host.device,
-            measured=datetime.now(UTC),
-            first=first,
-            last=last,
-            subject=commit.subject,
-            committed=commit.date,
-            pull_request=next(filter(None, (step.pull_request for step in (commit, *merges))), None),
-            merged_by=merges[0].hash if merges else None,
-            **asdict(found.transition),
-        )
-
-
-def _numbered(boundaries: Sequence[CommitBoundary]) -> Iterator[CommitBoundary]:
-    """So that those of one kind do not replace each other."""
-    for boundary in boundaries:
-        alike = [other.at for other in boundaries if other.kind == boundary.kind]
-        yield boundary.model_copy(update={"ordinal": alike.index(boundary.at) + 1}) if len(alike) > 1 else boundary
 
 
 def _no_difference(readings: dict[str, Reading]) -> Inconclusive:
@@ -240,16 +218,3 @@ def _no_difference(readings: dict[str, Reading]) -> Inconclusive:
         f"One end must show the bug and the other pass. {seen}.",
         "Choose other revisions, name a failing one between them with --bad, or hold other packages with --with.",
     )
-
-
-def _environments_to_hold(plans: Sequence[Resolved]) -> Iterator[Resolved]:
-    """Each end's own, with whatever else the other ends need added."""
-    for plan in plans:
-        own = plan.environment
-        extras = {
-            name: version
-            for other in plans
-            for name, version in other.environment.packages.items()
-            if other.environment.python == own.python and not ("torch" in own.packages and is_part_of_torch(name))
-        }
-        yield plan.with_versions(extras | own.packages)

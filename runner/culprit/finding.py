@@ -1,23 +1,24 @@
 """`repro culprit`: the steps of the search."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 from repro.registry.case import Target
 from repro.registry.errors import Inconclusive
-from repro.registry.model import PYTHON_UNIT, Change
+from repro.registry.model import Change
 from repro.registry.stated import LeftOut, StatedEnvironment
 from repro.registry.util import counted
-from repro.registry.verdict import Outcome, Pin, Reading, together, undoing
-from repro.runner.culprit.naming import Naming
+from repro.registry.verdict import Outcome, Pin, Reading, together
+from repro.runner.comparing import Comparisons, required_at
+from repro.runner.culprit.measured import MeasuredMixes
+from repro.runner.culprit.naming import Culprit, Naming
 from repro.runner.culprit.omissions import Omissions
 from repro.runner.culprit.sides import BAD, GOOD, Sides
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions, experiment_for, not_from_the_index
 from repro.runner.measure import (
     TRIES_AT_BAD,
-    Mixes,
     Sampler,
     SearchResult,
     advice_on_other_errors,
@@ -28,24 +29,10 @@ from repro.runner.measure import (
 )
 from repro.runner.measure.estimate import culprit_estimate
 from repro.runner.measure.remedies import upgrading
-from repro.runner.measure.within import BreakingRelease
-from repro.runner.planning.dependencies import Dependencies
-from repro.runner.reading.requirements import RequirementReader
 from repro.runner.search.confirm import CONFIDENCE, RERUNS_WITH_BUG, disagreements, passes_to_trust
 from repro.runner.session import Session
 
-
-@dataclass(frozen=True)
-class Culprit:
-    change: Change
-    located: BreakingRelease | None = None
-    """None for Python, for a package that was added or removed, and where no single release could be told."""
-    assumed: bool = False
-    """One of the environments does not state it, so its version there is that of the environment's time."""
-
-    @property
-    def pin(self) -> Pin | None:
-        return (self.located and self.located.pin) or undoing([self.change])
+__all__ = ["Culprit", "Finding", "find_culprit"]
 
 
 @dataclass(kw_only=True)
@@ -65,10 +52,16 @@ class Finding(SearchResult):
     bad: Reading | None = None
     upgrade: Pin | None = None
     """Where a package that did not change is merely too old."""
+    comparisons: Comparisons | None = None
+    """Set by a search for a change in output, time or memory. Each culprit is then a step of its own."""
 
     @property
     def advice(self) -> Pin | None:
-        return together(culprit.pin for culprit in self.culprits)
+        """Of a package's several steps, the first decides its pin."""
+        firsts: dict[str, Culprit] = {}
+        for culprit in self.culprits:
+            firsts.setdefault(culprit.change.package, culprit)
+        return together(culprit.pin for culprit in firsts.values())
 
     @property
     def pin(self) -> str | None:
@@ -92,7 +85,12 @@ def find_culprit(
         result.left_out = {"good": () if isinstance(good, date) else good.left_out, "bad": bad.left_out}
         omissions = Omissions(None if isinstance(good, date) else good, bad)
 
-        ends = Sampler(session.prober, Sides(planner, good, bad, options), experiment)
+        sides = Sides(planner, good, bad, options)
+        if experiment.measured:
+            _find_steps(result, MeasuredMixes(session, experiment, omissions), sides, target)
+            return result
+
+        ends = Sampler(session.prober, sides, experiment)
         try:
             with result.learning_from(ends):
                 _see_it_fail(ends, target, omissions)
@@ -102,20 +100,40 @@ def find_culprit(
             result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
         result.confidence = CONFIDENCE if disagreements(ends.seen) else None
 
-        passing, failing = omissions.set_aside(ends)
-        mixes = Mixes(ends.prober, ends.experiment, passing, failing, runs=passes_to_trust(ends.seen[BAD]))
-        result.changes = list(mixes.changes.values())
-        reader = RequirementReader(session.indexes, session.store, session.observer)
-        dependencies = Dependencies(reader, session.releases, session.prober.host.platform, session.stop)
-        graph = dependencies.graph(passing, failing, experiment.recipe.parsed())
-        evidence = ends.readings[BAD].evidence
-        suspects = suspects_in(evidence, mixes.changes) if evidence else []
-        session.observer(Remark(culprit_estimate(planner.releases, result.changes, graph, suspects)))
-        _name_culprits(result, Naming(planner, ends, mixes, graph, dependencies), suspects, omissions)
+        naming = Naming.between(session, ends, *omissions.set_aside(ends), runs=passes_to_trust(ends.seen[BAD]))
+        changes, evidence = naming.mixes.changes, ends.readings[BAD].evidence
+        result.changes = list(changes.values())
+        suspects = suspects_in(evidence, changes) if evidence else []
+        session.observer(Remark(culprit_estimate(planner.releases, result.changes, naming.graph, suspects)))
+        found = naming.mixes.isolate(naming.graph, suspects)
+        culprits, result.tied = naming.culprits(found, suspects, omissions)
+        undone = naming.graph.needing(found.flipping - found.required)
+        still_fails = naming.mixes.flips(frozenset(changes) - undone)
+        _conclude(result, culprits, undone, None if still_fails is None else not still_fails)
         if not result.confidence and all(culprit.located for culprit in result.culprits):
             blamed = [culprit.change.package for culprit in result.culprits]
-            result.upgrade = upgrading(planner, ends, BAD, blamed, bad.packages.keys() - mixes.changes.keys())
+            result.upgrade = upgrading(planner, ends, BAD, blamed, bad.packages.keys() - changes.keys())
     return result
+
+
+def _find_steps(result: Finding, mixes: MeasuredMixes, sides: Sides, target: Target) -> None:
+    ends = Sampler(mixes.meter.prober, sides, mixes.plain)
+    try:
+        whole = mixes.meter.calibrate(required_at(ends, GOOD, target), required_at(ends, BAD, target))
+    finally:
+        result.good, result.bad = ends.readings.get(GOOD), ends.readings.get(BAD)
+    result.comparisons = Comparisons(meter=mixes.meter, ends=whole.contrast)
+    naming = mixes.begin(ends, whole)
+    result.changes = list(naming.mixes.changes.values())
+    culprits, result.tied = mixes.steps(whole)
+    undone = naming.graph.needing({culprit.change.package for culprit in culprits} & naming.mixes.changes.keys())
+    _conclude(result, culprits, undone, mixes.is_good(naming.mixes.plan(frozenset(naming.mixes.changes) - undone)))
+
+
+def _conclude(result: Finding, culprits: list[Culprit], undone: Collection[str], reverting_fixes: bool | None) -> None:
+    others = set(undone) - {culprit.change.package for culprit in culprits}
+    result.undone_with = sorted((change for change in result.changes if change.package in others), key=str)
+    result.culprits, result.reverting_fixes = culprits, reverting_fixes
 
 
 def _see_it_fail(ends: Sampler[str], target: Target, omissions: Omissions) -> None:
@@ -150,28 +168,3 @@ def _good_does_not_pass(reading: Reading, good: StatedEnvironment | date, omissi
             f"Rebuilt as of {good}, the environment {what}", "Try another day, or a --with pin."
         )
     return omissions.explaining(f"The working environment, as rebuilt here, {what}", "Check --good and the script.")
-
-
-def _name_culprits(result: Finding, naming: Naming, suspects: Sequence[str], omissions: Omissions) -> None:
-    mixes, changes = naming.mixes, naming.mixes.changes
-    found = mixes.isolate(naming.graph, suspects)
-    omissions.refuse_unstated(found.flipping - found.required)
-    located = naming.releases(found, suspects)
-    tied = [changes[unit] for unit in sorted(found.flipping - located.keys())]
-    tied = [change for change in tied if not _breaks_without(change, located.values())]
-    omissions.refuse_unstated([change.package for change in tied])
-    undone = naming.graph.needing(found.flipping - found.required)
-    still_fails = mixes.flips(frozenset(changes) - undone)
-    result.reverting_fixes = None if still_fails is None else not still_fails
-    result.undone_with = [changes[unit] for unit in sorted(undone - located.keys())]
-    result.culprits = [Culprit(changes[unit], at, omissions.is_assumed(changes[unit])) for unit, at in located.items()]
-    result.tied = tied
-
-
-def _breaks_without(change: Change, releases: Iterable[BreakingRelease | None]) -> bool:
-    """Only later releases of the culprits need that change."""
-    failing = [release.readings[release.transition.at].environment if release else None for release in releases]
-    return all(
-        environment and change.old == {**environment.packages, PYTHON_UNIT: environment.python}.get(change.package)
-        for environment in failing
-    )

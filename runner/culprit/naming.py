@@ -1,17 +1,38 @@
 """From the changes that flip the outcome to the packages to blame, and the release of each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from repro.registry.model import PYTHON_UNIT, Change
+from repro.registry.verdict import Pin, undoing
+from repro.runner.comparing import Contrasted
+from repro.runner.culprit.omissions import Omissions
 from repro.runner.measure import Mixes, Sampler
 from repro.runner.measure.within import BreakingRelease, locate_release, releases_between
 from repro.runner.planning import Planner, Resolved
 from repro.runner.planning.dependencies import Dependencies
+from repro.runner.reading.requirements import RequirementReader
 from repro.runner.search.isolate import Isolated
 from repro.runner.search.steps import ChangeGraph, Step
+from repro.runner.session import Session
 
 _Located = dict[str, BreakingRelease | None]
+
+
+@dataclass(frozen=True)
+class Culprit:
+    change: Change
+    located: BreakingRelease | None = None
+    """None for Python, for a package that was added or removed, and where no single release could be told."""
+    assumed: bool = False
+    """One of the environments does not state it, so its version there is that of the environment's time."""
+    step: Contrasted | None = None
+    """For a measure, how its two sides compare."""
+
+    @property
+    def pin(self) -> Pin | None:
+        return (self.located and self.located.pin) or undoing([self.change])
 
 
 @dataclass(frozen=True)
@@ -22,7 +43,28 @@ class Naming:
     graph: ChangeGraph
     dependencies: Dependencies
 
-    def releases(self, found: Isolated, suspects: Sequence[str]) -> _Located:
+    @classmethod
+    def between(cls, session: Session, ends: Sampler[str], passing: Resolved, failing: Resolved, runs: int = 1) -> Self:
+        reader = RequirementReader(session.indexes, session.store, session.observer)
+        dependencies = Dependencies(reader, session.releases, session.prober.host.platform, session.stop)
+        graph = dependencies.graph(passing, failing, ends.experiment.recipe.parsed())
+        return cls(
+            session.planner, ends, Mixes(ends.prober, ends.experiment, passing, failing, runs=runs), graph, dependencies
+        )
+
+    def culprits(
+        self, found: Isolated, suspects: Sequence[str], omissions: Omissions
+    ) -> tuple[list[Culprit], list[Change]]:
+        """And the changes that are tied to them."""
+        changes = self.mixes.changes
+        omissions.refuse_unstated(found.flipping - found.required)
+        located = self._releases(found, suspects)
+        tied = [changes[unit] for unit in sorted(found.flipping - located.keys())]
+        tied = [change for change in tied if not _breaks_without(change, located.values())]
+        omissions.refuse_unstated([change.package for change in tied])
+        return [Culprit(changes[unit], at, omissions.is_assumed(changes[unit])) for unit, at in located.items()], tied
+
+    def _releases(self, found: Isolated, suspects: Sequence[str]) -> _Located:
         """For each change that is to blame. Reruns have confirmed all of them."""
         named: _Located = {}
         for cause in found.causes:
@@ -82,3 +124,12 @@ class Naming:
                 if located:
                     return {name: located}
         return {}
+
+
+def _breaks_without(change: Change, releases: Iterable[BreakingRelease | None]) -> bool:
+    """Only later releases of the culprits need that change."""
+    failing = [release.readings[release.transition.at].environment if release else None for release in releases]
+    return all(
+        environment and change.old == {**environment.packages, PYTHON_UNIT: environment.python}.get(change.package)
+        for environment in failing
+    )

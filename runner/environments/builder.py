@@ -16,7 +16,7 @@ from repro.registry.util import Value, digest_of, format_size
 from repro.runner.environments.bytecode import link_bytecode
 from repro.runner.environments.cache import EnvironmentCache
 from repro.runner.environments.disk import Disk, configured_budget
-from repro.runner.environments.install import install, link_layer
+from repro.runner.environments.install import build_as_users_do, install, link_layer
 from repro.runner.environments.integrity import check_running_probes
 from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import Manifest, survey
@@ -41,6 +41,7 @@ class InstallRequest(Value):
     cutoff: datetime | None = None
     """The environment's date, for the tools that build an sdist."""
     download_bytes: dict[str, int] = {}
+    must_build: str | None = None
 
     @classmethod
     def of(cls, job: object) -> Self:
@@ -59,9 +60,12 @@ class Builder:
         self.disk = Disk(self.cache, home.uv_cache, home.owns_uv_cache)
         self.observer = observer
         self._refusals: dict[str, Refusal] = {}
+        self._buildable: set[tuple[str, Path]] = set()
 
     def get(self, request: InstallRequest, lease: Lease) -> Layers | Refusal:
         interpreter, key = self.pythons.get(request.environment.python), request.environment.digest
+        if (name := request.must_build) and (unbuilt := self._unbuilt(name, request.environment, interpreter)):
+            return unbuilt
         for _ in range(_MAX_BUILDS):
             with suppress(Disturbed):
                 found = self._refusals.get(key) or self._get_layered(request, interpreter, lease)
@@ -78,6 +82,16 @@ class Builder:
             lasting = self.cache.bytecode / self.uv.settings.digest[:8]
             link_bytecode(bytecode, lasting, folder / manifest.site_packages, manifest, stdlib)
         return Layout("", str(folder / manifest.site_packages), str(folder), stdlib, manifest.modules)
+
+    def _unbuilt(self, name: str, environment: Environment, interpreter: Interpreter) -> Refusal | None:
+        if name in environment.sources or name not in environment.packages:
+            return None
+        asked = (f"{name}=={environment.packages[name]}", interpreter.path)
+        # A failure is not remembered, so that the runs which confirm it really build again.
+        if asked not in self._buildable and (refusal := build_as_users_do(self.uv, *asked)):
+            return refusal
+        self._buildable.add(asked)
+        return None
 
     def _get_layered(self, request: InstallRequest, interpreter: Interpreter, lease: Lease) -> Layers | Refusal:
         wanted = request.environment

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -54,6 +55,15 @@ def install(
     if refusal and refusal.build_failed and attempt(OLDEST_TOOLS) is None:
         return None
     return refusal
+
+
+def build_as_users_do(uv: Uv, requirement: str, python: Path) -> Refusal | None:
+    """Unless it has a wheel. With today's tools, and without the cache, which may hold what older tools built."""
+    command = ("pip", "install", "--no-deps", f"--python={python}", "--target=built", requirement)
+    if not isinstance(uv.run(*command, "--dry-run", "--only-binary=:all:"), Refusal):
+        return None
+    built = uv.run(*command, "--no-cache")
+    return replace(built, is_sought=True) if isinstance(built, Refusal) and built.build_failed else None
 
 
 def link_layer(layer: Path, folder: Path, python: str) -> bool:

@@ -1,6 +1,7 @@
 """How one file differs between two releases, as edits that can be grafted one by one. Pure."""
 
 import ast
+import difflib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from repro.runner.explaining.outline import DOCSTRING, Function, Statement, outl
 MODULE = "<module>"
 WHOLE_FILE = "<file>"
 ORDER = "<order>"
+MAX_DIFF_CHARACTERS = 6000
 
 Side = Literal["old", "new"]
 _Place = tuple[str, ...]
@@ -46,6 +48,13 @@ class Edit:
             return ".".join([*self.place[:-1], self._defined])
         is_class = any(isinstance(part.node, ast.ClassDef) for side in self.statements.values() for part in side)
         return ".".join(self.place if is_class else self.place[:-1]) or MODULE
+
+    @property
+    def diff(self) -> str:
+        old, new = ((text or "").splitlines() for text in self.texts.values())
+        lines = list(difflib.unified_diff(old, new, lineterm=""))[2:]
+        # Line numbers within one function would mislead.
+        return "\n".join("@@" if line.startswith("@@") else line for line in lines)
 
     @cached_property
     def _defined(self) -> str | None:

@@ -1,6 +1,5 @@
 """`repro explain`: the functions whose change between two releases flips a script's outcome."""
 
-import difflib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -16,16 +15,16 @@ from repro.registry.verdict import Outcome
 from repro.runner.bisecting import Bisection, Boundary, Scope, bisect
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions
-from repro.runner.explaining.edits import ChangedFile, Edit, Side
+from repro.runner.explaining.edits import MAX_DIFF_CHARACTERS, ChangedFile, Edit, Side
 from repro.runner.explaining.grafts import GraftAxis, try_grafts
 from repro.runner.explaining.inspection import Installed
+from repro.runner.explaining.profiling import profiled
 from repro.runner.explaining.proving import Attempted, Proof
 from repro.runner.explaining.ranking import Ranked, rank
 from repro.runner.measure import Mixes, Prober, for_each_failing_test
 from repro.runner.session import Session
 
 DEFAULT_TRIALS = 60
-_MAX_DIFF_CHARACTERS = 6000
 _COMPILED = re.compile(r"\.(so(\.[\d.]+)?|pyd|dylib|dll)$")
 
 
@@ -53,7 +52,7 @@ def explain(
     bisection, *others = [found for found in bisections if found.plans and not found.inconclusive] or bisections
     boundary = _only_boundary(bisection)
     experiment, transition = bisection.experiment, boundary.transition
-    assert experiment and transition.before and transition.kind != "appeared"
+    assert experiment and transition.before and transition.kind != "appeared" and transition.kind != "changed"
     explanation = Explanation(
         question=experiment.question.conclusion_key(experiment.symptoms),
         package=bisection.package,
@@ -71,7 +70,12 @@ def explain(
         explanation = explanation.model_copy(update={"notes": _elsewhere(explanation, boundary)})
     else:
         sides = _sides(session.prober, bisection, explanation)
-        explanation = _examined(explanation, sides, 0 if bisection.flaky else comparison.trials, bool(bisection.flaky))
+        if experiment.measured and experiment.measured.kind == "time":
+            explanation = profiled(explanation, sides)
+        else:
+            explanation = _examined(
+                explanation, sides, 0 if bisection.flaky else comparison.trials, bool(bisection.flaky)
+            )
         if boundary.tied and not explanation.confirmed:
             tied = " and ".join(change.package for change in boundary.tied)
             note = (
@@ -82,6 +86,11 @@ def explain(
         more = some_of([str(other.test) for other in others], 3) if others else ""
         note = f"This is about {bisection.test}." + (f" Name another to explain it: {more}." if more else "")
         explanation = explanation.model_copy(update={"notes": (note, *explanation.notes)})
+    if bisection.comparisons:
+        seen = bisection.comparisons.steps[transition.at].in_words(f"{explanation.package} {explanation.new}")
+        explanation = explanation.model_copy(
+            update={"notes": (seen, *explanation.notes), "measure": bisection.comparisons.meter.measure.kind}
+        )
     session.store.save_conclusion(explanation)
     return explanation
 
@@ -110,7 +119,8 @@ def _elsewhere(explanation: Explanation, boundary: Boundary) -> tuple[str, ...]:
 
 def _sides(prober: Prober, bisection: Bisection, explanation: Explanation) -> dict[Side, Installed]:
     """Where it takes other packages too to flip the outcome, the old release gets those, leaving only its own part."""
-    experiment, old, new = bisection.experiment, explanation.old, explanation.new
+    old, new = explanation.old, explanation.new
+    experiment = bisection.comparisons.experiments[new] if bisection.comparisons else bisection.experiment
     assert experiment is not None
     plans, accomplices = dict(bisection.plans), frozenset(explanation.cause) - {explanation.package}
     mixes = Mixes(prober, experiment, plans[old], plans[new], bisection.readings[new].outcome)
@@ -142,6 +152,7 @@ def _examined(explanation: Explanation, sides: dict[Side, Installed], trials: in
         f"Under tracing, {installed.version} had another outcome ({verdict.outcome}), so the list may be incomplete."
         for side, installed in sides.items()
         if (verdict := traces[side].reading.verdict).outcome is not installed.outcome
+        and not installed.experiment.measured
     ]
     axis = GraftAxis(sides, files, [entry.edit for entry in ranked])
     attempted = try_grafts(axis, failing, trials) if trials else Attempted(None)
@@ -202,14 +213,7 @@ def _candidates(ranked: Sequence[Ranked], proof: Proof | None) -> tuple[Candidat
     candidates = []
     for (file, function), members in groups.items():
         proved = [entry for entry in members if entry.edit in flipping and proof and proof.minimal]
-        diff = trim("\n".join(_diff(entry.edit) for entry in proved or members), _MAX_DIFF_CHARACTERS)
+        diff = trim("\n".join(entry.edit.diff for entry in proved or members), MAX_DIFF_CHARACTERS)
         reasons = members[0].reasons
         candidates.append(Candidate(file=file, function=function, confirmed=bool(proved), diff=diff, reasons=reasons))
     return tuple(candidates)
-
-
-def _diff(edit: Edit) -> str:
-    old, new = ((text or "").splitlines() for text in edit.texts.values())
-    lines = list(difflib.unified_diff(old, new, lineterm=""))[2:]
-    # Line numbers within one function would mislead.
-    return "\n".join("@@" if line.startswith("@@") else line for line in lines)

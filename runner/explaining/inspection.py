@@ -17,6 +17,7 @@ from repro.runner.measure import Probe, Prober
 from repro.runner.planning import Resolved
 
 _HELPER = "_repro_inside"
+_PROFILER = "_repro_profiler"
 _FILES_PER_READ = 150
 _TRACING_SLOWDOWN = 4
 
@@ -49,6 +50,8 @@ class Installed:
 
     def trace(self, paths: Sequence[str]) -> Trace:
         experiment = self._with_prelude("trace", self.experiment.package)
+        if experiment.measured:  # One run shows which lines run.
+            experiment = replace(experiment, symptoms=(), baseline=None)
         if not any(symptom.timeout for symptom in experiment.symptoms):
             limits = experiment.limits.model_copy(update={"seconds": experiment.limits.seconds * _TRACING_SLOWDOWN})
             experiment = replace(experiment, limits=limits)
@@ -61,6 +64,18 @@ class Installed:
                 lines.setdefault(path_of[file_id], {}).setdefault(int(line), place)
         return Trace(lines, reading)
 
+    def profile(self) -> str:
+        """What the profiler wrote in one run."""
+        files = {f"{_PROFILER}.py": _own_source("profiler.py")}
+        experiment = _starting_with(self.experiment, f"__import__({_PROFILER!r}).profile()", files)
+        limits = experiment.limits.model_copy(update={"seconds": experiment.limits.seconds * _TRACING_SLOWDOWN})
+        experiment = replace(experiment, symptoms=(), baseline=None, measure="time", limits=limits)
+        reading = self.prober.run(Probe(experiment, self.plan), f"profiling {experiment.package} {self.version}")
+        if reading.outcome is not Outcome.PASS or not (reading.evidence and reading.evidence.artifact):
+            why = reading.verdict.detail or "it ends without running its exit handlers"
+            raise Inconclusive(f"The script cannot be profiled at {experiment.package} {self.version}: {why}.")
+        return reading.evidence.artifact
+
     def grafted(self, files: Mapping[str, str | None]) -> Probe:
         """With `files` in place of the release's own."""
         return Probe(self._with_prelude("graft", files), self.plan)
@@ -68,7 +83,7 @@ class Installed:
     def _ask(self, function: str, orders: object, doing: str) -> dict[str, str]:
         script = Script("inspect_release.py", _call(function), _helper_files(orders))
         limits = self.experiment.limits.model_copy(update={"seconds": DEFAULT_TIMEOUT_SECONDS})
-        experiment = replace(self.experiment, script=script, symptoms=(), arguments=(), limits=limits)
+        experiment = replace(self.experiment, script=script, symptoms=(), baseline=None, arguments=(), limits=limits)
         reading = self._read(experiment, doing)
         if reading.verdict.outcome is not Outcome.PASS or not reading.evidence or not reading.evidence.artifact:
             why = reading.verdict.detail or "they are too large"
@@ -76,17 +91,22 @@ class Installed:
         return dict(inside.unpacked(reading.evidence.artifact))
 
     def _with_prelude(self, function: str, orders: object) -> Experiment:
-        script = self.experiment.script
-        source, files = script.source, {**script.files, **_helper_files(orders)}
-        if "_repro_startup.py" in files:  # A command: each Python that it starts loads this, and shares packages.
-            shared = f"__import__({_HELPER!r}).SITE_PACKAGES = __import__('_repro_settings').SHARED[0]"
-            files["_repro_prelude.py"] = f"{shared}\n{_call(function)}\n".encode()
-        else:
-            source = with_first_statement(source, _call(function))
-        return replace(self.experiment, script=replace(script, source=source, files=files))
+        shared = f"__import__({_HELPER!r}).SITE_PACKAGES = __import__('_repro_settings').SHARED[0]\n"
+        return _starting_with(self.experiment, _call(function), _helper_files(orders), shared)
 
     def _read(self, experiment: Experiment, doing: str) -> Reading:
         return self.prober.read(Probe(experiment, self.plan), f"{doing} {self.experiment.package} {self.version}")
+
+
+def _starting_with(
+    experiment: Experiment, statement: str, helpers: Mapping[str, bytes], if_command: str = ""
+) -> Experiment:
+    source, files = experiment.script.source, {**experiment.script.files, **helpers}
+    if "_repro_startup.py" in files:  # A command: each Python that it starts loads this, and shares packages.
+        files["_repro_prelude.py"] = f"{if_command}{statement}\n".encode()
+    else:
+        source = with_first_statement(source, statement)
+    return replace(experiment, script=replace(experiment.script, source=source, files=files))
 
 
 def with_first_statement(source: str, statement: str) -> str:
@@ -116,6 +136,9 @@ def _call(function: str) -> str:
     return f"__import__({_HELPER!r}).{function}()"
 
 
+def _own_source(name: str) -> bytes:
+    return (resources.files("repro.runner.explaining") / name).read_bytes()
+
+
 def _helper_files(orders: object) -> dict[str, bytes]:
-    helper = (resources.files("repro.runner.explaining") / "inside.py").read_bytes()
-    return {f"{_HELPER}.py": helper, inside.ORDERS_FILE: json.dumps(orders, sort_keys=True).encode()}
+    return {f"{_HELPER}.py": _own_source("inside.py"), inside.ORDERS_FILE: json.dumps(orders, sort_keys=True).encode()}

@@ -69,7 +69,7 @@ def ignored_error_note(readings: Iterable[Reading]) -> str:
     return (
         f" Python printed and ignored an error: `{shorten(str(error).splitlines()[0], 200)}`."
         " That does not count as a failure, since the script exits with status 0."
-        " To search for it, have the script run that code in a child process and fail if the child prints the error."
+        " To search for it, give its words to --prints."
     )
 
 

@@ -29,13 +29,13 @@ class Gate:
                 self._changed.notify_all()
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def alone(self) -> Iterator[Callable[[], bool]]:
         with self._changed:
             self._wanted_alone += 1
             self._changed.wait_for(lambda: not self._sharing and not self._occupied)
             self._occupied = True
         try:
-            yield
+            yield lambda: True
         finally:
             with self._changed:
                 self._occupied = False

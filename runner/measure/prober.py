@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import TypeVar
 
-from repro.registry.errors import HostFault, HostOutOfMemory, TransientFault
+from repro.registry.errors import HostFault, HostOutOfMemory, Inconclusive, TransientFault
 from repro.registry.model import Attempt, Ending, Evidence
 from repro.registry.store import Store
 from repro.registry.util.secrets import secrets_among, spellings
@@ -22,7 +23,7 @@ from repro.registry.verdict import (
 )
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
-from repro.runner.experiment import Experiment
+from repro.runner.experiment import Baseline, Experiment
 from repro.runner.host.process import Stop, in_parallel, retrying
 from repro.runner.measure.gate import Gate
 from repro.runner.planning import Plan, Refused, Resolved
@@ -48,6 +49,9 @@ class Prober:
         self, backend: Backend, store: Store, stop: Stop, observer: Observer, jobs: int | None, fresh: bool
     ) -> None:
         self.probes_run = 0
+        self.is_on_one_host = True
+        self.baseline_of: Callable[[Experiment], Baseline] | None = None
+        """For a case that compares its releases with a good one."""
         self.host = backend.host()
         self._backend = backend
         self._store = store
@@ -56,7 +60,9 @@ class Prober:
         self._jobs = jobs
         self._fresh = fresh
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
-        self._tried_now: set[str] = set()
+        self._tried_now: dict[str, Evidence] = {}
+        self._baselines: dict[str, Baseline] = {}
+        self._choosing_baseline = threading.Lock()
         self._warned: set[str] = set()
         self._gate = Gate()
         self._seats: dict[int, threading.Semaphore] = {}
@@ -65,6 +71,8 @@ class Prober:
 
     def width(self, experiment: Experiment) -> int:
         """How many of its probes run at once."""
+        if experiment.is_measured:
+            return 1
         return self._jobs or (self._backend.capacity() if experiment.side_by_side else 1)
 
     def in_parallel(self, work: Callable[[_T], _R], items: Iterable[_T], width: int) -> Iterator[tuple[_T, _R]]:
@@ -84,46 +92,64 @@ class Prober:
         experiment, plan = probe.experiment, probe.plan
         if isinstance(plan, Resolved) and (failed_install := self._counted(experiment, plan)):
             try:
-                with self._gate.shared():
-                    self._backend.prepare(_job(experiment, plan))
+                self._prepare(_job(experiment, plan))
             except TransientFault:  # A repeat needs no index, so without one the old failure is the best we know.
                 return experiment.judged(failed_install)
         return self.run(probe, label)
 
-    def run(self, probe: Probe, label: str) -> Reading:
-        """Runs it, whatever is stored. The reading is of this run alone."""
+    def latest(self, probe: Probe) -> Evidence | None:
+        """Of its last run by this prober."""
+        plan, question = probe.plan, probe.experiment.question
+        return (
+            self._tried_now.get(question.run_in(plan.environment, self.host).digest)
+            if isinstance(plan, Resolved)
+            else None
+        )
+
+    def run(self, probe: Probe, label: str, quiet: bool = False) -> Reading:
+        """Runs it, whatever is stored. The reading is of this run alone. A `quiet` run is shown only while it lasts."""
         experiment, plan = probe.experiment, probe.plan
         if isinstance(plan, Refused):
             return Reading.refused(plan.reason)
         self._warn_of_repeats(experiment)
-        label = f"{experiment.name}: {label}" if label else experiment.name
+        place, label = label or "this environment", f"{experiment.name}: {label}" if label else experiment.name
         label += f" on torch {plan.rung}" if plan.rung else ""
         number, began, verdict, seconds = next(self._numbers), time.monotonic(), None, 0.0
         self.observer(ProbeStarted(number, label))
         try:
-            evidence = retrying(lambda: self._evidence(experiment, _job(experiment, plan)), self._stop, self.observer)
+            if experiment.measured:
+                evidence = self._compared(experiment, plan, place)
+            else:
+                evidence = retrying(
+                    partial(self._evidence, experiment, _job(experiment, plan)), self._stop, self.observer
+                )
             run = experiment.question.run_in(plan.environment, self.host)
             attempt = Attempt(run=run, limits=experiment.limits, evidence=evidence, finished=datetime.now(UTC))
             earlier = self._counted(experiment, plan) if evidence.ending is Ending.NOT_RUN else []
             is_news = [old.evidence.output for old in earlier] != [evidence.output]
-            if is_news:
+            if is_news and not experiment.is_sampled:
                 self._store.add_attempt(attempt)
             with self._counting:
-                self.probes_run += 1 if is_news else 0
-                self._tried_now.add(run.digest)
-                if self._fresh:
+                self.probes_run += 1 if is_news and not experiment.measured else 0
+                self._tried_now[run.digest] = evidence
+                if self._fresh and not experiment.is_sampled:
                     self._made_now[run.digest].append(attempt)
             reading = experiment.judged([attempt])
             # The script's own time, which is what --timeout limits. Installing and waiting for a turn are not.
-            verdict, seconds = reading.verdict, evidence.seconds
+            is_shown_already = bool(
+                experiment.measured and not experiment.measured.is_sampled and not evidence.contrast
+            )
+            verdict, seconds = None if quiet or is_shown_already else reading.verdict, evidence.seconds
             return reading
         finally:
             seconds = seconds or time.monotonic() - began
-            self.observer(ProbeFinished(number, label, verdict, seconds, bool(experiment.symptoms)))
+            self.observer(
+                ProbeFinished(number, label, verdict, seconds, bool(experiment.symptoms), bool(experiment.measure))
+            )
 
     def place(self, probe: Probe, step: int | None) -> None:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
-        if probe.release is not None:
+        if probe.release is not None and not probe.experiment.is_sampled:
             found = probe.plan.reason if isinstance(probe.plan, Refused) else probe.plan.environment
             self._store.place(probe.experiment.question.placement(probe.release, self.host, step, found))
 
@@ -152,11 +178,27 @@ class Prober:
                 text = "will run many times. What it writes outside its own folder, or uploads, will be repeated."
                 self.observer(Remark(f"{experiment.name} {text}", warning=True))
 
+    def _compared(self, experiment: Experiment, plan: Resolved, label: str) -> Evidence:
+        baseline = experiment.baseline
+        if baseline is None:
+            if self.baseline_of is None:
+                raise Inconclusive(f"{experiment.name} compares releases, so it cannot run in an existing environment.")
+            with self._choosing_baseline:
+                if (key := repr(experiment.question)) not in self._baselines:
+                    self._baselines[key] = self.baseline_of(experiment)
+            baseline = self._baselines[key]
+        return baseline.compare(experiment, plan, label)
+
+    def _prepare(self, job: Job) -> None:
+        if not job.must_build:  # That build is the probe itself.
+            with self._gate.shared():
+                self._backend.prepare(job)
+
     def _evidence(self, experiment: Experiment, job: Job) -> Evidence:
         width, evidence = self.width(experiment), None
-        with self._gate.shared():
-            self._backend.prepare(job)
-        with self._seats.setdefault(width, threading.Semaphore(width)), self._gate.shared() as was_alone:
+        self._prepare(job)
+        turn = self._gate.alone() if experiment.is_sampled else self._gate.shared()
+        with self._seats.setdefault(width, threading.Semaphore(width)), turn as was_alone:
             try:
                 evidence = self._backend.run(job)
             except HostOutOfMemory:
@@ -186,6 +228,9 @@ def _job(experiment: Experiment, plan: Resolved) -> Job:
         [archive for archive in experiment.archives if plan.environment.sources.get(archive.name) == archive.source],
         plan.cutoff,
         plan.download_bytes,
+        [symptom.prints for symptom in experiment.symptoms if symptom.prints],
+        experiment.measure,
+        experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from repro.registry.case import Target
 from repro.registry.errors import HostFault, Inconclusive, InputError
-from repro.registry.model import Change, Release
+from repro.registry.model import Change, Environment, Release
 from repro.registry.util import counted
 from repro.registry.verdict import Outcome
 from repro.runner.experiment import Experiment
@@ -18,7 +18,8 @@ from repro.runner.measure.failure import (
 )
 from repro.runner.measure.prober import Probe
 from repro.runner.measure.sampler import Sampler
-from repro.runner.planning import Plan, Planner, Request, Resolved
+from repro.runner.planning import Plan, Planner, Refused, Request, Resolved
+from repro.runner.uv import MINORS, Refusal
 
 
 class ReleaseAxis:
@@ -33,11 +34,18 @@ class ReleaseAxis:
         if any(archive.name == package for archive in archives):
             raise InputError(f"--with gives {package} itself, so its releases cannot be compared.", "Use `repro run`.")
         request = Request.of_release(self._planner.releases, package, release, experiment.recipe, archives)
-        return (Probe(experiment, plan, version) for plan in self._plans(request, experiment, stored_only))
+        plans = self._plans(request, experiment, stored_only)
+        if any(symptom.install for symptom in experiment.symptoms):
+            plans = (_buildable_alone(plan, request, package, version) for plan in plans)
+        return (Probe(experiment, plan, version) for plan in plans)
 
     def _plans(self, request: Request, experiment: Experiment, stored_only: bool) -> Iterator[Plan]:
         """A generator, since nothing may be planned before the first is asked for."""
         yield from self._planner.plans(self._planner.giving_way(request, experiment.yielding, stored_only), stored_only)
+
+    def may_need_a_build(self, version: str) -> bool:
+        release = self._releases[version]
+        return release.has_sdist and not any(tag.endswith("-none-any") for tag in release.wheel_tags)
 
     def label(self, version: str) -> str:
         return f"{self._package} {version}"
@@ -60,6 +68,13 @@ class ReleaseAxis:
         """Takes in everything stored, so that a search resumes, and never infers against a known result."""
         for version in sampler.prober.placed_releases(sampler.experiment) & self._releases.keys():
             sampler.recall(version, self.candidates(sampler.experiment, version, stored_only=True))
+
+
+def _buildable_alone(plan: Plan, request: Request, package: str, version: str) -> Plan:
+    """What a release requires may be known only by building it. Its failed build can still be a probe."""
+    if isinstance(plan, Refused) and (Refusal(plan.reason).unbuilt or ("",))[0] == package:
+        return Resolved(Environment(python=request.recipe.python or MINORS[0], packages={package: version}))
+    return plan
 
 
 def first_failing_release(sampler: Sampler[str], order: Sequence[str], target: Target, named: bool) -> str:

@@ -15,6 +15,7 @@ from repro.runner.search.confirm import locate
 from repro.runner.search.line import Strategy
 
 Point = TypeVar("Point", bound=Hashable)
+_Result = TypeVar("_Result")
 _Point = TypeVar("_Point", contravariant=True)
 
 
@@ -71,6 +72,10 @@ class Sampler(Generic[Point]):
     def verdicts(self) -> dict[Point, Verdict]:
         return {point: reading.verdict for point, reading in self.readings.items()}
 
+    def probe(self, point: Point) -> Probe:
+        """Of a point that has been read."""
+        return self._probes[point]
+
     def plan(self, point: Point) -> Resolved:
         """Of a point that has run."""
         plan = self._probes[point].plan
@@ -85,12 +90,13 @@ class Sampler(Generic[Point]):
         if steps_left:
             self.prober.observer(StepsLeft(steps_left))
         unread = [point for point in totals if point not in self.readings]
-        for point, found in self.prober.in_parallel(self._first_reading, unread, self.width):
+        for point, found in self._each(self._first_reading, unread):
             self._probes[point], self.readings[point] = found
             self.on_new_point()
         had = {point: len(self.readings[point].attempts) for point in totals}
-        reruns = [point for point, total in totals.items() if had[point] for _ in range(total - had[point])]
-        for point, again in self.prober.in_parallel(self._rerun, reruns, self.width):
+        unsettled = [point for point in totals if had[point] and not self.readings[point].verdict.is_settled]
+        reruns = [point for point in unsettled for _ in range(totals[point] - had[point])]
+        for point, again in self._each(self._rerun, reruns):
             self.readings[point] = self._probes[point].experiment.judged(self.readings[point].attempts + again.attempts)
 
     def read(self, point: Point, runs: int = 1) -> Reading:
@@ -100,6 +106,7 @@ class Sampler(Generic[Point]):
     def read_until_failure(self, point: Point, runs: int) -> Reading:
         """A pass may be luck, so a point that passes is run up to that many times."""
         reading = self.read(point)
+        runs = 1 if reading.verdict.is_settled else runs
         while reading.outcome is Outcome.PASS and not self.fails(point) and len(reading.attempts) < runs:
             reading = self.read(point, len(reading.attempts) + 1)
         return reading
@@ -140,6 +147,11 @@ class Sampler(Generic[Point]):
         transitions = locate(points, self, strategy) if ends_differ() else []
         # Reruns may have shown the bug at the first point too.
         return transitions[-1] if ends_differ() else None
+
+    def _each(self, work: Callable[[Point], _Result], points: Sequence[Point]) -> Iterator[tuple[Point, _Result]]:
+        if self.experiment.is_measured:  # Even planning the next point would disturb a timed run.
+            return ((point, work(point)) for point in points)
+        return self.prober.in_parallel(work, points, self.width)
 
     def _first_reading(self, point: Point) -> tuple[Probe, Reading]:
         def read(step: int, probe: Probe) -> Reading:

@@ -59,6 +59,7 @@ def watch_threads() -> None:
 def write_report(path: str, script_folder: str, pid: int) -> None:
     if os.getpid() != pid:
         return
+    gpu_memory = gpu_memory_peak()
     imports = {name: origin(module) for name, module in list(sys.modules.items()) if "." not in name}
     # A file beside the script may be named like a module of the standard library.
     sys.path[:] = [entry for entry in sys.path if entry and not entry.startswith(script_folder)]
@@ -72,6 +73,7 @@ def write_report(path: str, script_folder: str, pid: int) -> None:
     error = getattr(sys, "last_value", None)
     report = {
         "python": sys.version.split()[0],
+        "gpu_memory": gpu_memory,
         "imports": {name: file for name, file in imports.items() if file},
         "exceptions": chain(error, script_folder),
         "grouped_exceptions": [chain(member, script_folder) for member in members(error)[1 : MAX_CHAINS + 1]],
@@ -79,6 +81,15 @@ def write_report(path: str, script_folder: str, pid: int) -> None:
     }
     with open(path, "w") as out:
         json.dump(report, out)
+
+
+def gpu_memory_peak() -> int:
+    cuda = sys.modules.get("torch.cuda")
+    try:
+        is_used = cuda and cuda.is_initialized()
+        return sum(map(cuda.max_memory_allocated, range(cuda.device_count()))) if cuda and is_used else 0
+    except Exception:  # The script may have died of a fault of the GPU.
+        return 0
 
 
 def origin(module: object) -> str:

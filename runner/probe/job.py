@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from repro.registry.model import Access, Environment, Limits, Script
+from repro.registry.model import Access, Environment, Limits, MeasureKind, Script
 from repro.runner.sources.archive import Archive
 
 
@@ -23,3 +23,13 @@ class Job:
     cutoff: datetime | None = None
     """The environment's date, for the tools that build an sdist."""
     download_bytes: Mapping[str, int] = field(default_factory=dict)
+    sought: Sequence[str] = ()
+    """Patterns to search all of the output for, before it is trimmed."""
+    measure: MeasureKind | None = None
+    must_build: str | None = None
+    """A package that counts as installable only if today's tools can build it."""
+
+    @property
+    def supervision(self) -> dict[str, object]:
+        """Its part of the supervisor's orders."""
+        return {**self.limits.model_dump(), "searched": bool(self.sought), "measure": self.measure}

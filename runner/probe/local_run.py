@@ -39,7 +39,7 @@ def run_here(job: Job, python: Path, layout: Layout, variables: Mapping[str, str
         [str(python.parent), str(_without_pip(Path(layout.scratch))), os.environ.get("PATH", os.defpath)]
     )
     everything = {**inherited(job), "PATH": search_path, **scratch.variables(job), **variables}
-    ended = run_supervised(scratch.command(python, job), Path(scratch.work), everything, job.limits, stop)
+    ended = run_supervised(scratch.command(python, job), Path(scratch.work), everything, job.supervision, stop)
     written = Written(*(_read(Path(path)) for path in (scratch.report, scratch.artifact, scratch.tests)))
     return evidence_from(ended, written, layout, job)
 

@@ -7,11 +7,15 @@ import psutil
 
 MAX_PROCESSES = 512
 _CENSUS_SECONDS = 0.5  # Listing descendants reads every process of the machine.
+_EXACT_CENSUS_SECONDS = 0.05
 _HOST_RESERVE_BYTES = 256 * 2**20
 
 
 class ProcessTree:
-    def __init__(self, memory_limit: int) -> None:
+    def __init__(self, memory_limit: int, exact: bool = False) -> None:
+        """`exact` is for when the peak is what is measured, and not just a limit."""
+        self._census_seconds = _EXACT_CENSUS_SECONDS if exact else _CENSUS_SECONDS
+        self._roughly_up_to = 0 if exact else memory_limit
         self.peak_bytes = 0
         self._memory_limit = memory_limit
         self._members: list[psutil.Process] = []
@@ -19,8 +23,8 @@ class ProcessTree:
 
     def limit_reached(self) -> str | None:
         if time.monotonic() >= self._next_census:
-            self._members, self._next_census = _living_descendants(), time.monotonic() + _CENSUS_SECONDS
-        memory = _memory_of(self._members, self._memory_limit)
+            self._members, self._next_census = _living_descendants(), time.monotonic() + self._census_seconds
+        memory = _memory_of(self._members, self._roughly_up_to)
         self.peak_bytes = max(self.peak_bytes, memory)
         if memory > self._memory_limit:
             return "memory"

@@ -1,18 +1,20 @@
 """From how a probe ended and what its hook wrote, to evidence that is fit to store."""
 
 import ast
+import base64
 import json
 import re
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from pydantic import ValidationError
 
 from repro.registry.errors import HostOutOfMemory
-from repro.registry.model import Chain, Ending, Evidence, FailedTest, Raised, SuiteResults
-from repro.registry.util import MIB, printable, redact, trim
+from repro.registry.model import Chain, Ending, Evidence, FailedTest, Raised, Results, SuiteResults, line_matching
+from repro.registry.util import MIB, TRIMMED, PatternTooSlow, printable, redact, trim
 from repro.runner.probe.job import Job
 
 MAX_REPORT_BYTES = 8 * MIB
@@ -31,6 +33,11 @@ class Exit:
     seconds: float
     peak_memory_bytes: int
     killed_for: Ending | None = None
+    is_whole: bool = True
+    """Whether `output` is."""
+    streams: Mapping[str, str | None] = field(default_factory=dict)
+    saved: Mapping[str, str | None] = field(default_factory=dict)
+    """Files in base64. Here and in `streams`, None stands for one that is too large."""
 
     @classmethod
     def parse(cls, message: Mapping[str, Any], starved: bool = False) -> Self:
@@ -38,7 +45,8 @@ class Exit:
         if starved or message["killed_for"] == "starved":
             raise HostOutOfMemory("The host ran out of memory during a probe.", "Close programs, or lower --memory.")
         killed_for = message["killed_for"] and Ending(message["killed_for"])
-        return cls(message["status"], message["output"], message["seconds"], message["peak"], killed_for)
+        kept = (message[key] for key in ("is_whole", "streams", "saved"))
+        return cls(message["status"], message["output"], message["seconds"], message["peak"], killed_for, *kept)
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,12 @@ class Written(NamedTuple):
 def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Evidence:
     clean = _cleaner(layout, job.secrets)
     reported, artifact = _parsed(written.report), written.artifact
-    output = trim(clean(ended.output), MAX_OUTPUT_CHARACTERS)
+    printed = clean(ended.output)
+    output = trim(printed, MAX_OUTPUT_CHARACTERS)
+    sought = _sought(job.sought, printed, ended.is_whole) if TRIMMED in output else {}
+    facts = {"python": str(reported["python"])} if "python" in reported else {}
+    if TRIMMED in output and len(sought) < len(set(job.sought)):
+        facts["overflowed"] = "yes"
     ending = ended.killed_for or (Ending.SIGNALLED if ended.status < 0 else Ending.EXITED)
     # Python exits 1 on an uncaught exception. With any other status, the last one seen did not end the script.
     raised = ending is Ending.EXITED and ended.status == 1
@@ -77,12 +90,37 @@ def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Ev
         thread_exceptions=_chains(reported.get("thread_exceptions"), clean),
         unchecked_tests=ended.status == 0 and _drops_test_result(job.script.source),
         output=output,
-        seconds=round(ended.seconds, 2),
+        seconds=round(ended.seconds, 6 if job.measure else 2),
         peak_memory_bytes=ended.peak_memory_bytes,
         shadowed={name: clean(file) for name, file in _shadowed(reported.get("imports", {}), layout).items()},
-        facts={"python": str(reported["python"])} if "python" in reported else {},
+        facts=facts,
         artifact=None if artifact is None else clean(artifact.decode(errors="replace")),
         tests=None if written.tests is None else _suite(map(_parsed, written.tests.splitlines()), clean),
+        sought=sought,
+        gpu_memory_bytes=gpu if isinstance(gpu := reported.get("gpu_memory"), int) else 0,
+        results=_results(ended, clean) if job.measure else None,
+    )
+
+
+def _sought(patterns: Sequence[str], printed: str, is_whole: bool) -> dict[str, str]:
+    """Without the patterns of which it cannot be told."""
+    found = {}
+    for pattern in patterns:
+        with suppress(PatternTooSlow):
+            if (line := line_matching(pattern, printed)) or is_whole:
+                found[pattern] = line
+    return found
+
+
+def _results(ended: Exit, clean: Callable[[str], str]) -> Results:
+    def kept(name: str, content: str) -> str:
+        return clean(base64.b64decode(content).decode(errors="replace")) if ".json" in name[-6:] else content
+
+    return Results(
+        stdout=clean(ended.streams["stdout"] or ""),
+        stderr=clean(ended.streams["stderr"] or ""),
+        files={clean(name): kept(name, content) for name, content in ended.saved.items() if content is not None},
+        too_large=tuple(clean(name) for name, content in {**ended.streams, **ended.saved}.items() if content is None),
     )
 
 

@@ -91,6 +91,7 @@ class Scratch:
             **({} if job.access.network else _HUB_OFF),
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.root / "home")),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.root / "tmp")),
+            **({"PYTHONHASHSEED": "0"} if job.measure == "output" else {}),  # Sets then print in one order.
             **job.variables,
             **({"PYTEST_PLUGINS": _PLUGIN, "REPRO_TESTS": str(self.tests)} if job.script.runs_tests else {}),
             "PYTHONPATH": str(self.root / "hook"),

@@ -10,15 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from repro.registry.errors import TransientFault
-from repro.registry.model import Limits
 from repro.runner.host.process import Stop
 from repro.runner.probe.report import Exit
 
 
 def run_supervised(
-    command: Sequence[str], folder: Path, variables: Mapping[str, str], limits: Limits, stop: Stop
+    command: Sequence[str], folder: Path, variables: Mapping[str, str], supervision: Mapping[str, object], stop: Stop
 ) -> Exit:
-    orders = {"command": command, "folder": str(folder), "variables": variables, **limits.model_dump()}
+    orders = {"command": command, "folder": str(folder), "variables": variables, **supervision}
     stop.check()
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "repro.runner.probe.supervisor"],

@@ -18,32 +18,45 @@ from typing import IO, Any
 
 KEPT_HEAD_BYTES = 4_000
 KEPT_TAIL_BYTES = 28_000
+MAX_SEARCHED_BYTES = 16 * 2**20
+MAX_COMPARED_BYTES = 2**20
 _POLL_SECONDS = 0.1
+_MEASURING_POLL_SECONDS = 0.01
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 class Output:
-    """Drains a pipe for ever, and keeps only its start and its end."""
+    """Keeps only the start and the end of what it is given."""
 
-    def __init__(self, pipe: IO[bytes]) -> None:
-        self._head = self._tail = b""
-        self._dropped = False
-        self._reader = threading.Thread(target=self._drain, args=(pipe.fileno(),), daemon=True)
-        self._reader.start()
+    def __init__(self, tail_bytes: int) -> None:
+        self._kept = bytearray()
+        self._tail_bytes = tail_bytes
+        self._size = 0
 
-    def _drain(self, descriptor: int) -> None:
-        while chunk := os.read(descriptor, 2**16):
-            room = KEPT_HEAD_BYTES - len(self._head)
-            self._head += chunk[:room]
-            tail = self._tail + chunk[room:]
-            self._dropped |= len(tail) > KEPT_TAIL_BYTES
-            self._tail = tail[-KEPT_TAIL_BYTES:]
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+        self._size += len(chunk)
+        if len(self._kept) > KEPT_HEAD_BYTES + 2 * self._tail_bytes:
+            del self._kept[KEPT_HEAD_BYTES : -self._tail_bytes]
+
+    @property
+    def is_whole(self) -> bool:
+        return self._size <= KEPT_HEAD_BYTES + self._tail_bytes
 
     def text(self) -> str:
-        self._reader.join(2)
-        return (self._head + ("\n[… trimmed …]\n".encode() if self._dropped else b"") + self._tail).decode(
-            errors="replace"
-        )
+        ends = self._kept[:KEPT_HEAD_BYTES], self._kept[-self._tail_bytes :]
+        return (self._kept if self.is_whole else "\n[… trimmed …]\n".encode().join(ends)).decode(errors="replace")
+
+
+def _drain(pipe: IO[bytes], *outputs: Output) -> threading.Thread:
+    def read() -> None:
+        while chunk := os.read(pipe.fileno(), 2**16):
+            for output in outputs:
+                output.add(chunk)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    return reader
 
 
 def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
@@ -51,24 +64,33 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
     if sys.platform == "linux":
         # Orphans, daemons among them, become our children instead of init's.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    measure, folder = orders["measure"], Path(orders["folder"])
+    if measure == "output":
+        from repro.runner.probe.saved_files import saved_since, stamps_in
+
+        files_before = stamps_in(folder)
     began = time.monotonic()
     probe = subprocess.Popen(
         orders["command"],
-        cwd=orders["folder"],
+        cwd=folder,
         env=orders["variables"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stderr=subprocess.PIPE if measure else subprocess.STDOUT,
         start_new_session=os.name == "posix",
     )
     with suppress(OSError):
         Path(f"/proc/{probe.pid}/oom_score_adj").write_text("1000")
-    assert probe.stdout is not None
-    output = Output(probe.stdout)
+    output = Output(MAX_SEARCHED_BYTES if orders["searched"] else KEPT_TAIL_BYTES)
+    pipes = {name: pipe for name, pipe in (("stdout", probe.stdout), ("stderr", probe.stderr)) if pipe}
+    streams = {name: Output(MAX_COMPARED_BYTES) for name in pipes if measure}
+    readers = [_drain(pipe, output, *([streams[name]] if measure else [])) for name, pipe in pipes.items()]
     ended, abandoned = threading.Event(), threading.Event()
+    end_times: list[float] = []
 
     def await_probe() -> None:
         probe.wait()
+        end_times.append(time.monotonic())
         ended.set()
 
     def await_repro() -> None:
@@ -80,20 +102,21 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
     signal.signal(signal.SIGTERM, lambda *_: abandoned.set())
 
     peak, killed_for = 0, None
+    poll_seconds = _MEASURING_POLL_SECONDS if measure == "memory" else _POLL_SECONDS
     try:
-        if not ended.wait(_POLL_SECONDS):
+        if not ended.wait(poll_seconds):
             # Importing psutil takes longer than a small probe does.
             from repro.runner.probe.process_tree import ProcessTree
 
-            tree = ProcessTree(orders["memory_bytes"])
+            tree = ProcessTree(orders["memory_bytes"], exact=measure == "memory")
             while killed_for is None and not ended.is_set() and not abandoned.is_set():
                 killed_for = tree.limit_reached() or (
                     "timeout" if time.monotonic() - began > orders["seconds"] else None
                 )
                 peak = tree.peak_bytes
-                ended.wait(0 if killed_for else _POLL_SECONDS)
+                ended.wait(0 if killed_for else poll_seconds)
     finally:
-        seconds = time.monotonic() - began
+        seconds = min([*end_times, time.monotonic()]) - began
         _end_process_tree(probe.pid)
     probe.wait()
     if abandoned.is_set():
@@ -101,10 +124,15 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
     peak = max(peak, _largest_child_bytes())
     if killed_for is None and peak > orders["memory_bytes"]:
         killed_for = "memory"  # It went over between two looks.
+    for reader in readers:
+        reader.join(2)
     return {
         "status": probe.returncode,
         "killed_for": killed_for,
         "output": output.text(),
+        "is_whole": output.is_whole,
+        "streams": {name: stream.text() if stream.is_whole else None for name, stream in streams.items()},
+        "saved": saved_since(folder, files_before) if measure == "output" else {},
         "seconds": seconds,
         "peak": peak,
     }

@@ -98,7 +98,8 @@ def _steady_totals(
         shift = 1 if boundaries_at[bug] > 1 else 0
         totals[bug] = max(totals.get(bug, 0), 1 + (1 if published else RERUNS_WITH_BUG + shift))
         totals[passing] = max(totals.get(passing, 0), 1 + (1 if published else RERUNS_WITHOUT - shift))
-    return {release: total for release, total in totals.items() if len(seen[release]) < total}
+    short = {release: total for release, total in totals.items() if len(seen[release]) < total}
+    return {release: total for release, total in short.items() if not prevailing(seen[release]).is_settled}
 
 
 def _flaky_totals(transitions: list[Transition], seen: Mapping[str, Sequence[Verdict]]) -> dict[str, int]:

@@ -123,7 +123,7 @@ class _State:
         above = min((index for index in passes if index > self._start), default=self._size - 1)
         below = max((index for index in passes if index < self._start), default=0)
         limits = [limit for limit in (above, below) if not self._is_as_hinted(limit)]
-        return [places for limit in limits if (places := self._unknown(_doubling(self._start, limit)))]
+        return [places for limit in limits if (places := self._unknown(doubling(self._start, limit)))]
 
     def _below_backports(self) -> Iterator[list[int]]:
         """A pass that is younger than the break above it says nothing of the releases that came before that break."""
@@ -135,7 +135,7 @@ class _State:
             if earlier is None or earlier in passes:
                 continue
             below = max((index for index in passes if index < earlier), default=0)
-            if places := self._unknown(_doubling(earlier, below) if earlier in self._known else [earlier]):
+            if places := self._unknown(doubling(earlier, below) if earlier in self._known else [earlier]):
                 yield places
 
     def _before_backports(self, passing: int, broken: int) -> int | None:
@@ -193,7 +193,7 @@ class _State:
         return [index for index in indexes if index not in self._known]
 
 
-def _doubling(start: int, limit: int) -> Iterator[int]:
+def doubling(start: int, limit: int) -> Iterator[int]:
     step = 1
     while step < abs(limit - start):
         yield start + (step if limit > start else -step)

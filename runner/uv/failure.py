@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from repro.registry.errors import HostFault, TransientFault
+from repro.registry.model import Ending, Evidence
 from repro.registry.util import printable, redact, trim
 from repro.registry.verdict import DISK_FULL, tells_of_an_outage
 from repro.runner.index.releases import undated_index
@@ -33,6 +34,8 @@ class Refusal:
     """No such environment can be had."""
 
     reason: str
+    is_sought: bool = False
+    """It is the failed build that the search is about, so its whole error matters."""
 
     @property
     def build_failed(self) -> bool:
@@ -85,11 +88,20 @@ class Refusal:
 
     @property
     def summary(self) -> str:
+        return trim(re.sub(r"\s*\n\s*(cause: )?", " ", re.sub(r"\n\s*cause:", ":", self._cleaned)), 1200)
+
+    @property
+    def evidence(self) -> Evidence:
+        if self.is_sought:
+            return Evidence(ending=Ending.NOT_RUN, output=trim(self._cleaned, 64_000), facts={"unbuilt": "yes"})
+        return Evidence(ending=Ending.NOT_RUN, output=self.summary)
+
+    @property
+    def _cleaned(self) -> str:
         """For people: no addresses, no local folders, and no advice about uv's own flags."""
         text = re.sub(r"(?s)\n\s*hint:.*", "", self.reason)
         text = _URL.sub("<address>", re.sub(r"\{[^}\n]*==[^}\n]*\}", "", text))
-        text = _FOLDERS.sub("<folder>/", text)
-        return trim(re.sub(r"\s*\n\s*(cause: )?", " ", re.sub(r"\n\s*cause:", ":", text)).removeprefix("error: "), 1200)
+        return _FOLDERS.sub("<folder>/", text).removeprefix("error: ")
 
 
 def require_real_files(stderr: str) -> None:

@@ -10,7 +10,7 @@ from docker.types import DeviceRequest
 
 from repro.registry.errors import HostFault
 from repro.registry.filesystem import Home
-from repro.registry.model import Device, Ending, Evidence, Host
+from repro.registry.model import Device, Evidence, Host
 from repro.runner.backends.containers.conversation import output_of, own_program
 from repro.runner.backends.containers.engine import clear_abandoned, connect, engine_faults
 from repro.runner.backends.containers.gpus import find_gpus
@@ -92,7 +92,7 @@ class DockerBackend:
         mounts = data_mounts(self._client, job.script, self._data)
         leased = self._installer.lease(InstallRequest.of(job))
         if isinstance(leased, Refusal):
-            return Evidence(ending=Ending.NOT_RUN, output=leased.summary)
+            return leased.evidence
         try:
             with self._counted():
                 evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, mounts, self._stop)

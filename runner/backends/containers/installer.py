@@ -57,7 +57,7 @@ class Installer:
             unless_leased.callback((lease := self._builder.cache.lease()).end)
             layers = self._builder.get(wanted, lease)
             if isinstance(layers, Refusal):
-                return {"refusal": layers.reason}
+                return {"refusal": [layers.reason, layers.is_sought]}
             folder = layers[0][0]
             bytecode, draft = folder / "bytecode", folder / "bytecode.draft"
             with self._builder.cache.lock():

@@ -50,7 +50,7 @@ class InstallerClient:
         for sent, archive in zip(message["archives"], wanted.archives, strict=True):
             sent["path"] = self._send(archive)
         answer = self.ask("lease", order=message)
-        return Refusal(answer["refusal"]) if "refusal" in answer else Leased.model_validate(answer["leased"])
+        return Refusal(*answer["refusal"]) if "refusal" in answer else Leased.model_validate(answer["leased"])
 
     def end_lease(self, leased: Leased, compiled: Sequence[str] = ()) -> None:
         self.ask("end_lease", ticket=leased.ticket, compiled=compiled)

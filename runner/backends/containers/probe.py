@@ -135,7 +135,7 @@ def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
         "models": {_USERS_MODELS: str(hub)} if job.access.hub else {},
         "wanted": {name: str(getattr(_SCRATCH, name)) for name in Written._fields},
         "max_bytes": MAX_REPORT_BYTES,
-        **job.limits.model_dump(),
+        **job.supervision,
     }
 
 
