@@ -17,6 +17,7 @@ from repro.registry.model import Device, Release
 from repro.registry.util import printable
 from repro.registry.verdict import State, Stretch
 from repro.site import paths
+from repro.site.plot import Plot, plot_of
 from repro.site.timeline import Timeline, Track, timeline_of
 
 
@@ -27,6 +28,7 @@ class DeviceSection:
     timeline: Timeline
     series: list[tuple[str, list[tuple[Release, State]]]]
     """Every release, by major version."""
+    plot: Plot | None
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ def _device_section(plain: History, histories: Histories) -> DeviceSection:
         (f"{major}.x", [(release, plain.states[release.version]) for release in group])
         for major, group in groupby(plain.releases, lambda release: Version(release.version).major)
     ]
-    return DeviceSection(plain.device, summarise(plain), timeline_of(axis, list(map(_track, here))), series)
+    return DeviceSection(
+        plain.device, summarise(plain), timeline_of(axis, list(map(_track, here))), series, plot_of(plain)
+    )
 
 
 def _track(history: History) -> Track:

@@ -103,4 +103,5 @@ def _release(history: History, version: str) -> Json:
                 "packages": attempt.run.environment.packages,
                 "host": attempt.run.host.plain(),
             }
+            entry |= {"contrast": contrast.plain()} if (contrast := attempt.evidence.contrast) else {}
     return entry
