@@ -13,7 +13,7 @@
 # kind = "library-bug"
 # cause = "For each token that it looks up, the tokenizer sorts all of its added tokens into a new dictionary."
 # departures = ["A CTRL tokenizer with two tokens of its own stands in for any tokenizer that is written in Python."]
-# symptoms = [{ measure = "time", good = "5.11.0", figure = 'took (\S+) s', factor = 3 }]
+# symptoms = [{ measure = "time", good = "5.11.0", figure = 'took (\S+) s', factor = 20 }]
 # ///
 """Looking up a token should not depend on how many tokens were added, but it takes time in proportion to them."""
 
