@@ -258,3 +258,15 @@ def test_a_command_gets_its_project_and_data_and_each_test_its_answer(repro, ind
     assert "--omit" in repro("run", "--command", writing, "--json", status=1).result["advice"]
     repro("run", "--command", writing, "--omit", "big.bin")
     assert contents_of(repro.folder) == before
+
+
+def test_saved_output_and_a_failed_build_are_seen_in_containers_too(repro, index, engine):
+    index.add("widget", "1.0", "loss = 1.5")
+    index.add("widget", "1.1", "loss = 2.5")
+    index.add_sdist("widget", "1.2", builds=False)
+    script = repro.script("import json, widget\njson.dump([widget.loss], open('loss.json', 'w'))")
+    ends = ("--good", "1.0", "--bad", "1.1", "--to", "1.1")
+    (step,) = repro("bisect", script, "--pkg", "widget", "--measure", "output", *ends, "--json").result["transitions"]
+    assert step["values"] == {"before": 1.5, "at": 2.5}
+    unbuilt = ("--bad", "1.2", "--from", "1.1", "--match", "no compiler")
+    assert repro("bisect", script, "--pkg", "widget", *unbuilt, "--json").transitions == [("broke", "1.2")]

@@ -235,7 +235,7 @@ def test_a_case_declares_it_and_its_page_plots_the_values(repro, index, symptom,
     assert "bug reproduced" in repro("run", "drift", "--cases", "cases").stdout
     if "output" in symptom:
         found = repro("bisect", "drift", "--pkg", "widget", "--cases", "cases", "--json")
-        assert found.transitions == [("broke", "1.1")]
+        assert found.transitions == [("broke", "1.1"), ("changed", "1.2")]
 
 
 @pytest.mark.parametrize("options", [("--measure", "output"), FIGURE])
