@@ -1,7 +1,6 @@
 """Comparing time or memory. Every comparison that is reported runs both of its sides anew, in turns."""
 
 import math
-import threading
 import uuid
 from collections import defaultdict
 from collections.abc import Callable
@@ -32,7 +31,6 @@ class NumberMeter(Meter):
         self._samples: defaultdict[str, list[Evidence]] = defaultdict(list)
         self._likenesses: dict[str, Likeness] = {}
         self._sitting = uuid.uuid4().hex
-        self._one_at_a_time = threading.Lock()
 
     def sitting(self) -> str:
         return self._sitting
@@ -141,9 +139,8 @@ class NumberMeter(Meter):
     def _contrasted(self, baseline: Contender, other: Contender, tell: Callable[[Ratio], bool | None]) -> Contrasted:
         figure = self.figure
         assert figure is not None
-        with self._one_at_a_time:
-            cost = max(self._warm(other).seconds, 0.01) / max(self._warm(baseline).seconds, 0.01)
-            sampled = alternate(partial(self._sample, baseline), partial(self._sample, other), tell, cost)
+        cost = max(self._warm(other).seconds, 0.01) / max(self._warm(baseline).seconds, 0.01)
+        sampled = alternate(partial(self._sample, baseline), partial(self._sample, other), tell, cost)
         contrast = Contrast(
             against=baseline.label,
             figure=figure.name,

@@ -62,7 +62,7 @@ class Prober:
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
         self._tried_now: dict[str, Evidence] = {}
         self._baselines: dict[str, Baseline] = {}
-        self._choosing_baseline = threading.Lock()
+        self._comparing = threading.Lock()
         self._warned: set[str] = set()
         self._gate = Gate()
         self._seats: dict[int, threading.Semaphore] = {}
@@ -179,15 +179,15 @@ class Prober:
                 self.observer(Remark(f"{experiment.name} {text}", warning=True))
 
     def _compared(self, experiment: Experiment, plan: Resolved, label: str) -> Evidence:
-        baseline = experiment.baseline
-        if baseline is None:
+        # A baseline keeps its runs and what it has learned from them, and a matrix asks it from several threads.
+        with self._comparing:
+            if experiment.baseline:
+                return experiment.baseline.compare(experiment, plan, label)
             if self.baseline_of is None:
                 raise Inconclusive(f"{experiment.name} compares releases, so it cannot run in an existing environment.")
-            with self._choosing_baseline:
-                if (key := repr(experiment.question)) not in self._baselines:
-                    self._baselines[key] = self.baseline_of(experiment)
-            baseline = self._baselines[key]
-        return baseline.compare(experiment, plan, label)
+            if (key := repr(experiment.question)) not in self._baselines:
+                self._baselines[key] = self.baseline_of(experiment)
+            return self._baselines[key].compare(experiment, plan, label)
 
     def _prepare(self, job: Job) -> None:
         if not job.must_build:  # That build is the probe itself.
