@@ -166,11 +166,16 @@ def not_from_the_index(target: Target, options: ProbeOptions) -> set[str]:
     return options.replaced
 
 
+def stated_for(target: Target, options: ProbeOptions) -> StatedEnvironment | None:
+    """That of --env, or else the target's own versions."""
+    return options.environment or (None if isinstance(target, Case) else target.stated)
+
+
 def with_environment(
     planner: Planner, target: Target, options: ProbeOptions, subject: str | None = None
 ) -> ProbeOptions:
     """With the --with and --python that --env, or the target's own versions, stand for. The `subject` stays free."""
-    environment = options.environment or (None if isinstance(target, Case) else target.stated)
+    environment = stated_for(target, options)
     if environment is None:
         return options
     stated = planner.obtainable(environment, not_from_the_index(target, options))

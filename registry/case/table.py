@@ -105,11 +105,6 @@ class CaseTable(Value):
     workarounds: dict[str, Variant] = {}
     variants: dict[str, Variant] = {}
 
-    @property
-    def measured(self) -> Symptom | None:
-        """Its symptom, if that is a comparison with a good release."""
-        return self.symptoms[0] if self.symptoms[0].measure else None
-
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.package in self.hold:

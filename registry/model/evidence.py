@@ -9,6 +9,8 @@ from repro.registry.model.key import Run
 from repro.registry.model.measure import Contrast, Results
 from repro.registry.util import Value
 
+CANNOT_TELL_EXIT = 125
+
 
 class Limits(Value):
     seconds: float

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from repro.registry.util import Value, compiled_pattern
 
 MeasureKind = Literal["output", "time", "memory"]
+Unit = Literal["s", "bytes", ""]
 
 
 class Measure(Value):
@@ -54,7 +55,7 @@ class Contrast(Value):
     against: str
     figure: str = ""
     """What `values` are of."""
-    unit: Literal["s", "bytes", ""] = ""
+    unit: Unit = ""
     values: tuple[float, ...] = ()
     baseline: tuple[float, ...] = ()
     differences: tuple[str, ...] = ()

@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from repro.registry.model.evidence import Ending, Evidence, SuiteResults
-
-_CANNOT_TELL = 125
+from repro.registry.model.evidence import CANNOT_TELL_EXIT, Ending, Evidence, SuiteResults
 
 
 def within(test: str, node: str) -> bool:
@@ -29,7 +27,7 @@ def of_one_test(evidence: Evidence, test: str) -> Evidence:
         return _ended(evidence, 0, "", SuiteResults(passed=(test,)))
     skipped = {node: reason for node, reason in suite.skipped.items() if within(test, node) or within(node, test)}
     why = f"was skipped ({next(iter(skipped.values()))})" if skipped else "did not run"
-    return _ended(evidence, _CANNOT_TELL, f"{test} {why}", SuiteResults(skipped=skipped))
+    return _ended(evidence, CANNOT_TELL_EXIT, f"{test} {why}", SuiteResults(skipped=skipped))
 
 
 def lost_tests(expected: Collection[str], suite: SuiteResults) -> Iterator[tuple[str, str]]:

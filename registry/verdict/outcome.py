@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from repro.registry.model import DEFAULT_FACTOR, Ending, Evidence, Symptom, errors_of, failures_of, line_matching
+from repro.registry.model.evidence import CANNOT_TELL_EXIT
 from repro.registry.util import PatternTooSlow, shorten
 from repro.registry.verdict.faults import does_not_compile
 from repro.registry.verdict.ranks import ratio_of
-
-CANNOT_TELL_EXIT = 125
 
 _TESTS_PASSED = re.compile(r"(?m)\d+ passed|^OK\b")
 # What torch says when its build does not suit the card, the driver or the C library.

@@ -14,7 +14,7 @@ from repro.registry.verdict.transitions import find_symptom_changes, find_transi
 from repro.runner.bisecting.causes import advise, with_cause
 from repro.runner.bisecting.result import Bisection, Scope, as_listed, within
 from repro.runner.events import BoundarySeen, Remark
-from repro.runner.experiment import ProbeOptions
+from repro.runner.experiment import ProbeOptions, stated_for
 from repro.runner.measure import (
     ReleaseAxis,
     Sampler,
@@ -44,7 +44,7 @@ def search_failure(session: Session, target: Target, scope: Scope, options: Prob
         Remark(f"{estimate} {disk_estimate(session.planner, session.home.cache, [(experiment, releases)])}")
     )
 
-    environment = options.environment or (None if isinstance(target, Case) else target.stated)
+    environment = stated_for(target, options)
     stated = environment.packages.get(package) if environment else None
     hints = _likely_failing(target, scope, axis.versions, expected, stated)
     order = hints if scope.bad else list(dict.fromkeys([*hints, *scan_order(axis.versions, sampler, scope.exhaustive)]))

@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Literal
 
 import regex
 
 from repro.registry.errors import InputError
 from repro.registry.model import Evidence, Measure
+from repro.registry.model.measure import Unit
 from repro.registry.util import PatternTooSlow, match_within_limit, shorten
 
-Unit = Literal["s", "bytes", ""]
 _UNITS: dict[str, tuple[float, Unit]] = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), (1, "s")),
     **dict.fromkeys(("min", "mins", "minutes"), (60, "s")),

@@ -101,7 +101,7 @@ class Meter(ABC):
 
     def against(self, experiment: Experiment, baseline: Contender, whole: Contrasted) -> Experiment:
         """For the searches of failures: its bug is to differ from `baseline` as the other side of `whole` does."""
-        symptom = self._symptom(whole, baseline)
+        symptom = self._symptom(whole)
         return replace(experiment, symptoms=(symptom,), baseline=Against(self, baseline, symptom), measure=None)
 
     def kind_of(self, before: Contender, at: Contender, step: Contrasted) -> Literal["broke", "fixed", "changed"]:
@@ -142,7 +142,7 @@ class Meter(ABC):
     def _calibrate(self, good: Contender, bad: Contender, either_way: bool) -> Contrasted: ...
 
     @abstractmethod
-    def _symptom(self, whole: Contrasted, baseline: Contender) -> Symptom: ...
+    def _symptom(self, whole: Contrasted) -> Symptom: ...
 
 
 def passing_evidence(contender: Contender, reading: Reading) -> Evidence:

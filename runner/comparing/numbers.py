@@ -102,7 +102,7 @@ class NumberMeter(Meter):
                 return whole
         raise _not_worse(good, bad, tried)
 
-    def _symptom(self, whole: Contrasted, baseline: Contender) -> Symptom:
+    def _symptom(self, whole: Contrasted) -> Symptom:
         assert whole.ratio is not None
         ratio = whole.ratio if self._is_worse(whole) else whole.ratio.inverse
         return Symptom(measure=self.measure.kind, figure=self.measure.figure, factor=math.sqrt(ratio.estimate))

@@ -121,7 +121,7 @@ class OutputMeter(Meter):
             "If the difference is a warning, use --prints. If it is small, seed the script or lower --tolerance.",
         )
 
-    def _symptom(self, whole: Contrasted, baseline: Contender) -> Symptom:
+    def _symptom(self, whole: Contrasted) -> Symptom:
         return Symptom(measure="output", tolerance=self.measure.tolerance)
 
     def _choose_stream(self, good: Contender) -> None:

@@ -3,8 +3,8 @@
 import re
 
 from repro.registry.model import Evidence, tracebacks_in
+from repro.registry.model.evidence import CANNOT_TELL_EXIT
 from repro.registry.util import shorten
-from repro.registry.verdict.outcome import CANNOT_TELL_EXIT
 
 _NO_SUCH_PROGRAM = 127
 _PYTEST_MISUSED, _PYTEST_FOUND_NOTHING = 4, 5
