@@ -68,6 +68,7 @@ _host_options = together(
         help="Seconds allowed for one run. Default: 300, or 1800 with --measure time.",
     ),
     click.option("--memory", metavar="SIZE", help="Memory allowed for one run, like 8GB. Default: 80% of the host's."),
+    click.option("--no-fork", is_flag=True, help="Run every probe in a plain new process, and send no scouts."),
     click.option(
         "--torch-backend",
         metavar="NAME|URL",
@@ -158,6 +159,7 @@ class Probing:
     tolerance: float | None = None
     variant: str | None = None
     fresh: bool = False
+    no_fork: bool = False
     arguments: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
@@ -248,7 +250,12 @@ class Probing:
 
         where = Where(self.backend, self.device, self.scheduler)
         settings = Settings(
-            where=where, jobs=self.jobs, fresh=self.fresh, torch_backend=self.torch_backend, dates_from=self.dates_from
+            where=where,
+            jobs=self.jobs,
+            fresh=self.fresh,
+            torch_backend=self.torch_backend,
+            dates_from=self.dates_from,
+            fork=not self.no_fork,
         )
         with Progress() as progress, Session(settings, progress) as session:
             yield session

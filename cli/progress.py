@@ -69,7 +69,8 @@ class Progress:
             words = outcome_span(event.verdict.outcome, event.has_symptoms)
             words = ("ran", Style.FAINT) if event.is_compared and event.verdict.outcome is Outcome.PASS else words
             detail = shorten(event.verdict.detail, _DETAIL_WIDTH)
-            note(f"  {event.label}: ", words, (f" ({event.seconds:.1f} s) {detail}".rstrip(), Style.FAINT))
+            how = f"{'forked, ' if event.forked else ''}{event.seconds:.1f} s"
+            note(f"  {event.label}: ", words, (f" ({how}) {detail}".rstrip(), Style.FAINT))
 
     def _start_live(self) -> None:
         if self._live is None and err.is_terminal:

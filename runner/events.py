@@ -30,6 +30,7 @@ class ProbeFinished:
     """False while any failure counts as "another error", for want of a symptom."""
     is_compared: bool = False
     """Then a pass says only that it ran."""
+    forked: bool = False
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from repro.registry.util import digest_of, parse_requirement
 from repro.registry.util.secrets import hide_in_arguments
 from repro.registry.verdict import Outcome, Reading
 from repro.runner.backends.interface import Backend
+from repro.runner.forking.stages import can_fork
 from repro.runner.planning import Planner, Resolved
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.variables import passed_variables, secret_values, settings_digest
@@ -42,6 +43,7 @@ DEFAULT_TIMEOUT_SECONDS = 300.0
 _TIMEOUT_SECONDS_IF_TIMED = 1800.0
 """The slow side is the point of the search, and must finish to be measured."""
 _DEFAULT_SHARE_OF_MEMORY = 0.8
+_SCOUT = "scout"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +122,12 @@ class Experiment:
     """For a symptom that is a measure. Without it, that is the good release of the case."""
     as_declared: Case | None = None
     """The case whose symptoms these are."""
+    bears_forks: bool = True
+    """False for a case that says that it must run plain."""
+    forking: bool = False
+    """Whether its probes may be forks. Whoever sets it must confirm plainly whatever decides an answer."""
+    scouting: bool = False
+    """Its runs only choose where to look, and are stored apart."""
 
     @property
     def measured(self) -> Measure | None:
@@ -129,6 +137,12 @@ class Experiment:
     @property
     def is_measured(self) -> bool:
         return bool(self.measure or self.measured)
+
+    @property
+    def can_fork(self) -> bool:
+        """As far as can be told without an environment."""
+        is_about_more = self.is_measured or any(symptom.install for symptom in self.symptoms)
+        return self.bears_forks and not is_about_more and can_fork(self.script)
 
     @property
     def is_sampled(self) -> bool:
@@ -143,7 +157,9 @@ class Experiment:
         bad = case.table.reported.get(case.package) if (case := self.as_declared) else None
         mode = self.measure or mode_for(self.symptoms, self.package, bad)
         mode = digest_of([mode, self.baseline.key]) if self.baseline else mode
-        return plain.in_mode(mode).varied([archive.source for archive in self.archives], self.access)
+        return plain.in_mode(_SCOUT if self.scouting else mode).varied(
+            [archive.source for archive in self.archives], self.access
+        )
 
     @property
     def failure(self) -> Outcome:
@@ -236,6 +252,7 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
         secrets=(*secrets.values(), *token.values(), *secret_values(passed)),
         archives=archives,
         side_by_side=case is not None,
+        bears_forks=not (case and case.needs.plain_process),
         test=None if isinstance(target, Case) else target.test,
         yielding=options.yielding,
     )

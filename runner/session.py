@@ -38,6 +38,8 @@ class Settings:
     home: Home | None = None
     dates_from: Sequence[str] = ()
     """Addresses of indexes, or saved files, that give the upload dates that the index in use lacks."""
+    fork: bool = True
+    """Whether a search may send scouts, and a matrix may run forks."""
 
 
 class Session:
@@ -59,7 +61,9 @@ class Session:
             resolver = Resolver(self._planning_uv(stack), self.releases, self.backend.target_platform())
             platform = self.backend.host().platform
             self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh)
-            self.prober = Prober(self.backend, self.store, self.stop, observer, settings.jobs, settings.fresh)
+            self.prober = Prober(
+                self.backend, self.store, self.stop, observer, settings.jobs, settings.fresh, settings.fork
+            )
             self.prober.is_on_one_host = settings.where.scheduler is None
             self.prober.baseline_of = partial(declared_baseline, self.prober, self.planner)
             self._closing = stack.pop_all()

@@ -38,6 +38,7 @@ def _data(result: Matrix) -> dict[str, Any]:
             "detail": cell.verdict.detail,
             "previous": cell.previous,
             "changed": cell.changed,
+            "forked": cell.forked,
         }
         for cell in result.cells
     ]

@@ -70,6 +70,8 @@ class Needs(Value):
     gpu: StrictBool = False
     network: StrictBool = False
     secrets: tuple[str, ...] = ()
+    plain_process: StrictStr = ""
+    """Why a fork would not do."""
 
 
 class RepositoryTable(Value):

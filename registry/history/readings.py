@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from repro.registry.model import Attempt, Device, Placement, Question, Symptom
 from repro.registry.records import Records
 from repro.registry.verdict import Reading, still_counting
+from repro.registry.verdict.forks import vouched_for
 
 
 class Series(NamedTuple):
@@ -51,7 +52,8 @@ class Readings:
 
     def measured(self, series: Series) -> dict[str, Reading]:
         """The reading that stands for each release."""
-        return {release: found for release, steps in self.steps(series).items() if (found := _standing(steps))}
+        steps = self.steps(series)
+        return vouched_for({release: found for release in steps if (found := _standing(steps[release]))})
 
     def _judged(self, placements: Sequence[Placement]) -> Iterator[Reading]:
         for step in sorted({placement.step for placement in placements}):

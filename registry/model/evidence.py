@@ -116,6 +116,8 @@ class Evidence(Value):
     """The most that torch had allocated, over all GPUs."""
     results: Results | None = None
     contrast: Contrast | None = None
+    forked: bool = False
+    """It ran as a fork of a process that had imported its packages already, and not in a plain new process."""
 
     @field_validator("grouped_exceptions", "thread_exceptions")
     @classmethod

@@ -49,6 +49,11 @@ class Verdict:
     is_settled: bool = False
     """It rests on a comparison, which made all the runs that it needed."""
 
+    @property
+    def kind(self) -> tuple[Outcome, int | None]:
+        """Equal for runs that say the same of the bug."""
+        return self.outcome, self.symptom
+
 
 def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None = None) -> Verdict:
     """`package` is the one in question: a run that imported some other copy of it says nothing about the release."""

@@ -51,6 +51,10 @@ class Reading:
         return self.attempts[0].run.environment if self.attempts else None
 
     @property
+    def forked(self) -> bool:
+        return bool(self.evidence and self.evidence.forked)
+
+    @property
     def flaky(self) -> bool:
         return len(tally(self.verdicts)) > 1
 
@@ -95,4 +99,6 @@ def still_counting(
     searchable = [attempt for attempt in attempts if _can_be_searched(attempt, symptoms)]
     holding = sorted(filter(holds, searchable), key=lambda attempt: attempt.finished)
     # An environment that failed to install once, and then did install, is no flaky bug.
-    return [attempt for attempt in holding if attempt.evidence.ending is not Ending.NOT_RUN] or holding[-1:]
+    ran = [attempt for attempt in holding if attempt.evidence.ending is not Ending.NOT_RUN]
+    # A fork only stands in for a plain run.
+    return [attempt for attempt in ran if not attempt.evidence.forked] or ran or holding[-1:]

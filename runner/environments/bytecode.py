@@ -29,4 +29,5 @@ def link_bytecode(prefix: Path, lasting: Path, site_packages: Path, manifest: Ma
         link = prefix / source.relative_to(source.anchor)
         link.parent.mkdir(parents=True, exist_ok=True)
         (lasting / name).mkdir(parents=True, exist_ok=True)
-        link.symlink_to(lasting / name)
+        if not link.is_symlink():  # A fork server keeps one tree for all of its probes.
+            link.symlink_to(lasting / name)

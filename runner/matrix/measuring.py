@@ -12,14 +12,20 @@ from repro.registry.errors import Inconclusive, InputError, ReproError
 from repro.registry.history import History
 from repro.registry.knowledge import known_histories
 from repro.registry.util import counted
-from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict import Outcome, Reading, Verdict
 from repro.runner.events import Remark, StepsLeft
 from repro.runner.experiment import ProbeOptions
+from repro.runner.matrix.confirming import to_confirm
 from repro.runner.matrix.hosts import why_withheld
+from repro.runner.matrix.lanes import Lanes
 from repro.runner.matrix.rows import Coverage, Row, Rows
-from repro.runner.measure import Prober, Sampler
+from repro.runner.measure import Prober, ReleaseAxis, Sampler
 from repro.runner.measure.estimate import disk_estimate
-from repro.runner.session import Session
+from repro.runner.planning import Planner
+from repro.runner.session import Session, Settings
+
+_FEWEST_FORKED = 4
+"""In a shorter row, most forks would have to be confirmed anyway."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Cell:
     verdict: Verdict
     previous: Outcome | None
     """What was measured or inferred there before or, for a release newer than all of those, at the one before it."""
+    forked: bool = False
 
     @property
     def changed(self) -> bool:
@@ -65,7 +72,7 @@ def matrix(
     """
     result, host, probes_before = Matrix(), session.prober.host, session.prober.probes_run
     rows = Rows(session.planner, session.store, session.backend, coverage or Coverage(), options or ProbeOptions())
-    measurer = _Measurer(result, session.prober, session.settings.fresh, keep_going)
+    measurer = _Measurer(result, session.prober, session.planner, session.settings, keep_going)
 
     def variant_rows(case: Case) -> list[Row]:
         return rows.of_variants(case, {cell.release for cell in result.cells if cell.case == case.id})
@@ -107,7 +114,8 @@ def publish_results(session: Session, cases: Sequence[Case]) -> None:
 class _Measurer:
     result: Matrix
     prober: Prober
-    fresh: bool
+    planner: Planner
+    settings: Settings
     keep_going: bool
 
     def still_to_run(self, case: Case, rows_of: Callable[[Case], list[Row]]) -> Iterator[Row]:
@@ -115,7 +123,8 @@ class _Measurer:
             return
         try:
             for row in rows_of(case):
-                missing = [release for release in row.releases if self.fresh or not row.has_settled(release)]
+                fresh, forks = self.settings.fresh, self.prober.can_fork(row.experiment)
+                missing = [release for release in row.releases if fresh or not row.has_settled(release, forks)]
                 self.result.already_known += len(row.releases) - len(missing)
                 if missing:
                     yield replace(row, releases=missing)
@@ -125,25 +134,56 @@ class _Measurer:
             self._give_up(case, error)
 
     def measure(self, rows: list[Row]) -> None:
-        samplers = {row: Sampler(self.prober, row.axis, row.experiment) for row in rows}
+        readings = self._read({row: [release.version for release in row.releases] for row in rows}, forking=True)
+        confirmed = self._read({row: to_confirm(row.history, readings[row]) for row in rows})
+        misled = [row for row in rows if self._was_misled(row, readings[row], confirmed[row])]
+        for row in rows:
+            readings[row] |= confirmed[row]
+        forks = {row: {**row.history.measured, **readings[row]} for row in misled}
+        redone = self._read(
+            {row: [version for version in found if found[version].forked] for row, found in forks.items()}
+        )
+        for row in rows:
+            cells = _cells(row.history, readings[row] | redone.get(row, {}), self.settings.fresh)
+            asked = readings[row].keys() & {release.version for release in row.releases}
+            self.result.already_known += len(asked - {cell.release for cell in cells})
+            self.result.cells += cells
 
-        def read(work: tuple[Row, str]) -> None:
-            row, version = work
+    def _read(self, wanted: dict[Row, list[str]], forking: bool = False) -> dict[Row, dict[str, Reading]]:
+        samplers = {row: self._sampler(row, forking) for row in wanted}
+        # Release by release, so that cases with one environment use it while it is built and its packages imported.
+        work = [(row, version) for row, versions in wanted.items() for version in versions]
+        work.sort(key=lambda item: (item[0].history.case.package, Version(item[1])))
+        lanes = Lanes(work)
+
+        def read_next(_: object) -> None:
+            row, version = lanes.take()
             try:
                 if row.history.case.id not in self.result.withheld:
                     samplers[row].read(version)
             except ReproError as error:
                 self._give_up(row.history.case, error)
 
-        # Release by release, so that cases with one environment use it while it is built and its bytecode warm.
-        work = [(row, release.version) for row in rows for release in row.releases]
-        work.sort(key=lambda item: (item[0].history.case.package, Version(item[1])))
-        for done, _ in enumerate(self.prober.in_parallel(read, work, samplers[rows[0]].width), 1):
+        width = samplers[work[0][0]].width if work else 1
+        for done, _ in enumerate(self.prober.in_parallel(read_next, work, width), 1):
             self.prober.observer(StepsLeft(len(work) - done))
-        for row, sampler in samplers.items():
-            cells = _cells(row.history, sampler.verdicts, self.fresh)
-            self.result.already_known += len(sampler.readings) - len(cells)
-            self.result.cells += cells
+        return {row: sampler.readings for row, sampler in samplers.items()}
+
+    def _sampler(self, row: Row, forking: bool) -> Sampler[str]:
+        is_worth_it = forking and not row.is_control and len(row.releases) >= _FEWEST_FORKED
+        experiment = replace(row.experiment, forking=is_worth_it and self.prober.can_fork(row.experiment))
+        releases = {release.version: release for release in (*row.history.releases, *row.releases)}
+        return Sampler(
+            self.prober, ReleaseAxis(self.planner, row.history.case.package, [*releases.values()]), experiment
+        )
+
+    def _was_misled(self, row: Row, forked: dict[str, Reading], plain: dict[str, Reading]) -> bool:
+        claimed = {**row.history.measured, **forked}
+        wrong = [version for version in plain if plain[version].verdict.kind != claimed[version].verdict.kind]
+        if wrong:
+            where = f"{row.experiment.name} at {row.history.case.package} {wrong[0]}"
+            self.prober.observer(Remark(f"A fork and a plain run of {where} disagree, so all of it runs plain.", True))
+        return bool(wrong)
 
     def _give_up(self, case: Case, error: ReproError) -> None:
         if not self.keep_going:
@@ -151,15 +191,17 @@ class _Measurer:
         self.result.withheld.setdefault(case.id, error)
 
 
-def _cells(history: History, verdicts: dict[str, Verdict], fresh: bool) -> list[Cell]:
+def _cells(history: History, readings: dict[str, Reading], fresh: bool) -> list[Cell]:
     """Without those that were only asked again, and gave the same answer."""
     cells = []
     newest = max((known for known in history.measured if not Version(known).is_prerelease), key=Version, default=None)
     latest = history.outcome(newest) if newest else None
-    for version in sorted(verdicts, key=Version):
-        verdict, known, previous = verdicts[version], history.measured.get(version), history.outcome(version)
+    for version in sorted(readings, key=Version):
+        reading, known, previous = readings[version], history.measured.get(version), history.outcome(version)
+        verdict = reading.verdict
         if newest and Version(version) >= Version(newest):
             previous, latest = previous if known else latest, verdict.outcome
         if fresh or known is None or known.reported_only or previous is not verdict.outcome:
-            cells.append(Cell(history.case.id, history.variant, history.case.package, version, verdict, previous))
+            case = history.case
+            cells.append(Cell(case.id, history.variant, case.package, version, verdict, previous, reading.forked))
     return cells

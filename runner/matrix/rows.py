@@ -17,7 +17,6 @@ from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, re
 from repro.runner.index.ranges import releases_in_range
 from repro.runner.matrix.hosts import controls_needed
 from repro.runner.matrix.sample import Sample, is_settled, sampled
-from repro.runner.measure import ReleaseAxis
 from repro.runner.planning import Planner
 
 
@@ -35,14 +34,16 @@ class Coverage:
 @dataclass(frozen=True, eq=False)
 class Row:
     experiment: Experiment
-    axis: ReleaseAxis
     history: History
     releases: list[Release]
     is_control: bool = False
     """Its releases have results already, but from another kind of host."""
 
-    def has_settled(self, release: Release) -> bool:
-        return not self.is_control and is_settled(self.history, release, self.experiment.limits)
+    def has_settled(self, release: Release, forks_count: bool) -> bool:
+        known = self.history.measured.get(release.version)
+        if self.is_control or (known and known.forked and not forks_count):
+            return False
+        return is_settled(self.history, release, self.experiment.limits)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Rows:
 
     def _row(self, history: History, releases: list[Release]) -> Row:
         experiment = experiment_for(history.case, replace(self.options, variant=history.variant), self.backend)
-        return Row(experiment, ReleaseAxis(self.planner, history.case.package, releases), history, releases)
+        return Row(experiment, history, releases)
 
     def _releases(self, case: Case) -> list[Release]:
         asked, finder = self.coverage, self.planner.releases

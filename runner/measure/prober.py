@@ -46,7 +46,14 @@ class Probe:
 
 class Prober:
     def __init__(
-        self, backend: Backend, store: Store, stop: Stop, observer: Observer, jobs: int | None, fresh: bool
+        self,
+        backend: Backend,
+        store: Store,
+        stop: Stop,
+        observer: Observer,
+        jobs: int | None,
+        fresh: bool,
+        fork: bool = True,
     ) -> None:
         self.probes_run = 0
         self.is_on_one_host = True
@@ -59,6 +66,7 @@ class Prober:
         self.observer = observer
         self._jobs = jobs
         self._fresh = fresh
+        self._fork = fork
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
         self._tried_now: dict[str, Evidence] = {}
         self._baselines: dict[str, Baseline] = {}
@@ -74,6 +82,10 @@ class Prober:
         if experiment.is_measured:
             return 1
         return self._jobs or (self._backend.capacity() if experiment.side_by_side else 1)
+
+    def can_fork(self, experiment: Experiment) -> bool:
+        """As far as can be told without an environment. macOS's own libraries do not survive a fork."""
+        return self._fork and self.host.platform.startswith("linux") and experiment.can_fork
 
     def in_parallel(self, work: Callable[[_T], _R], items: Iterable[_T], width: int) -> Iterator[tuple[_T, _R]]:
         """With one thread more than probes may run, so that the next environment is being prepared meanwhile."""
@@ -115,6 +127,7 @@ class Prober:
         place, label = label or "this environment", f"{experiment.name}: {label}" if label else experiment.name
         label += f" on torch {plan.rung}" if plan.rung else ""
         number, began, verdict, seconds = next(self._numbers), time.monotonic(), None, 0.0
+        forked = False
         self.observer(ProbeStarted(number, label))
         try:
             if experiment.measured:
@@ -140,12 +153,12 @@ class Prober:
                 experiment.measured and not experiment.measured.is_sampled and not evidence.contrast
             )
             verdict, seconds = None if quiet or is_shown_already else reading.verdict, evidence.seconds
+            forked = evidence.forked
             return reading
         finally:
             seconds = seconds or time.monotonic() - began
-            self.observer(
-                ProbeFinished(number, label, verdict, seconds, bool(experiment.symptoms), bool(experiment.measure))
-            )
+            has_symptoms, is_compared = bool(experiment.symptoms), bool(experiment.measure)
+            self.observer(ProbeFinished(number, label, verdict, seconds, has_symptoms, is_compared, forked))
 
     def place(self, probe: Probe, step: int | None) -> None:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
@@ -165,6 +178,7 @@ class Prober:
     def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
         run = experiment.question.run_in(plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
+        known = [attempt for attempt in known if experiment.forking or not attempt.evidence.forked]
         return still_counting(known, experiment.limits, experiment.symptoms)
 
     def _is_due_again(self, attempts: list[Attempt]) -> bool:
@@ -231,6 +245,7 @@ def _job(experiment: Experiment, plan: Resolved) -> Job:
         [symptom.prints for symptom in experiment.symptoms if symptom.prints],
         experiment.measure,
         experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
+        experiment.forking,
     )
 
 

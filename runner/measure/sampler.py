@@ -70,7 +70,8 @@ class Sampler(Generic[Point]):
 
     @property
     def verdicts(self) -> dict[Point, Verdict]:
-        return {point: reading.verdict for point, reading in self.readings.items()}
+        # A copy, since another thread may be reading another point.
+        return {point: reading.verdict for point, reading in self.readings.copy().items()}
 
     def probe(self, point: Point) -> Probe:
         """Of a point that has been read."""

@@ -28,6 +28,8 @@ class Job:
     measure: MeasureKind | None = None
     must_build: str | None = None
     """A package that counts as installable only if today's tools can build it."""
+    may_fork: bool = False
+    """The evidence says whether it was."""
 
     @property
     def supervision(self) -> dict[str, object]:

@@ -35,19 +35,21 @@ def run_here(job: Job, python: Path, layout: Layout, variables: Mapping[str, str
     for path, content in scratch.files(job).items():
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_bytes(content)
-    search_path = os.pathsep.join(
-        [str(python.parent), str(_without_pip(Path(layout.scratch))), os.environ.get("PATH", os.defpath)]
-    )
-    everything = {**inherited(job), "PATH": search_path, **scratch.variables(job), **variables}
+    everything = {**variables_here(job, python, scratch), **variables}
     ended = run_supervised(scratch.command(python, job), Path(scratch.work), everything, job.supervision, stop)
     written = Written(*(_read(Path(path)) for path in (scratch.report, scratch.artifact, scratch.tests)))
     return evidence_from(ended, written, layout, job)
 
 
+def variables_here(job: Job, python: Path, scratch: Scratch) -> dict[str, str]:
+    folders = [str(python.parent), str(_without_pip(Path(scratch.root))), os.environ.get("PATH", os.defpath)]
+    return {**inherited(job), "PATH": os.pathsep.join(folders), **scratch.variables(job)}
+
+
 def _without_pip(scratch: Path) -> Path:
     """A folder for PATH. Without it, a script that calls `pip install` would reach the user's own environment."""
     folder = scratch / "bin"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for name in ("pip", "pip3"):
         (folder / name).write_text("#!/bin/sh\necho 'A probe has no pip: add packages with --with.' >&2\nexit 1\n")
         (folder / name).chmod(0o755)

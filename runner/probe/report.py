@@ -68,6 +68,11 @@ class Written(NamedTuple):
     artifact: bytes | None
     tests: bytes | None
 
+    @classmethod
+    def decoded(cls, answer: Mapping[str, Any]) -> Self:
+        """From what `carry_out` answers."""
+        return cls(*(None if answer[name] is None else base64.b64decode(answer[name]) for name in cls._fields))
+
 
 def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Evidence:
     clean = _cleaner(layout, job.secrets)

@@ -1,13 +1,16 @@
 """The throwaway folder and the environment variables that a probe runs with."""
 
+import base64
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import PurePath, PurePosixPath
 
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.job import Job
+from repro.runner.probe.orders import Orders
+from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, Written
 from repro.runner.uv import NETWORK_VARIABLES
 
 # Which of the libraries' kernels are safe on this host's processor, and where those libraries are.
@@ -66,6 +69,10 @@ class Scratch:
         return self.root / "tests.jsonl"
 
     @property
+    def bytecode(self) -> PurePath:
+        return self.root / "bytecode"
+
+    @property
     def folders(self) -> list[PurePath]:
         return [self.root / name for name in ("work", "home", "tmp", "hook")]
 
@@ -97,6 +104,27 @@ class Scratch:
             "PYTHONPATH": str(self.root / "hook"),
             "REPRO_REPORT": str(self.report),
             "REPRO_ARTIFACT": str(self.artifact),
+        }
+
+    def variables_of(self, layout: Layout) -> dict[str, str]:
+        """For an environment that repro built."""
+        return {"VIRTUAL_ENV": layout.prefix, "PYTHONPYCACHEPREFIX": str(self.bytecode)}
+
+    def orders(
+        self, python: PurePath, job: Job, variables: Mapping[str, str], more_files: Mapping[PurePath, bytes]
+    ) -> Orders:
+        """For a process that lays the folder out itself. `variables` are all that the probe gets."""
+        files = {**self.files(job), **more_files}
+        return {
+            "command": self.command(python, job),
+            "scratch": str(self.root),
+            "folder": str(self.work),
+            "folders": list(map(str, self.folders)),
+            "files": {str(path): base64.b64encode(content).decode() for path, content in files.items()},
+            "variables": dict(variables),
+            "wanted": {name: str(getattr(self, name)) for name in Written._fields},
+            "max_bytes": MAX_REPORT_BYTES,
+            **job.supervision,
         }
 
 

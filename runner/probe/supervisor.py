@@ -12,9 +12,10 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 KEPT_HEAD_BYTES = 4_000
 KEPT_TAIL_BYTES = 28_000
@@ -22,6 +23,7 @@ MAX_SEARCHED_BYTES = 16 * 2**20
 MAX_COMPARED_BYTES = 2**20
 _POLL_SECONDS = 0.1
 _MEASURING_POLL_SECONDS = 0.01
+_SERVER_SECONDS = 10
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -59,48 +61,94 @@ def _drain(pipe: IO[bytes], *outputs: Output) -> threading.Thread:
     return reader
 
 
-def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
-    """None if repro went away first."""
+class Running(Protocol):
+    """A probe's first process, which leads a session of its own."""
+
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def pipes(self) -> Mapping[str, IO[bytes]]: ...
+
+    @property
+    def spared(self) -> Collection[int]:
+        """Those of our descendants that are no part of the probe."""
+
+    def wait(self) -> int:
+        """Its status, which is negative for a signal."""
+
+    def peak_bytes(self) -> int:
+        """Of the largest single process, once it has ended."""
+
+
+class _NewProcess:
+    spared = ()
+
+    def __init__(self, orders: dict[str, Any]) -> None:
+        process = subprocess.Popen(
+            orders["command"],
+            cwd=orders["folder"],
+            env=orders["variables"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if orders["measure"] else subprocess.STDOUT,
+            start_new_session=os.name == "posix",
+        )
+        self.pid, self.wait = process.pid, process.wait
+        self.pipes = {name: pipe for name, pipe in (("stdout", process.stdout), ("stderr", process.stderr)) if pipe}
+
+    def peak_bytes(self) -> int:
+        if sys.platform == "win32":
+            return 0
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def adopt_orphans() -> None:
+    """Orphans, daemons among them, become our children instead of init's."""
     if sys.platform == "linux":
-        # Orphans, daemons among them, become our children instead of init's.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
+    """Runs the command in a new process. None if repro went away first."""
+    abandoned = threading.Event()
+
+    def await_repro() -> None:
+        os.read(0, 1)
+        abandoned.set()
+
+    adopt_orphans()
+    threading.Thread(target=await_repro, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: abandoned.set())
+    return watch(orders, lambda: _NewProcess(orders), abandoned)
+
+
+def watch(orders: dict[str, Any], start: Callable[[], Running], abandoned: threading.Event) -> dict[str, Any] | None:
+    """None if it was `abandoned`, or if how it ended cannot be learned."""
     measure, folder = orders["measure"], Path(orders["folder"])
     if measure == "output":
         from repro.runner.probe.saved_files import saved_since, stamps_in
 
         files_before = stamps_in(folder)
     began = time.monotonic()
-    probe = subprocess.Popen(
-        orders["command"],
-        cwd=folder,
-        env=orders["variables"],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE if measure else subprocess.STDOUT,
-        start_new_session=os.name == "posix",
-    )
+    probe = start()
     with suppress(OSError):
         Path(f"/proc/{probe.pid}/oom_score_adj").write_text("1000")
     output = Output(MAX_SEARCHED_BYTES if orders["searched"] else KEPT_TAIL_BYTES)
-    pipes = {name: pipe for name, pipe in (("stdout", probe.stdout), ("stderr", probe.stderr)) if pipe}
-    streams = {name: Output(MAX_COMPARED_BYTES) for name in pipes if measure}
-    readers = [_drain(pipe, output, *([streams[name]] if measure else [])) for name, pipe in pipes.items()]
-    ended, abandoned = threading.Event(), threading.Event()
+    streams = {name: Output(MAX_COMPARED_BYTES) for name in probe.pipes if measure}
+    readers = [_drain(pipe, output, *([streams[name]] if measure else [])) for name, pipe in probe.pipes.items()]
+    ended = threading.Event()
+    statuses: list[int] = []
     end_times: list[float] = []
 
     def await_probe() -> None:
-        probe.wait()
+        statuses.append(probe.wait())
         end_times.append(time.monotonic())
         ended.set()
 
-    def await_repro() -> None:
-        os.read(0, 1)
-        abandoned.set()
-
-    for waiter in (await_probe, await_repro):
-        threading.Thread(target=waiter, daemon=True).start()
-    signal.signal(signal.SIGTERM, lambda *_: abandoned.set())
-
+    threading.Thread(target=await_probe, daemon=True).start()
     peak, killed_for = 0, None
     poll_seconds = _MEASURING_POLL_SECONDS if measure == "memory" else _POLL_SECONDS
     try:
@@ -108,7 +156,7 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
             # Importing psutil takes longer than a small probe does.
             from repro.runner.probe.process_tree import ProcessTree
 
-            tree = ProcessTree(orders["memory_bytes"], exact=measure == "memory")
+            tree = ProcessTree(orders["memory_bytes"], probe.spared, exact=measure == "memory")
             while killed_for is None and not ended.is_set() and not abandoned.is_set():
                 killed_for = tree.limit_reached() or (
                     "timeout" if time.monotonic() - began > orders["seconds"] else None
@@ -117,17 +165,17 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
                 ended.wait(0 if killed_for else poll_seconds)
     finally:
         seconds = min([*end_times, time.monotonic()]) - began
-        _end_process_tree(probe.pid)
-    probe.wait()
-    if abandoned.is_set():
+        _end_process_tree(probe)
+    # A fork's status comes from its server, which the script may have stopped.
+    if not ended.wait(_SERVER_SECONDS if probe.spared else None) or abandoned.is_set():
         return None
-    peak = max(peak, _largest_child_bytes())
+    peak = max(peak, probe.peak_bytes())
     if killed_for is None and peak > orders["memory_bytes"]:
         killed_for = "memory"  # It went over between two looks.
     for reader in readers:
         reader.join(2)
     return {
-        "status": probe.returncode,
+        "status": statuses[0],
         "killed_for": killed_for,
         "output": output.text(),
         "is_whole": output.is_whole,
@@ -138,18 +186,10 @@ def supervise(orders: dict[str, Any]) -> dict[str, Any] | None:
     }
 
 
-def _largest_child_bytes() -> int:
-    if sys.platform == "win32":
-        return 0
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def _end_process_tree(leader: int) -> None:
-    if sys.platform != "win32":
+def _end_process_tree(probe: Running) -> None:
+    if sys.platform != "win32" and probe.pid not in probe.spared:
         with suppress(OSError):
-            os.killpg(leader, signal.SIGKILL)
+            os.killpg(probe.pid, signal.SIGKILL)
     if sys.platform == "linux":
         try:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
@@ -157,7 +197,7 @@ def _end_process_tree(leader: int) -> None:
             return  # Every orphan would be our child, so there is none.
     from repro.runner.probe.process_tree import end_descendants
 
-    end_descendants()
+    end_descendants(probe.spared)
 
 
 if __name__ == "__main__":

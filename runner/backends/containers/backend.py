@@ -1,9 +1,10 @@
-"""The Docker backend: a installer installs environments on a volume, and each probe gets a container of its own."""
+"""The Docker backend: an installer keeps environments on a volume, and each plain probe gets its own container."""
 
 import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 import docker
 from docker.types import DeviceRequest
@@ -17,13 +18,15 @@ from repro.runner.backends.containers.gpus import find_gpus
 from repro.runner.backends.containers.image import ImageBuilder
 from repro.runner.backends.containers.installer_client import InstallerClient
 from repro.runner.backends.containers.messages import Leased
-from repro.runner.backends.containers.probe import data_mounts, run_in_container
+from repro.runner.backends.containers.probe import ContainerConnection, data_mounts, orders_for, run_in_container
 from repro.runner.backends.gpu import GpuBackend
 from repro.runner.backends.interface import Backend
 from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer
+from repro.runner.forking.pool import ForkServers
+from repro.runner.forking.stages import preloading
 from repro.runner.host.platforms import foreign_platform
-from repro.runner.host.process import Stop
+from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import LinkedData
@@ -68,6 +71,7 @@ class DockerBackend:
             raise HostFault(f"The probe image does not start: {answer}", "`repro gc --all` removes it for a rebuild.")
         platform, processor, self._capacity, self._memory = json.loads(answer)
         self._host = Host(platform=platform, processor=processor, backend="docker", device="cpu")
+        self._servers: ForkServers[None] = ForkServers(self.capacity() + 1)
 
     def host(self) -> Host:
         return self._host
@@ -95,7 +99,9 @@ class DockerBackend:
             return leased.evidence
         try:
             with self._counted():
-                evidence, compiled = run_in_container(self._client, self._image, job, leased, gpus, mounts, self._stop)
+                evidence, compiled = self._run_forked(job, leased, gpus) or run_in_container(
+                    self._client, self._image, job, leased, gpus, mounts, self._stop
+                )
         except HostFault:
             with suppress(HostFault):
                 self._installer.end_lease(leased)
@@ -104,11 +110,32 @@ class DockerBackend:
         return evidence
 
     def close(self) -> None:
+        self._servers.close()
         self._installer.close()
         with self._changed:
             # The session has been stopped, so each thread is removing its container.
             self._changed.wait_for(lambda: not self._running, timeout=60)
         self._client.close()
+
+    def _run_forked(self, job: Job, leased: Leased, gpus: Sequence[DeviceRequest]) -> tuple[Evidence, list[str]] | None:
+        wanted = preloading(job, leased.layout)
+        if wanted is None or self._servers.is_futile(wanted):
+            return None
+        # One script could tamper with the server of another, so they never share a container.
+        setting = (job.script.digest, job.limits.memory_bytes, json.dumps(gpus))
+        connect = partial(ContainerConnection, self._client, self._image, job, gpus, self._stop)
+        with self._servers.lend(job, wanted, setting, connect) as server:
+            forked = server.run(job, orders_for(self._client, job, leased, bool(gpus)), wanted, lambda: self._held(job))
+        return (forked.evidence, forked.answer["compiled"]) if forked else None
+
+    @contextmanager
+    def _held(self, job: Job) -> Iterator[None]:
+        leased = self._installer.lease(InstallRequest.of(job))
+        yield
+        # If the installer has ended, so have its leases.
+        with suppress(HostFault, Stopped):
+            if isinstance(leased, Leased):
+                self._installer.end_lease(leased)
 
     @contextmanager
     def _counted(self) -> Iterator[None]:

@@ -1,19 +1,20 @@
 """The first process of a probe's container. It lays out the scratch folder, supervises the probe, and reports.
 
-It starts once per probe, so it imports nothing but the supervisor.
+It starts once per plain probe, so it imports little but the supervisor.
 """
 
-import base64
 import json
 import os
 import re
 import shutil
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from repro.runner.probe.supervisor import supervise
+from repro.runner.probe import supervisor
+from repro.runner.probe.orders import Orders, Supervise, carry_out
 
 # Where the base image and the GPU runtime put their libraries.
 _FROM_THE_IMAGE = ("LD_LIBRARY_PATH",)
@@ -21,16 +22,9 @@ _REWRITTEN_BYTES = 4096
 """The files that the hub's client changes in place are its tiny references."""
 
 
-def run(orders: dict[str, Any]) -> dict[str, Any] | None:
-    for folder in orders["folders"]:
-        Path(folder).mkdir(parents=True)
-    for path, content in orders["files"].items():
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_bytes(base64.b64decode(content))
+def run(orders: Orders, supervise: Supervise) -> dict[str, Any] | None:
     bytecode = Path(orders["variables"]["PYTHONPYCACHEPREFIX"])
-    # A link for each shared file, in folders of the probe's own: what it compiles goes no further than this container.
-    with suppress(OSError):
-        shutil.copytree(orders["bytecode"], bytecode, copy_function=os.symlink, ignore_dangling_symlinks=True)
+    _link_bytecode(orders["bytecode"], bytecode)
     for theirs, ours in orders["models"].items():
         # The hub's client writes to its cache even when it downloads nothing.
         with suppress(OSError):
@@ -38,11 +32,15 @@ def run(orders: dict[str, Any]) -> dict[str, Any] | None:
             shutil.copytree(theirs, ours, symlinks=True, ignore=ignore, copy_function=_link_or_copy)
     search_path = os.pathsep.join([str(Path(orders["command"][0]).parent), os.environ.get("PATH", os.defpath)])
     inherited = {name: os.environ[name] for name in _FROM_THE_IMAGE if name in os.environ}
-    result = supervise(orders | {"variables": {**inherited, "PATH": search_path, **orders["variables"]}})
-    if result is None:
-        return None
-    wanted = {name: _read(Path(path), orders["max_bytes"]) for name, path in orders["wanted"].items()}
-    return result | wanted | {"compiled": _compiled_sources(bytecode), "reached_limit": _reached_memory_limit()}
+    result = carry_out(orders | {"variables": {**inherited, "PATH": search_path, **orders["variables"]}}, supervise)
+    return result and result | {"compiled": _compiled_sources(bytecode), "reached_limit": _reached_memory_limit()}
+
+
+@cache
+def _link_bytecode(shared: str, own: Path) -> None:
+    """A link for each file, in folders of the probe's own: what it compiles goes no further than this container."""
+    with suppress(OSError):
+        shutil.copytree(shared, own, copy_function=os.symlink, ignore_dangling_symlinks=True, dirs_exist_ok=True)
 
 
 def _link_or_copy(source: str, target: str) -> None:
@@ -50,13 +48,6 @@ def _link_or_copy(source: str, target: str) -> None:
         shutil.copyfile(source, target)
     elif os.access(source, os.R_OK):
         Path(target).symlink_to(source)
-
-
-def _read(path: Path, limit: int) -> str | None:
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= limit:
-            return base64.b64encode(path.read_bytes()).decode()
-    return None
 
 
 def _compiled_sources(prefix: Path) -> list[str]:
@@ -80,5 +71,5 @@ def _reached_memory_limit() -> bool | None:
 
 
 if __name__ == "__main__":
-    sys.stdout.write("\n" + json.dumps(run(json.loads(sys.stdin.buffer.readline()))) + "\n")
+    sys.stdout.write("\n" + json.dumps(run(json.loads(sys.stdin.buffer.readline()), supervisor.supervise)) + "\n")
     sys.stdout.flush()

@@ -1,13 +1,14 @@
-"""One probe in one container."""
+"""A container for one probe, or for the forks of one script."""
 
-import base64
 import json
 import os
+import queue
+import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import Any
 
 import docker
@@ -24,7 +25,8 @@ from repro.runner.host.process import Stop
 from repro.runner.probe.hub import users_hub
 from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import OMIT_REMEDY, LinkedData
-from repro.runner.probe.report import MAX_REPORT_BYTES, Exit, Written, evidence_from
+from repro.runner.probe.orders import Orders
+from repro.runner.probe.report import Exit, Written, evidence_from
 from repro.runner.probe.scratch import NO_GPU, PROCESSOR_VARIABLES, Scratch
 
 _NOBODY = "65534:65534"
@@ -47,30 +49,10 @@ def run_in_container(
     stop: Stop,
 ) -> tuple[Evidence, list[str]]:
     """The evidence, and the sources that the probe had to compile."""
-    orders = _orders(job, leased, bool(gpus))
-    if is_local(client):
-        orders["variables"] |= {name: os.environ[name] for name in PROCESSOR_VARIABLES if name in os.environ}
-    memory = job.limits.memory_bytes + _SUPERVISOR_BYTES
-    models = _users_models(client) if job.access.hub else []
+    orders = orders_for(client, job, leased, bool(gpus))
     last_line: deque[bytes] = deque(maxlen=1)
     stop.check()
-    conversation = Conversation(
-        client,
-        image,
-        own_program("inside"),
-        last_line.append,
-        # Models and data may be readable by their owner alone.
-        f"{os.getuid()}:65534" if (models or data) and os.name == "posix" and os.getuid() else _NOBODY,
-        # A volume without a name goes with its container. Unlike a tmpfs, what is written there is not memory.
-        mounts=[Mount(VOLUME, volume_name(), read_only=True), Mount("/tmp", None), *models, *data],
-        network_mode=build_network() if job.access.network else "none",
-        read_only=True,
-        mem_limit=memory,
-        memswap_limit=memory,
-        shm_size=memory,
-        pids_limit=_MAX_TASKS,
-        device_requests=list(gpus),
-    )
+    conversation = _container(client, image, "inside", last_line.append, job, gpus, data)
     try:
         conversation.say(orders)
         state = conversation.wait(stop, job.limits.seconds + _GRACE_SECONDS)
@@ -85,9 +67,64 @@ def run_in_container(
         if state["OOMKilled"]:  # Files in /dev/shm can fill the limit, and then the supervisor goes too.
             return Evidence(ending=Ending.MEMORY, peak_memory_bytes=job.limits.memory_bytes), []
         raise TransientFault(f"A probe's container ended early (status {state['ExitCode']}). {conversation.complaints}")
-    written = Written(*(None if result[name] is None else base64.b64decode(result[name]) for name in Written._fields))
     layout = replace(leased.layout, scratch=str(_SCRATCH.root))
-    return evidence_from(_exit(result, state["OOMKilled"]), written, layout, job), result["compiled"]
+    return evidence_from(_exit(result, state["OOMKilled"]), Written.decoded(result), layout, job), result["compiled"]
+
+
+class ContainerConnection:
+    """To a fork server in a container that is as closed as the job's own would be."""
+
+    scratch = _SCRATCH
+
+    def __init__(
+        self, client: docker.DockerClient, image: str, job: Job, gpus: Sequence[DeviceRequest], stop: Stop
+    ) -> None:
+        self._stop = stop
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._conversation = _container(client, image, "inside_forking", self._lines.put, job, gpus, ())
+
+    def ask(self, orders: Orders) -> dict[str, Any] | None:
+        self._conversation.say(orders)
+        give_up = time.monotonic() + orders["seconds"] + _GRACE_SECONDS
+        while time.monotonic() < give_up and not self._conversation.ended.is_set():
+            self._stop.check()
+            with suppress(queue.Empty, ValueError):
+                answer: dict[str, Any] | None = json.loads(self._lines.get(timeout=0.1))
+                return answer
+        return None
+
+    def close(self) -> None:
+        self._conversation.close()
+
+
+def _container(
+    client: docker.DockerClient,
+    image: str,
+    program: str,
+    hear: Callable[[bytes], None],
+    job: Job,
+    gpus: Sequence[DeviceRequest],
+    data: Sequence[Mount],
+) -> Conversation:
+    memory = job.limits.memory_bytes + _SUPERVISOR_BYTES
+    models = _users_models(client) if job.access.hub else []
+    return Conversation(
+        client,
+        image,
+        own_program(program),
+        hear,
+        # Models and data may be readable by their owner alone.
+        f"{os.getuid()}:65534" if (models or data) and os.name == "posix" and os.getuid() else _NOBODY,
+        # A volume without a name goes with its container. Unlike a tmpfs, what is written there is not memory.
+        mounts=[Mount(VOLUME, volume_name(), read_only=True), Mount("/tmp", None), *models, *data],
+        network_mode=build_network() if job.access.network else "none",
+        read_only=True,
+        mem_limit=memory,
+        memswap_limit=memory,
+        shm_size=memory,
+        pids_limit=_MAX_TASKS,
+        device_requests=list(gpus),
+    )
 
 
 def data_mounts(client: docker.DockerClient, script: Script, data: LinkedData) -> list[Mount]:
@@ -107,9 +144,11 @@ def _users_models(client: docker.DockerClient) -> list[Mount]:
     return [Mount(_USERS_MODELS, str(cache), "bind", read_only=True)] if is_local(client) and cache.is_dir() else []
 
 
-def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
-    files = _SCRATCH.files(job)
-    variables = {} if has_gpu else dict(NO_GPU)
+def orders_for(client: docker.DockerClient, job: Job, leased: Leased, has_gpu: bool) -> Orders:
+    files: dict[PurePath, bytes] = {}
+    variables = _SCRATCH.variables(job) | _SCRATCH.variables_of(leased.layout) | ({} if has_gpu else NO_GPU)
+    if is_local(client):
+        variables |= {name: os.environ[name] for name in PROCESSOR_VARIABLES if name in os.environ}
     if job.script.linked or job.script.outside:
         variables |= {"REPRO_DATA": _DATA, "REPRO_OUTSIDE": _OUTSIDE}
     hub = _SCRATCH.root / "hub"
@@ -120,23 +159,8 @@ def _orders(job: Job, leased: Leased, has_gpu: bool) -> dict[str, Any]:
         if certificates := authorities():
             files[_SCRATCH.root / "authorities.pem"] = certificates.encode()
             variables |= dict.fromkeys(BUNDLE_VARIABLES, str(_SCRATCH.root / "authorities.pem"))
-    return {
-        "command": _SCRATCH.command(PurePosixPath(leased.python), job),
-        "folder": str(_SCRATCH.work),
-        "folders": list(map(str, _SCRATCH.folders)),
-        "files": {str(path): base64.b64encode(content).decode() for path, content in files.items()},
-        "variables": {
-            **_SCRATCH.variables(job),
-            **variables,
-            "VIRTUAL_ENV": leased.layout.prefix,
-            "PYTHONPYCACHEPREFIX": str(_SCRATCH.root / "bytecode"),
-        },
-        "bytecode": leased.bytecode,
-        "models": {_USERS_MODELS: str(hub)} if job.access.hub else {},
-        "wanted": {name: str(getattr(_SCRATCH, name)) for name in Written._fields},
-        "max_bytes": MAX_REPORT_BYTES,
-        **job.supervision,
-    }
+    shared = {"bytecode": leased.bytecode, "models": {_USERS_MODELS: str(hub)} if job.access.hub else {}}
+    return _SCRATCH.orders(PurePosixPath(leased.python), job, variables, files) | shared
 
 
 def _exit(result: dict[str, Any], oom_killed: bool) -> Exit:

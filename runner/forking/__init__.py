@@ -1,0 +1,1 @@
+"""Probes as forks of a process that has already imported torch."""
