@@ -1,14 +1,15 @@
 """A quick first search, in forks that share one torch. It only tells the real search where to look."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from repro.registry.verdict import Outcome, Verdict
-from repro.runner.events import Remark, StepsLeft
+from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
 from repro.runner.measure import Probe, ReleaseAxis, Sampler
-from repro.runner.planning import Resolved
+from repro.runner.planning import Plan, Resolved
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
 from repro.runner.search.line import Strategy, search
 
@@ -18,30 +19,41 @@ _IMPORTED_BY_TORCH = {
 }
 """Where they are installed. Environments that differ in any of them cannot share all of a fork server."""
 _FEWEST_RELEASES = 12
+_MOST_UNDECIDED = 6
+"""With more scouts that cannot tell, the releases evidently do not work with what is held."""
 
 
-class _Misled(Exception):
-    """A plain run has contradicted a scout."""
+class _Recalled(Exception):
+    """The scouts are of no more use."""
 
 
 @dataclass(frozen=True)
 class _ScoutAxis:
-    """Each release beside the packages of its day, but for torch and what it imports, which are the anchor's."""
+    """Each release beside the packages of its day, but for torch and what it imports, which are an anchor's."""
 
     releases: ReleaseAxis
-    anchor: Resolved
+    plain: Experiment
+    anchors: Sequence[str]
 
     def candidates(self, experiment: Experiment, version: str) -> Iterator[Probe]:
-        plan = next(self.releases.candidates(experiment, version)).plan
-        if isinstance(plan, Resolved):
-            ours, theirs = plan.environment.packages, self.anchor.environment.packages
-            own = {name: version for name, version in ours.items() if not is_part_of_torch(name)}
-            held = {name: theirs[name] for name in theirs if is_part_of_torch(name) or (name in own and _is_held(name))}
-            plan = plan.without(ours.keys() - own.keys()).with_versions(held)
-        yield Probe(experiment, plan)
+        position = self.releases.versions.index
+        nearest = min(self.anchors, key=lambda anchor: abs(position(anchor) - position(version)))
+        plan, anchor = self._plan(version), self._plan(nearest)
+        yield Probe(experiment, _holding(plan, anchor) if isinstance(plan, Resolved) else plan)
 
     def label(self, version: str) -> str:
         return f"scouting {self.releases.label(version)}"
+
+    def _plan(self, version: str) -> Plan:
+        return next(self.releases.candidates(self.plain, version)).plan
+
+
+def _holding(plan: Resolved, anchor: Plan) -> Resolved:
+    if not isinstance(anchor, Resolved) or anchor.environment.python != plan.environment.python:
+        return plan
+    ours, theirs = plan.environment.packages, anchor.environment.packages
+    held = {name: theirs[name] for name in theirs if is_part_of_torch(name) or (name in ours and _is_held(name))}
+    return plan.without(set(filter(is_part_of_torch, ours))).with_versions(held)
 
 
 def _is_held(package: str) -> bool:
@@ -53,51 +65,53 @@ def scouted_edges(sampler: Sampler[str], axis: ReleaseAxis, strategy: Strategy) 
 
     The sampler has by then run both sides of each change that the scouts saw, plainly.
     """
-    experiment, anchor = sampler.experiment, sampler.plan(strategy.start)
-    is_shareable = "torch" in anchor.environment.packages and not _is_held(experiment.package or "")
-    if not (is_shareable and sampler.prober.can_fork(experiment)) or len(axis.versions) < _FEWEST_RELEASES:
+    experiment, versions, start = sampler.experiment, axis.versions, strategy.start
+    is_shareable = "torch" in sampler.plan(start).environment.packages and not _is_held(experiment.package or "")
+    if not (is_shareable and sampler.prober.can_fork(experiment)) or len(versions) < _FEWEST_RELEASES:
         return []
-    scouting = replace(experiment, forking=True, scouting=True)
-    scouts = _Scouts(Sampler(sampler.prober, _ScoutAxis(axis, anchor), scouting), sampler, axis.versions, strategy)
-    try:
-        search(axis.versions, scouts.probe, replace(strategy, breaks=()), scouts.verdicts)
-    except _Misled as misled:
-        sampler.prober.observer(Remark(f"A scout was wrong about {misled}, so the search goes on without them."))
-        return []
-    return _nearest_edges(axis.versions, sampler.verdicts, strategy.start)
+    # No one torch and numpy suit releases that are years apart.
+    held = _ScoutAxis(axis, experiment, anchors=[start, versions[len(versions) // 2]])
+    scouts = _Scouts(Sampler(sampler.prober, held, replace(experiment, forking=True, scouting=True)), sampler, versions)
+    sampler.sample(dict.fromkeys((side for sides in strategy.hinted for side in sides), 1))
+    known = {version: sampler.verdicts[version] for sides in [(start,), *strategy.hinted] for version in sides}
+    with suppress(_Recalled):
+        search(versions, scouts.probe, replace(strategy, breaks=()), known)
+    return _nearest_edges(versions, sampler.verdicts, start, scouts.changes)
 
 
 class _Scouts:
-    def __init__(self, forks: Sampler[str], plain: Sampler[str], versions: Sequence[str], strategy: Strategy) -> None:
-        self.verdicts = {strategy.start: plain.verdicts[strategy.start]}
+    def __init__(self, forks: Sampler[str], plain: Sampler[str], versions: Sequence[str]) -> None:
+        self.changes: list[tuple[str, str]] = []
+        """Neighbours that differ, both for the scouts and in plain runs. None once any scout has been wrong."""
         self._forks, self._plain, self._versions = forks, plain, versions
-        # The real search runs these whatever the scouts say.
-        self._never_scouted = {versions[-1], *(versions[:1] if strategy.oldest else ())}
-        self._never_scouted.update(side for sides in strategy.hinted for side in sides)
 
     def probe(self, batch: Sequence[str], steps_left: int) -> dict[str, Verdict]:
-        plain = self._plain
-        plain.prober.observer(StepsLeft(steps_left))
-        self.verdicts |= dict(plain.prober.in_parallel(self._verdict, batch, plain.width))
-        known = self.verdicts
-        neighbours = (sides for sides in pairwise(self._versions) if known.keys() >= set(sides))
-        changes = (sides for sides in neighbours if known[sides[0]].kind != known[sides[1]].kind)
-        plain.sample(dict.fromkeys((side for sides in changes for side in sides), 1))
-        for version, verdict in plain.verdicts.items():
-            if version in known and known[version].kind != verdict.kind:
-                raise _Misled(plain.axis.label(version))
-        return known
+        self._forks.sample(dict.fromkeys(batch, 1), steps_left)
+        scouted = self._forks.verdicts
+        told = {version: verdict for version, verdict in scouted.items() if verdict.outcome.decisive}
+        known = self._plain.verdicts | told
+        neighbours = ((older, newer) for older, newer in pairwise(self._versions) if {older, newer} <= known.keys())
+        self.changes = [sides for sides in neighbours if known[sides[0]].kind != known[sides[1]].kind]
+        self._plain.sample(dict.fromkeys((side for sides in self.changes for side in sides), 1))
+        for version, verdict in self._plain.verdicts.items():
+            if version in told and told[version].kind != verdict.kind:
+                wrong = f"A scout was wrong about {self._plain.axis.label(version)}"
+                self._plain.prober.observer(Remark(f"{wrong}, so the search goes on without them."))
+                self.changes = []
+                raise _Recalled
+        if len(scouted) - len(told) > _MOST_UNDECIDED:
+            raise _Recalled
+        return scouted
 
-    def _verdict(self, version: str) -> Verdict:
-        if version not in self._never_scouted and (scouted := self._forks.read(version)).outcome.decisive:
-            return scouted.verdict
-        # The release may simply not work with what is held.
-        return self._plain.read(version).verdict
 
-
-def _nearest_edges(versions: Sequence[str], verdicts: dict[str, Verdict], start: str) -> list[tuple[str, str]]:
+def _nearest_edges(
+    versions: Sequence[str], verdicts: Mapping[str, Verdict], start: str, changes: Sequence[tuple[str, str]]
+) -> list[tuple[str, str]]:
     edges, position = [], versions.index(start)
+    sides = {side for change in changes for side in change}
     for outwards in (versions[position:], versions[position::-1]):
-        told = [version for version in outwards if version in verdicts and verdicts[version].outcome.decisive]
-        edges += [sides for sides in pairwise(told) if verdicts[sides[1]].outcome is Outcome.PASS][:1]
+        for pair in pairwise(outwards):
+            if sides.issuperset(pair) and [verdicts[side].outcome for side in pair] == [Outcome.BUG, Outcome.PASS]:
+                edges.append(pair)
+                break
     return edges
