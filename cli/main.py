@@ -34,6 +34,7 @@ COMMANDS = {
     "new": "Turn a script into a case, having seen it fail.",
     "lint": "Check cases and their published results.",
     "doctor": "Check uv, Pythons, the index, disk, Docker and GPUs.",
+    "bundle": "Gather what a run or a search needs, for a machine without a network.",
     "dates": "Save upload dates for --dates-from.",
     "gc": "Free disk, least recently used environments first. Results are kept.",
 }

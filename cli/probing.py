@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import click
@@ -21,7 +22,7 @@ from repro.registry.util import option_words, parse_size
 if TYPE_CHECKING:
     from repro.runner.experiment import ProbeOptions
     from repro.runner.projects import ProjectCommand
-    from repro.runner.session import Session
+    from repro.runner.session import Session, Settings
 
 _SCRIPT_ARGUMENTS = "repro.script_arguments"
 
@@ -136,6 +137,15 @@ env_option = click.option(
     metavar="ENV",
     help="Use these packages: a virtual environment, a lock file, `pip freeze`...",
 )
+base_option = click.option(
+    "--base", metavar="PYTHON", help="Layer the packages over this existing environment, and use its torch."
+)
+offline_options = together(
+    base_option,
+    click.option(
+        "--bundle", type=click.Path(path_type=Path), metavar="DIR", help="Use no network, but this from `repro bundle`."
+    ),
+)
 fresh_option = click.option("--fresh", is_flag=True, help="Ignore stored and published results.")
 
 
@@ -160,6 +170,8 @@ class Probing:
     variant: str | None = None
     fresh: bool = False
     no_fork: bool = False
+    base: str | None = None
+    bundle: Path | None = None
     arguments: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
@@ -199,13 +211,18 @@ class Probing:
             environment=None if self.environment is None else read_environment(self.environment, self.python),
             variant=self.variant,
             arguments=self.arguments,
-            python=self.python,
+            python=self.python or self._bundles_python(),
             timeout=self.timeout,
             memory_bytes=parse_size(self.memory) if self.memory else None,
             match=self.match,
             prints=self.prints,
             measure=self._measure(),
         )
+
+    def _bundles_python(self) -> str | None:
+        from repro.runner.index.bundle import Bundle
+
+        return Bundle(self.bundle.expanduser()).contents.python if self.bundle and not self.base else None
 
     def _measure(self) -> Measure | None:
         if self.measure:
@@ -238,26 +255,32 @@ class Probing:
             ("--hub", self.hub),
             ("--backend", None if self.backend == "local" else self.backend),
             ("--torch-backend", self.torch_backend),
+            ("--base", self.base),
+            ("--bundle", str(self.bundle) if self.bundle else None),
             *(("--dates-from", source) for source in self.dates_from),
         )
         return [*words, "--", *self.arguments] if self.arguments else words
 
-    @contextmanager
-    def session(self) -> Iterator["Session"]:
-        """With its progress shown on standard error."""
+    def settings(self) -> "Settings":
         from repro.runner.backends.choice import Where
-        from repro.runner.session import Session, Settings  # `check` without --verify is not to wait for these.
+        from repro.runner.session import Settings  # `check` without --verify is not to wait for these.
 
-        where = Where(self.backend, self.device, self.scheduler)
-        settings = Settings(
-            where=where,
+        return Settings(
+            where=Where(self.backend, self.device, self.scheduler, self.base),
             jobs=self.jobs,
             fresh=self.fresh,
             torch_backend=self.torch_backend,
             dates_from=self.dates_from,
             fork=not self.no_fork,
+            bundle=self.bundle,
         )
-        with Progress() as progress, Session(settings, progress) as session:
+
+    @contextmanager
+    def session(self) -> Iterator["Session"]:
+        """With its progress shown on standard error."""
+        from repro.runner.session import Session
+
+        with Progress() as progress, Session(self.settings(), progress) as session:
             yield session
 
 

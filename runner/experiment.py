@@ -195,8 +195,11 @@ def with_environment(
     if environment is None:
         return options
     stated = planner.obtainable(environment, not_from_the_index(target, options))
-    held = [text for text in stated.requirements if parse_requirement(text).name != subject]
-    python = options.python or stated.python
+    if planner.base and options.environment:
+        raise InputError("--env and --base each say which packages to use.", "Give only one of them.")
+    free = {subject, *(planner.base.packages if planner.base else ())}
+    held = [text for text in stated.requirements if parse_requirement(text).name not in free]
+    python = options.python or (None if planner.base else stated.python)
     if options.environment is None:
         own = {*stated.packages, *([] if options.python else [PYTHON_UNIT])}
         options = replace(options, yielding=frozenset(own - {subject}))
@@ -208,7 +211,9 @@ def experiment_for(target: Target, options: ProbeOptions, backend: Backend) -> E
     target = target.yielding_to(options.replaced) if isinstance(target, CommandTarget) else target
     if not options.by_commit:
         require_releases(target)
-    recipe = target.recipe(options.variant).requiring(options.requirements)
+    if (base := backend.base()) and options.python not in (None, base.python):
+        raise InputError(f"--base has Python {base.python}, so {options.python} cannot be used.", "Leave out --python.")
+    recipe = target.recipe(options.variant).over(base).requiring(options.requirements)
     own = target.archives if isinstance(target, CommandTarget) else ()
     archives = (*(archive for archive in own if archive.name not in options.replaced), *options.archives)
     for requirement in map(parse_requirement, recipe.requirements):

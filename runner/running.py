@@ -1,5 +1,6 @@
 """`repro run`: one script in its reported environment, or in one with other versions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -17,7 +18,7 @@ from repro.runner.events import Observer, Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.measure import NamedPlans, Probe, Prober, Sampler, our_doing, rewording_advice
-from repro.runner.planning import Request, Resolved
+from repro.runner.planning import Plan, Planner, Request, Resolved
 from repro.runner.probe.linked_data import LinkedData
 from repro.runner.projects import CommandTarget, mistake_in, swallowed_error
 from repro.runner.session import Session
@@ -42,10 +43,9 @@ class RunResult:
 
 def run(session: Session, target: Target, options: ProbeOptions | None = None) -> RunResult:
     """Always runs, whatever is stored."""
-    options = session.with_wheels(options)
+    options = asked = session.with_wheels(options)
     result = partial(RunResult, case=target.id, variant=options.variant, host=session.prober.host)
-    existing = _existing(options, session.settings.where, session.observer)
-    is_changed = bool(options.requirements or options.archives or options.python)
+    existing = None if session.base else _existing(options, session.settings.where, session.observer)
     options = options if existing else with_environment(session.planner, target, options)
     try:
         experiment = replace(experiment_for(target, options, session.backend), repeated=False)
@@ -74,11 +74,7 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
         reading = prober.run(probe, f"in {existing.origin}")
         return result(verdict=reading.verdict, expected=expected, reading=reading, advice=advice(reading))
 
-    request = _as_locked(target, experiment, options, session.observer) or _request(
-        session.releases, target, experiment, options
-    )
-    if is_changed or not request.verbatim:
-        request = session.planner.giving_way(request, options.yielding)
+    request = _request_of_run(session.planner, target, experiment, asked, options, session.observer)
     sampler = Sampler(session.prober, NamedPlans(lambda _: session.planner.plans(request)), experiment, reuse=False)
     reading = sampler.read("")
     if (
@@ -92,6 +88,26 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
             release = reading.environment.packages[target.package]
             session.prober.place(Probe(as_written, sampler.plan(""), release), step=None)
     return result(verdict=reading.verdict, expected=expected, reading=reading, advice=advice(reading))
+
+
+def plans_of_run(
+    session: Session, target: Target, experiment: Experiment, asked: ProbeOptions, options: ProbeOptions
+) -> Iterator[Plan]:
+    """`options` are those that were `asked`, with the stated environment."""
+    return session.planner.plans(_request_of_run(session.planner, target, experiment, asked, options, session.observer))
+
+
+def _request_of_run(
+    planner: Planner,
+    target: Target,
+    experiment: Experiment,
+    asked: ProbeOptions,
+    options: ProbeOptions,
+    observer: Observer,
+) -> Request:
+    request = _as_locked(target, experiment, options, observer) or _request(planner, target, experiment, options)
+    is_changed = asked.requirements or asked.archives or asked.python
+    return planner.giving_way(request, options.yielding) if is_changed or not request.verbatim else request
 
 
 def _existing(options: ProbeOptions, where: Where, observer: Observer) -> StatedEnvironment | None:
@@ -114,7 +130,7 @@ def _as_locked(target: Target, experiment: Experiment, options: ProbeOptions, ob
     if (locked := locked_environment(target.path, options.python)) is None:
         return None
     observer(Remark(f"Using the versions of {locked.origin}."))
-    recipe = experiment.recipe.on_python(options.python or locked.python)
+    recipe = experiment.recipe.on_python(experiment.recipe.python or locked.python)
     return Request(recipe, end_of_day(datetime.now(UTC)), archives=experiment.archives, preferred=dict(locked.packages))
 
 
@@ -128,13 +144,16 @@ def _reported(case: Case) -> dict[str, str]:
     return own_pin | case.table.reported
 
 
-def _request(finder: ReleaseFinder, target: Target, experiment: Experiment, options: ProbeOptions) -> Request:
+def _request(planner: Planner, target: Target, experiment: Experiment, options: ProbeOptions) -> Request:
     """Dated by the newest of the reported pins and those of --with. A case's holds never move the date."""
-    recipe = experiment.recipe
+    recipe, finder = experiment.recipe, planner.releases
     dating = set(recipe.held)
     if isinstance(target, Case):
         named = options.replaced
-        reported = {name: pin for name, pin in _reported(target).items() if name not in {*recipe.held, *named}}
+        # Over a base, only the package in question is as reported, and not even that if it is torch.
+        beneath = planner.base.packages.keys() - ({target.package} - {"torch"}) if planner.base else set()
+        decided = {*recipe.held, *named, *beneath}
+        reported = {name: pin for name, pin in _reported(target).items() if name not in decided}
         # A range in place of a reported pin asks for the newest release in it.
         ranged = [wanted for wanted in recipe.parsed() if wanted.name in named & {target.package, *_reported(target)}]
         newest = {ask.name: _newest(finder, str(ask)) for ask in ranged if ask.specifier and not exact_version(ask)}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from repro.registry.case import Target
@@ -16,15 +17,19 @@ from repro.runner.backends.choice import Where, open_backend
 from repro.runner.comparing import declared_baseline
 from repro.runner.events import Observer, ignore
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
+from repro.runner.host.platforms import uv_platform
 from repro.runner.host.process import Stop
+from repro.runner.index.bundle import Bundle
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.index.settings import discover_indexes
 from repro.runner.measure import Prober
 from repro.runner.planning import Planner, Resolver
+from repro.runner.planning.over_base import OverBase
 from repro.runner.projects import CommandTarget, NotebookCommand, ProjectCommand, command_target
 from repro.runner.showing import show_document
 from repro.runner.sources.wheels import Wheels
 from repro.runner.uv import Uv
+from repro.runner.uv.bundled import BundledUv
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,29 +45,56 @@ class Settings:
     """Addresses of indexes, or saved files, that give the upload dates that the index in use lacks."""
     fork: bool = True
     """Whether a search may send scouts, and a matrix may run forks."""
+    bundle: Path | None = None
+    """A folder from `repro bundle`. With it, nothing is fetched."""
+
+
+def _open_bundle(settings: Settings) -> Bundle | None:
+    if settings.bundle and settings.torch_backend:
+        raise InputError("A bundle has only the index's builds of torch.", "For another build, use --base.")
+    return Bundle(settings.bundle.expanduser().resolve()) if settings.bundle else None
 
 
 class Session:
     """Use it as a context manager: leaving it ends every process that it started."""
 
-    def __init__(self, settings: Settings | None = None, observer: Observer = ignore) -> None:
+    def __init__(
+        self, settings: Settings | None = None, observer: Observer = ignore, filling: Bundle | None = None
+    ) -> None:
+        """`filling` is a bundle that is being made. Such a session plans for the bundle's machine, and runs nothing."""
         self.settings = settings = settings or Settings()
         self.observer = observer
         self.home = settings.home or Home.locate()
         self.stop = Stop()
         self.indexes = discover_indexes(settings.torch_backend, settings.dates_from)
+        bundle = filling or _open_bundle(settings)
+        if bundle and not filling:
+            self.indexes = replace(self.indexes, bundle=bundle.folder, dates_from=())
         with ExitStack() as stack:
             self.store = stack.enter_context(Store(self.home.database))
             self.backend = open_backend(settings.where, self.home, self.indexes, self.stop, observer)
             stack.callback(self.backend.close)
             stack.callback(self.stop.set)
-            self.releases = ReleaseFinder(self.indexes, self.store, observer)
+            self.base = self.backend.base()
+            self.releases = ReleaseFinder(self.indexes, self.store, observer, bundle)
             self.uv = Uv(self.indexes, self.home.uv_cache, self.stop)
-            resolver = Resolver(self._planning_uv(stack), self.releases, self.backend.target_platform())
-            platform = self.backend.host().platform
-            self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh)
+            platform, target = self.backend.host().platform, self.backend.target_platform()
+            if bundle:
+                # Another platform's name could make the resolver choose files that the bundle does not have.
+                platform = bundle.contents.platform if filling else bundle.platform_for(platform)
+                target = uv_platform(platform)
+            resolver = Resolver(self._planning_uv(stack, bundle), self.releases, target)
+            over = OverBase(self.base, self.home.cache) if self.base else None
+            self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh, over)
             self.prober = Prober(
-                self.backend, self.store, self.stop, observer, settings.jobs, settings.fresh, settings.fork
+                self.backend,
+                self.store,
+                self.stop,
+                observer,
+                settings.jobs,
+                settings.fresh,
+                settings.fork,
+                bundle.hub if bundle else None,
             )
             self.prober.is_on_one_host = settings.where.scheduler is None
             self.prober.baseline_of = partial(declared_baseline, self.prober, self.planner)
@@ -71,7 +103,9 @@ class Session:
     def with_wheels(self, options: ProbeOptions | None) -> ProbeOptions:
         """With the git references and paths among the requirements built into archives."""
         options = options or ProbeOptions()
-        requirements, archives = self._wheels(options.python).split(options.requirements)
+        requirements, archives = self._wheels(self.base.python if self.base else options.python).split(
+            options.requirements
+        )
         return replace(options, requirements=requirements, archives=(*options.archives, *archives))
 
     def target(
@@ -108,7 +142,9 @@ class Session:
                 self.releases.known(requirement.name, {package, *target.dependencies.names} - {requirement.name})
         return experiment_for(target, options, self.backend).searching(package)
 
-    def _planning_uv(self, stack: ExitStack) -> Uv:
+    def _planning_uv(self, stack: ExitStack, bundle: Bundle | None) -> Uv:
+        if bundle:
+            return BundledUv(bundle, self.home.uv_cache, self.stop)
         if self.releases.dates is None:
             return self.uv
         from repro.runner.uv.dated import DatedUv  # Slow to import.

@@ -11,9 +11,11 @@ from repro.cli.probing import (
     env_option,
     fresh_option,
     measure_options,
+    offline_options,
     probing_options,
     variant_option,
 )
+from repro.cli.report.base import on_base
 from repro.cli.report.bisect import bisect_report
 from repro.cli.report.commits import commits_report
 from repro.cli.report.model import Report
@@ -38,6 +40,7 @@ from repro.runner.targets import bisect_targets
 @fresh_option
 @variant_option
 @env_option
+@offline_options
 @probing_options
 @cases_option
 @reporting
@@ -55,12 +58,15 @@ def command(
     scope, source = Scope(**searched), Source(repository, subdirectory)
     if publish and probing.command is not None:
         raise click.UsageError("--publish is for cases.")
+    if publish and probing.base:
+        raise click.UsageError("What is found over --base is not a case's plain question, so it cannot be published.")
     asked = list(map(catalog.case_or_file, names)) if publish else probing.targets(catalog, names, scope.package)
     with probing.session() as session:
         options = probing.options()
         targets = [session.target(target, options) for target in asked or catalog.about(scope.package)]
         for target, result in bisect_targets(session, targets, scope, source, options, commits, publish):
             if isinstance(result, Bisection):
-                yield bisect_report(result, target, scope, probing.words(), probing.measure_words())
+                report = bisect_report(result, target, scope, probing.words(), probing.measure_words())
             else:
-                yield commits_report(result, target, source, probing.words(), probing.measure_words())
+                report = commits_report(result, target, source, probing.words(), probing.measure_words())
+            yield on_base(report, session.base, [target], {*options.replaced, result.package})

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from repro.cli.options import cases_option, range_options, reporting
-from repro.cli.probing import Probing, fresh_option, host_options
+from repro.cli.probing import Probing, fresh_option, host_options, offline_options
+from repro.cli.report.base import on_base
 from repro.cli.report.matrix import matrix_report
 from repro.cli.report.model import Report
 from repro.registry.catalog import Catalog
@@ -28,6 +29,7 @@ from repro.runner.matrix import Coverage, matrix, select_cases
 )
 @click.option("--publish", is_flag=True, help="Also write the results beside the cases, in results/.")
 @fresh_option
+@offline_options
 @host_options
 @cases_option
 @reporting
@@ -38,4 +40,4 @@ def command(
     cases = select_cases(catalog, names, package, coverage)
     with probing.session() as session:
         result = matrix(session, cases, coverage, probing.options(), keep_going=True, publish=publish)
-    return matrix_report(result, publish)
+    return on_base(matrix_report(result, publish), session.base, cases, {case.package for case in cases})

@@ -3,7 +3,16 @@ from collections.abc import Iterable, Iterator
 import click
 
 from repro.cli.options import cases_option, reporting, repository_options
-from repro.cli.probing import Probing, ProbingCommand, command_options, env_option, probing_options, variant_option
+from repro.cli.probing import (
+    Probing,
+    ProbingCommand,
+    command_options,
+    env_option,
+    offline_options,
+    probing_options,
+    variant_option,
+)
+from repro.cli.report.base import on_base
 from repro.cli.report.model import Report
 from repro.cli.report.run import run_report
 from repro.registry.catalog import Catalog
@@ -23,6 +32,7 @@ from repro.runner.targets import run_targets
 @click.option("--rung", metavar="V", help="With --pkg: use this build of the torch ladder.")
 @click.option("--probe", metavar="ID", help="Use the environment of this stored probe.")
 @env_option
+@offline_options
 @probing_options
 @cases_option
 @reporting
@@ -52,4 +62,5 @@ def command(
             )
         else:
             results = run_targets(session, targets, source, revision, options)
-        yield from map(run_report, results, targets, [*names, ""])
+        for report, target in zip(map(run_report, results, targets, [*names, ""]), targets, strict=True):
+            yield on_base(report, session.base, [target], {*options.replaced, package})

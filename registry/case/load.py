@@ -12,7 +12,7 @@ from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, 
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
 from repro.registry.documents import Document, read_document
 from repro.registry.errors import InputError
-from repro.registry.model import Access, Question, Recipe, Script, mode_for, read_script
+from repro.registry.model import Access, Base, Question, Recipe, Script, mode_for, read_script
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import absolute, did_you_mean, split_script
 
@@ -54,6 +54,8 @@ class Case:
     script: Script
     dependencies: Recipe
     table: CaseTable
+    base: Base | None = None
+    """With one, its question is no longer the plain one."""
 
     @property
     def package(self) -> str:
@@ -105,7 +107,7 @@ class Case:
                     f"{self.id} has no variant {variant!r}.", did_you_mean(variant, self.variants) or choices
                 )
             recipe = recipe.requiring(self.variants[variant].dependencies).holding(self.variants[variant].hold)
-        return recipe.freeing(self.package)
+        return recipe.freeing(self.package).over(self.base)
 
 
 Target = Case | BareScript

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from repro.registry.model.recipe import FROM_BASE
 from repro.registry.util import Value, digest_of
 
 _REPORTED_STEP = 99
@@ -21,6 +22,12 @@ class Environment(Value):
     packages: dict[str, str]
     sources: dict[str, str] = {}
     """For packages that are not from an index: what exactly they were built from, such as a commit."""
+
+    def without_base(self) -> "Environment":
+        """What is left to install."""
+        packages = {name: version for name, version in self.packages.items() if self.sources.get(name) != FROM_BASE}
+        sources = {name: source for name, source in self.sources.items() if name in packages}
+        return Environment(python=self.python, packages=packages, sources=sources)
 
 
 class Host(Value):

@@ -1,12 +1,31 @@
 """What an environment is asked to hold, before any date or release is chosen."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Self
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from repro.registry.util import Value, exact_version, parse_requirement
+
+FROM_BASE = "base"
+"""The source of a package that is the base's own."""
+
+
+class Base(Value):
+    """An existing environment, over which the packages in question are layered."""
+
+    origin: str
+    """As the user named it. It is in no key."""
+    python: str
+    packages: dict[str, str]
+    fingerprint: str
+    """Of its Python and of every package's files."""
+
+    @property
+    def source(self) -> str:
+        """What an environment over it has as the source of its Python."""
+        return f"{FROM_BASE} {self.fingerprint}"
 
 
 class Recipe(Value):
@@ -19,6 +38,8 @@ class Recipe(Value):
     """They limit a package without asking for it."""
     overrides: tuple[str, ...] = ()
     """They replace whatever any package asks of those packages."""
+    base: str = ""
+    """The fingerprint of the base that it lies over."""
 
     def parsed(self) -> list[Requirement]:
         return [parse_requirement(text) for text in self.requirements]
@@ -53,11 +74,19 @@ class Recipe(Value):
         requirements = self.parsed()
         subject = Requirement(package)
         subject.extras = set().union(*(old.extras for old in requirements if old.name == package))
-        unlimited = {
-            kind: tuple(text for text in getattr(self, kind) if parse_requirement(text).name != package)
-            for kind in ("constraints", "overrides")
-        }
+        unlimited = self._limits_except([package])
         return self.model_copy(update=unlimited)._with([subject, *(old for old in requirements if old.name != package)])
+
+    def over(self, base: Base | None) -> Self:
+        """With no say in the versions of Python and of the packages that the base has."""
+        if base is None:
+            return self
+        requirements = self.parsed()
+        for requirement in requirements:
+            if requirement.name in base.packages and not requirement.url:
+                requirement.specifier = SpecifierSet()
+        changes = {**self._limits_except(base.packages), "base": base.fingerprint, "python": base.python}
+        return self.model_copy(update=changes)._with(requirements)
 
     def on_python(self, minor: str | None) -> Self:
         return self.model_copy(update={"python": minor})
@@ -67,6 +96,12 @@ class Recipe(Value):
 
     def allows_python(self, minor: str) -> bool:
         return self.python == minor if self.python else python_fits(self.requires_python, minor)
+
+    def _limits_except(self, packages: Collection[str]) -> dict[str, tuple[str, ...]]:
+        return {
+            kind: tuple(text for text in getattr(self, kind) if parse_requirement(text).name not in packages)
+            for kind in ("constraints", "overrides")
+        }
 
     def _with(self, requirements: Iterable[Requirement]) -> Self:
         return self.model_copy(update={"requirements": tuple(sorted({str(wanted) for wanted in requirements}))})

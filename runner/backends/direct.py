@@ -11,6 +11,7 @@ from repro.runner.events import Observer
 from repro.runner.host.gpus import local_cards
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
+from repro.runner.sources.base import InstalledBase, read_base
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,21 @@ class Where:
     device: Device = "cpu"
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then use that backend and device."""
+    base: str | InstalledBase | None = None
+    """An existing Python to layer probes over. With Docker, it is one in the image."""
+
+    def local_base(self, stop: Stop) -> InstalledBase | None:
+        return read_base(self.base, stop) if isinstance(self.base, str) else self.base
 
 
 def open_direct(where: Where, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
     if where.backend == "docker":
         from repro.runner.backends.containers.backend import open_docker  # Slow to import.
 
-        return open_docker(where.device, home, settings, stop, observer)
-    local = LocalBackend(home, settings, stop, observer)
+        return open_docker(
+            where.device, where.base if isinstance(where.base, str) else None, home, settings, stop, observer
+        )
+    local = LocalBackend(home, settings, stop, observer, where.local_base(stop))
     if where.device == "cpu":
         return local
     return GpuBackend(

@@ -12,6 +12,7 @@ from repro.runner.probe.linked_data import LinkedData
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
 from repro.runner.probe.scratch import NO_GPU
+from repro.runner.sources.base import InstalledBase
 
 
 class ExistingBackend:
@@ -26,6 +27,9 @@ class ExistingBackend:
         return self._local.host()
 
     def target_platform(self) -> None:
+        return None
+
+    def base(self) -> InstalledBase | None:
         return None
 
     def capacity(self) -> int:

@@ -21,6 +21,7 @@ from repro.runner.host.gpus import Card
 from repro.runner.host.process import Stop
 from repro.runner.planning import is_part_of_torch
 from repro.runner.probe.job import Job
+from repro.runner.sources.base import InstalledBase
 
 # torch.cuda.is_available() is true on cards for which the build has no kernels.
 _KERNEL_CHECK = Script(
@@ -63,6 +64,9 @@ class GpuBackend:
 
     def target_platform(self) -> str | None:
         return self._inner.target_platform()
+
+    def base(self) -> InstalledBase | None:
+        return self._inner.base()
 
     def capacity(self) -> int:
         return min(len(self._cards), self._inner.capacity())

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from repro.registry.model import Evidence, Host
 from repro.runner.probe.job import Job
+from repro.runner.sources.base import InstalledBase
 
 
 class Backend(Protocol):
@@ -13,6 +14,9 @@ class Backend(Protocol):
 
     def target_platform(self) -> str | None:
         """The probes' platform as uv's --python-platform names it; None if it is this machine's."""
+
+    def base(self) -> InstalledBase | None:
+        """The existing environment over which its probes are layered."""
 
     def capacity(self) -> int:
         """How many probes can run at once."""

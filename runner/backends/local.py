@@ -24,14 +24,17 @@ from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import LinkedData
 from repro.runner.probe.local_run import run_here, scratch_folder, variables_here
 from repro.runner.probe.scratch import NO_GPU, Scratch
+from repro.runner.sources.base import InstalledBase
 from repro.runner.uv import Refusal
 
 
 class LocalBackend:
-    def __init__(self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
+    def __init__(
+        self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer, base: InstalledBase | None = None
+    ) -> None:
         self._stop = stop
         self._data = LinkedData(home, observer)
-        self._builder = Builder(home, settings, stop, observer)
+        self._builder = Builder(home, settings, stop, observer, base)
         self._cache, self._uv = self._builder.cache, self._builder.uv
         self._servers: ForkServers[tuple[Layers | Refusal, Lease]] = ForkServers(self.capacity() + 1)
         self._first_use = threading.Lock()
@@ -42,6 +45,9 @@ class LocalBackend:
 
     def target_platform(self) -> None:
         return None
+
+    def base(self) -> InstalledBase | None:
+        return self._builder.base
 
     def capacity(self) -> int:
         return machine.parallel_probes()

@@ -51,9 +51,11 @@ class _ScoutAxis:
 def _holding(plan: Resolved, anchor: Plan) -> Resolved:
     if not isinstance(anchor, Resolved) or anchor.environment.python != plan.environment.python:
         return plan
+    if "torch" in plan.environment.sources:  # It is a base's, or the user's own build, and so held already.
+        return plan
     ours, theirs = plan.environment.packages, anchor.environment.packages
     held = {name: theirs[name] for name in theirs if is_part_of_torch(name) or (name in ours and _is_held(name))}
-    return plan.without(set(filter(is_part_of_torch, ours))).with_versions(held)
+    return plan.without([name for name in ours if is_part_of_torch(name)]).with_versions(held)
 
 
 def _is_held(package: str) -> bool:

@@ -9,9 +9,9 @@ from typing import Self
 
 from filelock import Timeout
 
-from repro.registry.errors import TransientFault
+from repro.registry.errors import HostFault, TransientFault
 from repro.registry.filesystem import Home
-from repro.registry.model import Environment
+from repro.registry.model import PYTHON_UNIT, Environment
 from repro.registry.util import Value, digest_of, format_size
 from repro.runner.environments.bytecode import link_bytecode
 from repro.runner.environments.cache import EnvironmentCache
@@ -20,12 +20,14 @@ from repro.runner.environments.install import build_as_users_do, install, link_l
 from repro.runner.environments.integrity import check_running_probes
 from repro.runner.environments.leases import Lease
 from repro.runner.environments.manifest import Manifest, survey
+from repro.runner.environments.over_base import link_base
 from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 from repro.runner.planning import is_part_of_torch
 from repro.runner.probe.report import Layout
 from repro.runner.sources.archive import Archive
+from repro.runner.sources.base import InstalledBase
 from repro.runner.uv import Interpreter, Pythons, Refusal, Uv
 
 _MAX_BUILDS = 5
@@ -53,7 +55,10 @@ class Disturbed(Exception):
 
 
 class Builder:
-    def __init__(self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
+    def __init__(
+        self, home: Home, settings: IndexSettings, stop: Stop, observer: Observer, base: InstalledBase | None = None
+    ) -> None:
+        self.base = base
         self.uv = Uv(settings, home.uv_cache, stop)
         self.pythons = Pythons(self.uv, stop)
         self.cache = EnvironmentCache(home.cache)
@@ -63,7 +68,9 @@ class Builder:
         self._buildable: set[tuple[str, Path]] = set()
 
     def get(self, request: InstallRequest, lease: Lease) -> Layers | Refusal:
-        interpreter, key = self.pythons.get(request.environment.python), request.environment.digest
+        if request.environment.sources.get(PYTHON_UNIT) != (self.base.source if self.base else None):
+            raise HostFault("That environment was planned over another base.", "Give the same --base everywhere.")
+        interpreter, key = self.interpreter(request.environment.python), request.environment.digest
         if (name := request.must_build) and (unbuilt := self._unbuilt(name, request.environment, interpreter)):
             return unbuilt
         for _ in range(_MAX_BUILDS):
@@ -74,14 +81,18 @@ class Builder:
                 return found
         raise TransientFault("Other probes keep changing installed files.", "Run them with --jobs 1.")
 
+    def interpreter(self, minor: str) -> Interpreter:
+        return self.base.interpreter if self.base and self.base.interpreter else self.pythons.get(minor)
+
     def lay_out(self, layers: Layers, python: str, bytecode: Path | None) -> Layout:
         """Without a scratch folder. `bytecode`, if given, becomes a PYTHONPYCACHEPREFIX with what is shared."""
-        (folder, manifest), stdlib = layers[0], self.pythons.get(python).stdlib
+        (folder, manifest), stdlib = layers[0], self.interpreter(python).stdlib
+        base = self.base.folders if self.base else ()
         if bytecode:
             # Two builds of one version, from two indexes, must not take turns in one folder.
             lasting = self.cache.bytecode / self.uv.settings.digest[:8]
-            link_bytecode(bytecode, lasting, folder / manifest.site_packages, manifest, stdlib)
-        return Layout("", str(folder / manifest.site_packages), str(folder), stdlib, manifest.modules)
+            link_bytecode(bytecode, lasting, folder / manifest.site_packages, manifest, [stdlib, *base])
+        return Layout("", str(folder / manifest.site_packages), str(folder), stdlib, manifest.modules, base)
 
     def _unbuilt(self, name: str, environment: Environment, interpreter: Interpreter) -> Refusal | None:
         if name in environment.sources or name not in environment.packages:
@@ -106,7 +117,7 @@ class Builder:
         self, request: InstallRequest, interpreter: Interpreter, lease: Lease, layer: tuple[Path, Manifest] | None
     ) -> Layers | Refusal:
         cache = self.cache
-        python = [str(interpreter.path), interpreter.build]
+        python = [str(interpreter.path), interpreter.build, *(self.base.folders if self.base else ())]
         key = digest_of([request.environment.plain(), *python, self.uv.settings.digest, layer and layer[0].name])
         lock = cache.lock(key)
         while True:
@@ -129,6 +140,7 @@ class Builder:
         environment, cache = request.environment, self.cache
         last_purge = cache.last_purge()
         beneath = layer[1].packages if layer else {}
+        environment = environment.without_base()
         own = {name: version for name, version in environment.packages.items() if name not in beneath}
         self.uv.require("venv", "--no-project", f"--python={interpreter.path}", folder)
         refusal = install(self.uv, folder, own, request.archives, request.cutoff, self._room_for(request, own))
@@ -137,6 +149,8 @@ class Builder:
             layer, own = None, environment.packages
         if refusal:
             return refusal
+        if self.base:
+            link_base(self.base, folder)
         manifest = survey(folder, environment, layer[0].name if layer else None)
         check_running_probes(cache, self.uv, own)
         with cache.lock():

@@ -6,6 +6,7 @@ hard links share, so a module is compiled once, by the first probe that imports 
 """
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from repro.runner.environments.manifest import Manifest
@@ -20,11 +21,14 @@ def bytecode_folders(manifest: Manifest) -> dict[str, str]:
     }
 
 
-def link_bytecode(prefix: Path, lasting: Path, site_packages: Path, manifest: Manifest, stdlib: str) -> None:
+def link_bytecode(prefix: Path, lasting: Path, site_packages: Path, manifest: Manifest, foreign: Sequence[str]) -> None:
+    """`foreign` are the folders that are not ours to version: the standard library's, and a base's."""
     if os.name != "posix":
         return
     links = {site_packages / entry: name for entry, name in bytecode_folders(manifest).items()}
-    links[Path(stdlib)] = "stdlib" + stdlib.replace("/", "+")[-200:]
+    for folder in map(Path, foreign):
+        if not any(folder.is_relative_to(other) for other in map(Path, foreign) if other != folder):
+            links[folder] = "stdlib" + str(folder).replace("/", "+")[-200:]
     for source, name in links.items():
         link = prefix / source.relative_to(source.anchor)
         link.parent.mkdir(parents=True, exist_ok=True)

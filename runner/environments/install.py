@@ -8,6 +8,7 @@ from pathlib import Path
 
 from repro.registry.errors import HostFault
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
+from repro.runner.index.bundle import Bundle, BundleLacks
 from repro.runner.sources.archive import Archive
 from repro.runner.uv import BUILD_TOOLS_DATE, OLDEST_TOOLS, TORCH_BUILDS, Refusal, Uv, cutoff_arguments, torch_arguments
 
@@ -37,6 +38,12 @@ def install(
         result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements})
         return result if isinstance(result, Refusal) else None
 
+    if uv.settings.bundle:
+        Bundle(uv.settings.bundle).require_wheels({name: packages[name] for name in packages.keys() - from_files})
+        before_download()
+        if refusal := attempt():
+            raise BundleLacks(f"The bundle's wheels do not suit this Python or platform: {refusal.summary}")
+        return None
     with suppress(HostFault):
         if attempt("--offline", "--no-build") is None:
             return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from repro.registry.model import Script
+from repro.registry.model import FROM_BASE, Script
 from repro.runner.probe.job import Job
 from repro.runner.probe.report import Layout
 
@@ -67,7 +67,9 @@ def preloading(job: Job, layout: Layout) -> Preloading | None:
         provided |= {module: provided.get(module, "") + source for module in modules}
     imports = _first_imports(job.script.source)
     packages = tuple(dict.fromkeys(name for statement in imports for name in _packages(statement)))
-    if not {"torch", *packages} <= provided.keys() or PurePosixPath(job.script.filename).stem in provided:
+    if environment.sources.get("torch") == FROM_BASE:  # All that comes from a base is the same for every job.
+        provided["torch"] = FROM_BASE
+    if "torch" not in provided or PurePosixPath(job.script.filename).stem in {*provided, *packages}:
         return None
     own = tuple(f"import {name}" for name in packages), tuple(map(ast.unparse, imports))
     stages = (Stage(_TORCH, True), Stage(_COMPILER, True), *(Stage(statements, False) for statements in own))

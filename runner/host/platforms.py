@@ -1,6 +1,8 @@
 """Naming another machine's platform to uv's resolver."""
 
-from repro.registry.errors import HostFault
+import re
+
+from repro.registry.errors import HostFault, InputError
 from repro.runner.host import machine
 
 _MACHINES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
@@ -11,6 +13,8 @@ _GLIBC_MINORS = (17, 28, *range(31, 41))
 
 def uv_platform(platform: str) -> str:
     """`platform` is a Host's, such as linux-x86_64-glibc2.36."""
+    if not re.fullmatch(r"\w+-\w+(-(glibc2\.\d+|(?!glibc).+))?", platform):
+        raise InputError(f"{platform!r} is not a platform.", "Write it like linux-x86_64-glibc2.35 or darwin-arm64.")
     system, processor, *libc = platform.split("-")
     if processor not in _MACHINES or system not in ("linux", *_SYSTEMS):
         raise HostFault(f"uv cannot resolve packages for {platform} from another kind of machine.")

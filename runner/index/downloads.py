@@ -3,9 +3,11 @@
 import hashlib
 import io
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 import requests
@@ -38,6 +40,22 @@ def remote_file(index: Index, file: DistributionPackage) -> Iterator[IO[bytes]]:
                     parts = download.whole(response_without_range)
         with parts:
             yield parts
+
+
+def download_to(path: Path, index: Index, file: DistributionPackage) -> None:
+    with session_for(index, file.url) as session:
+        download = _Download(session, file)
+        with download.request(None) as response, download.whole(response) as content, path.open("wb") as saved:
+            shutil.copyfileobj(content, saved)
+
+
+def size_of(index: Index, file: DistributionPackage) -> int:
+    """0 if neither the page nor the server says."""
+    if file.size:
+        return file.size
+    with session_for(index, file.url) as session, _Download(session, file).request(None) as response:
+        length = response.headers.get("Content-Length", "")
+        return int(length) if response.ok and length.isdecimal() else 0
 
 
 def served_metadata(index: Index, file: DistributionPackage) -> str | None:

@@ -14,6 +14,7 @@ from repro.registry.model import Release, ReleaseList, end_of_day
 from repro.registry.store import Store
 from repro.registry.util import did_you_mean, digest_of, parse_version
 from repro.runner.events import Observer, Remark
+from repro.runner.index.bundle import Bundle
 from repro.runner.index.settings import IndexSettings
 
 if TYPE_CHECKING:
@@ -25,10 +26,11 @@ _WELL_KNOWN = "torch transformers peft bitsandbytes accelerate trl tokenizers da
 
 
 class ReleaseFinder:
-    def __init__(self, settings: IndexSettings, store: Store, observer: Observer) -> None:
+    def __init__(self, settings: IndexSettings, store: Store, observer: Observer, bundle: Bundle | None = None) -> None:
         self.index_unreachable = settings.offline
         self.settings = settings
         self._store = store
+        self._bundle = bundle
         self._observer = observer
         self._lists: dict[str, ReleaseList] = {}
         self._fetched_now: set[str] = set()
@@ -40,6 +42,8 @@ class ReleaseFinder:
             self.dates = dates.Dates(settings.dates_from)
         self.source = digest_of([settings.digest, self.dates.digest]) if self.dates else settings.digest
         """Stands for the indexes and their dates, in the key of whatever is derived from them."""
+        if bundle:
+            self.source = digest_of([settings.digest, bundle.contents.made.isoformat()])
 
     def listed(self, package: str, refresh: bool = False) -> ReleaseList:
         """Empty if no index has the package."""
@@ -85,6 +89,10 @@ class ReleaseFinder:
         return [*_WELL_KNOWN.split(), *self._store.listed_packages(), *installed]
 
     def _load(self, package: str, refresh: bool) -> ReleaseList:
+        if self._bundle:
+            listed = self._bundle.releases(package)
+            self._store.save_release_list(listed, self.settings.digest)  # An export needs it.
+            return listed
         stored = next(iter(self._store.release_lists(package, self.source)), None)
         if stored is None and self.index_unreachable:  # Earlier versions left the dates out of the key.
             stored = next(iter(self._store.release_lists(package, self.settings.digest)), None)

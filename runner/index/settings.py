@@ -50,9 +50,13 @@ class IndexSettings:
     offline: bool = False
     dates_from: tuple[Index | Path, ...] = ()
     """Where upload dates come from, for indexes that give none."""
+    bundle: Path | None = None
+    """It stands in for the indexes."""
 
     @property
     def digest(self) -> str:
+        if self.bundle:
+            return digest_of(str(self.bundle))
         return digest_of([index.url for index in self.indexes] + ([self.torch_backend] if self.torch_backend else []))
 
 

@@ -52,7 +52,7 @@ def culprit_estimate(
 
 def disk_estimate(planner: Planner, cache: Path, work: Iterable[tuple[Experiment, Sequence[Release]]]) -> str:
     builds: dict[str, None] = {}
-    for experiment, releases in work:
+    for experiment, releases in () if planner.base or planner.releases.settings.bundle else work:
         if experiment.package == "torch":
             builds["at each release tried"] = None
         elif "torch" in experiment.recipe.held:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from repro.registry.errors import HostFault, HostOutOfMemory, Inconclusive, TransientFault
@@ -25,6 +26,7 @@ from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Baseline, Experiment
 from repro.runner.host.process import Stop, in_parallel, retrying
+from repro.runner.index.bundle import BundleLacks
 from repro.runner.measure.gate import Gate
 from repro.runner.planning import Plan, Refused, Resolved
 from repro.runner.probe.job import Job
@@ -54,6 +56,7 @@ class Prober:
         jobs: int | None,
         fresh: bool,
         fork: bool = True,
+        hub_files: Path | None = None,
     ) -> None:
         self.probes_run = 0
         self.is_on_one_host = True
@@ -67,6 +70,7 @@ class Prober:
         self._jobs = jobs
         self._fresh = fresh
         self._fork = fork
+        self._hub_files = hub_files
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
         self._tried_now: dict[str, Evidence] = {}
         self._baselines: dict[str, Baseline] = {}
@@ -104,7 +108,7 @@ class Prober:
         experiment, plan = probe.experiment, probe.plan
         if isinstance(plan, Resolved) and (failed_install := self._counted(experiment, plan)):
             try:
-                self._prepare(_job(experiment, plan))
+                self._prepare(self._job(experiment, plan))
             except TransientFault:  # A repeat needs no index, so without one the old failure is the best we know.
                 return experiment.judged(failed_install)
         return self.run(probe, label)
@@ -134,7 +138,7 @@ class Prober:
                 evidence = self._compared(experiment, plan, place)
             else:
                 evidence = retrying(
-                    partial(self._evidence, experiment, _job(experiment, plan)), self._stop, self.observer
+                    partial(self._evidence, experiment, self._job(experiment, plan)), self._stop, self.observer
                 )
             run = experiment.question.run_in(plan.environment, self.host)
             attempt = Attempt(run=run, limits=experiment.limits, evidence=evidence, finished=datetime.now(UTC))
@@ -203,6 +207,29 @@ class Prober:
                 self._baselines[key] = self.baseline_of(experiment)
             return self._baselines[key].compare(experiment, plan, label)
 
+    def _job(self, experiment: Experiment, plan: Resolved) -> Job:
+        return Job(
+            experiment.script,
+            plan.environment,
+            experiment.limits,
+            experiment.arguments,
+            experiment.access,
+            experiment.variables,
+            spellings([*experiment.secrets, *secrets_among(experiment.arguments, doubtful=False)]),
+            [
+                archive
+                for archive in experiment.archives
+                if plan.environment.sources.get(archive.name) == archive.source
+            ],
+            plan.cutoff,
+            plan.download_bytes,
+            [symptom.prints for symptom in experiment.symptoms if symptom.prints],
+            experiment.measure,
+            experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
+            experiment.forking,
+            self._hub_files,
+        )
+
     def _prepare(self, job: Job) -> None:
         if not job.must_build:  # That build is the probe itself.
             with self._gate.shared():
@@ -225,28 +252,12 @@ class Prober:
                 evidence = self._backend.run(job)
         if changed := evidence.changed_files:
             self.observer(Remark(f"The script changed installed files ({changed}); they were purged.", warning=True))
+        if job.hub_files and host_fault(evidence, experiment.symptoms, experiment.access) == "outage":
+            remedy = "`repro bundle --hub` gathers what a script takes from the Hub. Nothing else can be fetched."
+            raise BundleLacks(f"The bundle lacks a file that the script wants: {describe(evidence)}", remedy)
         if fault := _fault_in(experiment, evidence):
             raise fault
         return evidence
-
-
-def _job(experiment: Experiment, plan: Resolved) -> Job:
-    return Job(
-        experiment.script,
-        plan.environment,
-        experiment.limits,
-        experiment.arguments,
-        experiment.access,
-        experiment.variables,
-        spellings([*experiment.secrets, *secrets_among(experiment.arguments, doubtful=False)]),
-        [archive for archive in experiment.archives if plan.environment.sources.get(archive.name) == archive.source],
-        plan.cutoff,
-        plan.download_bytes,
-        [symptom.prints for symptom in experiment.symptoms if symptom.prints],
-        experiment.measure,
-        experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
-        experiment.forking,
-    )
 
 
 def _was_killed(evidence: Evidence) -> bool:

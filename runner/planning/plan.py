@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
-from repro.registry.model import PYTHON_UNIT, Change, Environment
+from repro.registry.model import FROM_BASE, PYTHON_UNIT, Change, Environment
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
 from repro.runner.sources.archive import Archive
 
@@ -33,7 +33,8 @@ class Resolved:
         return cls(Environment(python=python, packages=dict(packages), sources={"python": "existing"}))
 
     def with_versions(self, versions: Mapping[str, str]) -> Self:
-        return self._installing(packages=self.environment.packages | dict(versions))
+        sources = {k: v for k, v in self.environment.sources.items() if v != FROM_BASE or k not in versions}
+        return self._installing(packages=self.environment.packages | dict(versions), sources=sources)
 
     def without(self, names: Collection[str | None]) -> Self:
         return self._installing(packages={k: v for k, v in self.environment.packages.items() if k not in names})

@@ -21,6 +21,7 @@ from repro.runner.host.process import retrying
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
 from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, rungs_from
 from repro.runner.planning.lifting import resolve_with_holds
+from repro.runner.planning.over_base import OverBase
 from repro.runner.planning.plan import NotStored, Plan, Refused, Resolved
 from repro.runner.planning.python_choice import prefers_another, python_candidates
 from repro.runner.planning.request import Request
@@ -59,9 +60,18 @@ class _StoredPlan(Value):
 
 class Planner:
     def __init__(
-        self, resolver: Resolver, releases: ReleaseFinder, store: Store, platform: str, observer: Observer, fresh: bool
+        self,
+        resolver: Resolver,
+        releases: ReleaseFinder,
+        store: Store,
+        platform: str,
+        observer: Observer,
+        fresh: bool,
+        over: OverBase | None = None,
     ) -> None:
         self.releases = releases
+        self.base = over.base if over else None
+        self._over = over
         self._resolver = resolver
         self._store = store
         self._settings = releases.settings
@@ -140,7 +150,7 @@ class Planner:
         """The torch builds to try in turn, should the environment hold torch. [None] where the ladder has no say."""
         pinned = request.recipe.held.keys() | {archive.name for archive in request.archives}
         # A pinned companion pins torch through its own requirement.
-        if pinned & {"torch", *COMPANIONS} or self._torch_fault or request.preferred is not None:
+        if pinned & {"torch", *COMPANIONS} or self._torch_fault or request.preferred is not None or self.base:
             return [None]
         try:
             torch = self.releases.listed("torch")
@@ -189,7 +199,7 @@ class Planner:
             if isinstance(answer, Refusal):
                 stored = note(refusal=answer.summary)
             else:
-                environment = Environment(python=python, packages=answer.packages, sources=sources)
+                environment = Environment(python=python, packages=answer.packages, sources=sources | answer.sources)
                 stored = note(environment=environment, download_bytes=answer.download_bytes)
             self._store.save_note("plan", key, stored)
             return stored.plan
@@ -267,6 +277,8 @@ class Planner:
         constraints, overrides = ([], constraints) if request.overriding else ([*constraints, *recipe.constraints], [])
         overrides = overrides or list(recipe.overrides)
         query = Query(requirements, constraints, python, request.cutoff, exceptions, overrides, request.preferred or {})
+        if self._over:
+            return self._over.resolve(request, query, lambda asked: resolve_with_holds(self._resolver, asked, holds))
         answer = resolve_with_holds(self._resolver, query, holds)
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
             holds[f"torch=={rung.version}"] = self.releases.cutoff("torch", rung)

@@ -37,14 +37,14 @@ def has_wheel(release: Release, minor: str, platform: str) -> bool:
     )
     interpreters = {(tag.interpreter, tag.abi) for tag in supported}
     return any(
-        (tag.interpreter, tag.abi) in interpreters and _runs_on(tag.platform, platform)
+        (tag.interpreter, tag.abi) in interpreters and runs_on(tag.platform, platform)
         for text in release.wheel_tags
         if text.count("-") == 2
         for tag in tags.parse_tag(text)
     )
 
 
-def _runs_on(wheel_platform: str, platform: str) -> bool:
+def runs_on(wheel_platform: str, platform: str) -> bool:
     system, machine, *libc = platform.split("-")
     return wheel_platform == "any" or (
         _SYSTEM_IN_TAGS.get(system, system) in wheel_platform

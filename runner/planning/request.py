@@ -45,7 +45,7 @@ class Request:
     @property
     def verbatim(self) -> Resolved | None:
         """The stated versions as they are, without their dependencies. None if a package has no exact version."""
-        if not self.stated or self.archives or self.recipe.names - self.recipe.held.keys():
+        if not self.stated or self.archives or self.recipe.base or self.recipe.names - self.recipe.held.keys():
             return None
         return Resolved(Environment(python=self.recipe.python or MINORS[0], packages=self.recipe.held), self.cutoff)
 

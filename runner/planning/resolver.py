@@ -48,6 +48,7 @@ class Resolution:
     packages: dict[str, str]
     download_bytes: dict[str, int]
     without_wheel: tuple[str, ...]
+    sources: dict[str, str] = field(default_factory=dict)
 
 
 class Resolver:

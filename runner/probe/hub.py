@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from repro.runner.probe.job import Job
+
+OFFLINE = {"HF_HUB_OFFLINE": "1", "TRANSFORMERS_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
 _SETTINGS = ("HF_HUB_", "HF_XET_", "HF_ENDPOINT")
 
 
@@ -19,7 +22,17 @@ class Hub:
 
         HF_HOME stays in the probe's scratch home: it holds processed data sets and code, which differ by release.
         """
-        return self.settings | dict.fromkeys(("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), str(cache or self.cache))
+        return self.settings | cache_variables(cache or self.cache)
+
+
+def cache_variables(cache: PurePath) -> dict[str, str]:
+    return dict.fromkeys(("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), str(cache))
+
+
+def hub_for(job: Job) -> Hub | None:
+    if job.hub_files and job.access.network:
+        return Hub(job.hub_files, OFFLINE, None)
+    return users_hub() if job.access.hub else None
 
 
 def users_hub() -> Hub:

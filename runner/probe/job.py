@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 from repro.registry.model import Access, Environment, Limits, MeasureKind, Script
 from repro.runner.sources.archive import Archive
@@ -30,6 +31,8 @@ class Job:
     """A package that counts as installable only if today's tools can build it."""
     may_fork: bool = False
     """The evidence says whether it was."""
+    hub_files: Path | None = None
+    """A bundle's, which stand in for the Hub and for the user's own."""
 
     @property
     def supervision(self) -> dict[str, object]:

@@ -59,6 +59,8 @@ class Layout:
     stdlib: str
     modules: Mapping[str, Sequence[str]]
     """Each installed package's top-level modules."""
+    base: Sequence[str] = ()
+    """The folders of the base's packages."""
 
 
 class Written(NamedTuple):
@@ -132,7 +134,7 @@ def _results(ended: Exit, clean: Callable[[str], str]) -> Results:
 def _cleaner(layout: Layout, secrets: Sequence[str]) -> Callable[[str], str]:
     replacements = [
         *((secret, "<secret>") for secret in secrets if len(secret) >= 4),
-        (layout.site_packages, "<site-packages>"),
+        *((folder, "<site-packages>") for folder in (layout.site_packages, *sorted(layout.base, key=len)[::-1])),
         (layout.prefix, "<environment>"),
         (layout.stdlib, "<stdlib>"),
         (layout.scratch, "<probe>"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import PurePath, PurePosixPath
 
-from repro.runner.probe.hub import users_hub
+from repro.runner.probe.hub import OFFLINE, hub_for
 from repro.runner.probe.job import Job
 from repro.runner.probe.orders import Orders
 from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, Written
@@ -37,7 +37,6 @@ _FIXED = {
     "DISABLE_MLFLOW_INTEGRATION": "TRUE",
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
-_HUB_OFF = {"HF_HUB_OFFLINE": "1", "TRANSFORMERS_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
 _PLUGIN = "_repro_pytest_plugin"
 
 
@@ -95,7 +94,7 @@ class Scratch:
         """All but PATH, the device, and what `inherited` passes on from the host."""
         return {
             **_FIXED,
-            **({} if job.access.network else _HUB_OFF),
+            **({} if job.access.network else OFFLINE),
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.root / "home")),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.root / "tmp")),
             **({"PYTHONHASHSEED": "0"} if job.measure == "output" else {}),  # Sets then print in one order.
@@ -130,5 +129,5 @@ class Scratch:
 
 def inherited(job: Job) -> dict[str, str]:
     names: Iterable[str] = (*HOST_VARIABLES, *(NETWORK_VARIABLES if job.access.network else ()))
-    hub = users_hub().variables() if job.access.hub else {}
+    hub = found.variables() if (found := hub_for(job)) else {}
     return {name: os.environ[name] for name in names if name in os.environ} | hub

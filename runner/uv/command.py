@@ -11,6 +11,7 @@ from uv import find_uv_bin
 
 from repro.registry.errors import HostFault
 from repro.runner.host.process import Stop, run_program
+from repro.runner.index.bundle import Bundle
 from repro.runner.index.releases import LIST_LIFETIME
 from repro.runner.index.settings import IndexSettings
 from repro.runner.uv.failure import Refusal, read_failure, require_real_files
@@ -59,7 +60,7 @@ class Uv:
             command = [program, "--config-file", "uv.toml", "--cache-dir", self.cache, *arguments]
             finished = run_program(command, self.stop, self._variables(), Path(folder))
         if finished.returncode != 0:
-            return read_failure(finished.stderr)
+            return self._refusal(finished.stderr)
         require_real_files(finished.stderr)
         return finished.stdout
 
@@ -70,6 +71,9 @@ class Uv:
             raise HostFault(f"uv failed: {result.summary}")
         return result
 
+    def _refusal(self, stderr: str) -> Refusal:
+        return read_failure(stderr)
+
     def _variables(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         # Only its log says that the resolver passed over a file that it could not read.
@@ -78,6 +82,8 @@ class Uv:
 
 def configuration(settings: IndexSettings, refreshing: bool = False) -> str:
     """A uv.toml for those indexes. It holds no credential: `uv_variables` has them."""
+    if settings.bundle:
+        return tomli_w.dumps({"no-index": True, "find-links": [str(Bundle(settings.bundle).wheels)]})
     # Many mirrors send no cache headers, and uv would then fetch every page for every release.
     caching = {"api": f"max-age={LIST_LIFETIME.total_seconds():.0f}", "files": "max-age=365000000, immutable"}
     if refreshing:

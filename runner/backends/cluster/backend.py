@@ -23,6 +23,7 @@ from repro.runner.host.process import Stop
 from repro.runner.index.settings import Index, IndexSettings
 from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import OMIT_REMEDY, unchanged
+from repro.runner.sources.base import InstalledBase
 
 _MAX_DEATHS = 3
 _MAX_SENT_BYTES = 512 * MIB
@@ -33,6 +34,9 @@ _TLS_REMEDY = "For tls://, Dask takes the certificates from its own settings: di
 class ClusterBackend:
     def __init__(self, where: Where, settings: IndexSettings, stop: Stop, observer: Observer) -> None:
         address = _full_address(where.scheduler or "")
+        if where.base and where.backend != "local":
+            raise InputError("On a cluster, --base needs the local backend.", "It must be the same on every machine.")
+        self._base = where.local_base(stop)
         self._stop = stop
         self._observer = observer
         self._resources = {"GPU": 1} if where.device == "cuda" else None
@@ -52,6 +56,9 @@ class ClusterBackend:
 
     def target_platform(self) -> str | None:
         return foreign_platform(self._roster.host.platform)
+
+    def base(self) -> InstalledBase | None:
+        return self._base
 
     def capacity(self) -> int:
         return self._roster.seats()

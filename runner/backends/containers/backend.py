@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import docker
@@ -30,10 +31,13 @@ from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import LinkedData
+from repro.runner.sources.base import InstalledBase
 from repro.runner.uv import Refusal, Uv
 
 
-def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop, observer: Observer) -> Backend:
+def open_docker(
+    device: Device, base: str | None, home: Home, settings: IndexSettings, stop: Stop, observer: Observer
+) -> Backend:
     with ExitStack() as on_failure:
         client = connect()
         on_failure.callback(client.close)
@@ -41,8 +45,9 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
             clear_abandoned(client)
         home.cache.mkdir(parents=True, exist_ok=True)
         home.docker_mark.touch()
-        image = ImageBuilder(client, Uv(settings, home.uv_cache, stop), stop, observer).ensure()
-        installer = InstallerClient(client, image, settings, stop, observer)
+        image = ImageBuilder(client, Uv(replace(settings, bundle=None), home.uv_cache, stop), stop, observer).ensure()
+        installer = InstallerClient(client, image, settings, stop, observer, base)
+        on_failure.callback(installer.close)
         containers = DockerBackend(client, image, installer, LinkedData(home, observer), stop)
         backend: Backend = containers
         if device == "cuda":
@@ -71,6 +76,7 @@ class DockerBackend:
             raise HostFault(f"The probe image does not start: {answer}", "`repro gc --all` removes it for a rebuild.")
         platform, processor, self._capacity, self._memory = json.loads(answer)
         self._host = Host(platform=platform, processor=processor, backend="docker", device="cpu")
+        self._base = installer.base()
         self._servers: ForkServers[None] = ForkServers(self.capacity() + 1)
 
     def host(self) -> Host:
@@ -78,6 +84,9 @@ class DockerBackend:
 
     def target_platform(self) -> str | None:
         return foreign_platform(self._host.platform)
+
+    def base(self) -> InstalledBase | None:
+        return self._base
 
     def capacity(self) -> int:
         return int(self._capacity)

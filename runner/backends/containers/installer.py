@@ -18,7 +18,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from repro.registry.errors import ReproError, TransientFault
+from repro.registry.errors import InputError, ReproError, TransientFault
 from repro.registry.filesystem import Home
 from repro.registry.util import remove_tree
 from repro.runner.backends.containers.messages import VOLUME, Leased
@@ -30,6 +30,7 @@ from repro.runner.events import Event, Remark
 from repro.runner.host import machine
 from repro.runner.host.process import Stop, run_program
 from repro.runner.index.settings import IndexSettings
+from repro.runner.sources.base import read_base
 from repro.runner.uv import Interpreter, Refusal
 
 _PRIVATE = Path("/dev/shm")
@@ -38,7 +39,7 @@ _speaking = threading.Lock()
 
 
 class Installer:
-    def __init__(self, settings: IndexSettings) -> None:
+    def __init__(self, settings: IndexSettings, base: str | None) -> None:
         # What was built against one C library may not load with another.
         root = Path(VOLUME, machine.platform_name())
         os.environ["UV_PYTHON_INSTALL_DIR"] = str(root / "pythons")
@@ -47,10 +48,21 @@ class Installer:
             (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
         self._stop = Stop()
         self._builder = Builder(Home(root, root), settings, self._stop, _pass_on)
+        self._base = base
         self._leased: dict[str, tuple[Lease, Leased, Interpreter]] = {}
         self._builder.cache.sweep()
 
+    def base(self) -> dict[str, Any] | None:
+        if self._base and not self._builder.base:
+            try:
+                self._builder.base = read_base(self._base, self._stop)
+            except InputError as error:
+                remedy = "Name a Python in the image, and the image with REPRO_DOCKER_BASE."
+                raise InputError(f"In the probe image: {error.message}", remedy) from error
+        return self._builder.base.plain() if self._builder.base else None
+
     def lease(self, order: dict[str, Any]) -> dict[str, Any]:
+        self.base()  # This container may have been started anew since it was asked.
         wanted = InstallRequest.model_validate(order)
         interpreter = self._interpreter(wanted.environment.python)
         with ExitStack() as unless_leased:
@@ -78,7 +90,7 @@ class Installer:
             raise TransientFault("The container that keeps the environments ended during a probe.")
         lease, leased, interpreter = self._leased.pop(ticket)
         try:
-            roots = (f"{leased.layout.site_packages}/", f"{interpreter.stdlib}/")
+            roots = tuple(f"{root}/" for root in (leased.layout.site_packages, interpreter.stdlib, *leased.layout.base))
             sources = [
                 path for path in map(os.path.normpath, compiled) if path.startswith(roots) and path.isprintable()
             ]
@@ -98,7 +110,7 @@ class Installer:
 
     def _interpreter(self, minor: str) -> Interpreter:
         try:
-            return self._builder.pythons.get(minor)
+            return self._builder.interpreter(minor)
         except ReproError as fault:
             raise type(fault)(
                 f"In the probe image: {fault.message}",
@@ -139,7 +151,7 @@ def _serve() -> None:
         (_PRIVATE / variable).write_text(content, encoding="latin-1")
         os.environ[variable] = str(_PRIVATE / variable)
     os.umask(0o022)
-    installer = Installer(TypeAdapter(IndexSettings).validate_python(given["indexes"]))
+    installer = Installer(TypeAdapter(IndexSettings).validate_python(given["indexes"]), given["base"])
     for line in sys.stdin.buffer:
         threading.Thread(target=_answer, args=(installer, json.loads(line)), daemon=True).start()
     # This is the container's first process, so its end is also that of any uv.

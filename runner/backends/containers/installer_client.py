@@ -12,18 +12,25 @@ from urllib.parse import urlsplit
 import docker
 from docker.types import Mount
 
-from repro.registry.errors import HostFault, TransientFault
+from repro.registry.errors import HostFault, InputError, TransientFault
 from repro.registry.util import digest_of
 from repro.runner.backends.containers.conversation import Conversation, own_program
-from repro.runner.backends.containers.engine import ENGINE_DISK_REMEDY, build_network, engine_faults, volume_name
+from repro.runner.backends.containers.engine import (
+    ENGINE_DISK_REMEDY,
+    build_network,
+    engine_faults,
+    is_local,
+    volume_name,
+)
 from repro.runner.backends.containers.handover import install_settings
 from repro.runner.backends.containers.image import tar_of
-from repro.runner.backends.containers.messages import VOLUME, Leased
+from repro.runner.backends.containers.messages import BUNDLE, VOLUME, Leased
 from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
 from repro.runner.sources.archive import Archive
+from repro.runner.sources.base import InstalledBase
 from repro.runner.uv import DISK_REMEDY, Refusal
 
 
@@ -31,11 +38,20 @@ class InstallerClient:
     """Starts the installer when it is first needed, and again if it has died."""
 
     def __init__(
-        self, client: docker.DockerClient, image: str, settings: IndexSettings, stop: Stop, observer: Observer
+        self,
+        client: docker.DockerClient,
+        image: str,
+        settings: IndexSettings,
+        stop: Stop,
+        observer: Observer,
+        base: str | None = None,
     ) -> None:
         self._client = client
         self._image = image
         self._settings = settings
+        self._base = base
+        if settings.bundle and not is_local(client):
+            raise InputError("The Docker engine is on another machine, so it cannot mount the bundle.", "Run there.")
         self._stop = stop
         self._observer = observer
         self._conversation: Conversation | None = None
@@ -44,6 +60,9 @@ class InstallerClient:
         self._starting = threading.Lock()
         self._numbers = itertools.count()
         self._waiting: dict[int, Future[dict[str, Any]]] = {}
+
+    def base(self) -> InstalledBase | None:
+        return InstalledBase.model_validate(self.ask("base")) if self._base else None
 
     def lease(self, wanted: InstallRequest) -> Leased | Refusal:
         message = wanted.model_dump(mode="json")
@@ -91,15 +110,19 @@ class InstallerClient:
                 return self._conversation
             if self._conversation:
                 self._conversation.close()
-            settings = install_settings(self._settings)
+            bundle = self._settings.bundle
+            settings = install_settings(self._settings) | {"base": self._base}
             self._sent.clear()
             self._conversation = Conversation(
                 self._client,
                 self._image,
                 own_program("installer"),
                 self._hear,
-                mounts=[Mount(VOLUME, volume_name())],
-                network_mode=build_network(),
+                mounts=[
+                    Mount(VOLUME, volume_name()),
+                    *([Mount(BUNDLE, str(bundle), "bind", read_only=True)] if bundle else []),
+                ],
+                network_mode="none" if bundle else build_network(),
             )
             self._conversation.say(settings)
             return self._conversation

@@ -5,6 +5,7 @@ from repro.runner.probe.report import Layout
 
 VOLUME = "/cache"
 """Where every container sees the lasting volume."""
+BUNDLE = "/bundle"
 
 
 class Leased(Value):

@@ -22,7 +22,7 @@ from repro.runner.backends.containers.engine import build_network, is_local, vol
 from repro.runner.backends.containers.handover import BUNDLE_VARIABLES, authorities, proxies
 from repro.runner.backends.containers.messages import VOLUME, Leased
 from repro.runner.host.process import Stop
-from repro.runner.probe.hub import users_hub
+from repro.runner.probe.hub import Hub, hub_for
 from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import OMIT_REMEDY, LinkedData
 from repro.runner.probe.orders import Orders
@@ -107,7 +107,7 @@ def _container(
     data: Sequence[Mount],
 ) -> Conversation:
     memory = job.limits.memory_bytes + _SUPERVISOR_BYTES
-    models = _users_models(client) if job.access.hub else []
+    models = _users_models(client, hub) if (hub := hub_for(job)) else []
     return Conversation(
         client,
         image,
@@ -138,9 +138,9 @@ def data_mounts(client: docker.DockerClient, script: Script, data: LinkedData) -
     return [Mount(inside, str(folder), "bind", read_only=True) for inside, folder in folders.items()]
 
 
-def _users_models(client: docker.DockerClient) -> list[Mount]:
+def _users_models(client: docker.DockerClient, hub: Hub) -> list[Mount]:
     """An engine on another machine cannot see them, and its probes download what they need."""
-    cache = users_hub().cache
+    cache = hub.cache
     return [Mount(_USERS_MODELS, str(cache), "bind", read_only=True)] if is_local(client) and cache.is_dir() else []
 
 
@@ -152,14 +152,14 @@ def orders_for(client: docker.DockerClient, job: Job, leased: Leased, has_gpu: b
     if job.script.linked or job.script.outside:
         variables |= {"REPRO_DATA": _DATA, "REPRO_OUTSIDE": _OUTSIDE}
     hub = _SCRATCH.root / "hub"
-    if job.access.hub:
-        variables |= users_hub().variables(hub)
+    if given := hub_for(job):
+        variables |= given.variables(hub)
     if job.access.network:
         variables |= proxies()
         if certificates := authorities():
             files[_SCRATCH.root / "authorities.pem"] = certificates.encode()
             variables |= dict.fromkeys(BUNDLE_VARIABLES, str(_SCRATCH.root / "authorities.pem"))
-    shared = {"bytecode": leased.bytecode, "models": {_USERS_MODELS: str(hub)} if job.access.hub else {}}
+    shared = {"bytecode": leased.bytecode, "models": {_USERS_MODELS: str(hub)} if given else {}}
     return _SCRATCH.orders(PurePosixPath(leased.python), job, variables, files) | shared
 
 

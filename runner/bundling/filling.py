@@ -1,0 +1,219 @@
+"""A bundle that fetches from the index whatever the planner finds missing in it."""
+
+import re
+import shutil
+import sys
+import tempfile
+import threading
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.parser import HeaderParser
+from html import escape
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+from urllib.request import url2pathname
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
+from pypi_simple import DistributionPackage
+
+from repro.registry.errors import HostFault, InputError
+from repro.registry.model import Environment, ReleaseList
+from repro.registry.util import MIB, package_name, write_atomically
+from repro.runner.host.platforms import uv_platform
+from repro.runner.index.bundle import Bundle, Contents
+from repro.runner.index.client import fetch_page, releases_on
+from repro.runner.index.dates import Dates
+from repro.runner.index.downloads import download_to, remote_file, served_metadata, size_of
+from repro.runner.index.settings import Index
+from repro.runner.index.stubs import stub_wheel
+from repro.runner.planning.python_choice import has_wheel, runs_on
+from repro.runner.uv import Refusal, Uv
+
+_EXTRA = re.compile(r'extra == "([^"]+)"')
+
+
+class NoWheel(HostFault):
+    """A release has only a source distribution, and what this machine builds from that will not do."""
+
+
+class FillingBundle(Bundle):
+    def __init__(self, folder: Path, uv: Uv) -> None:
+        """`uv` has the real indexes."""
+        super().__init__(folder)
+        self._uv = uv
+        self._dates = Dates(uv.settings.dates_from) if uv.settings.dates_from else None
+        self._pages: dict[str, tuple[Index, dict[str, DistributionPackage]]] = {}
+        self._extras: defaultdict[str, set[str]] = defaultdict(set)
+        self._requirements: defaultdict[str, set[Requirement]] = defaultdict(set)
+        self._built: set[str] = set()
+        self._lock = threading.RLock()
+
+    def begin(self, platform: str, python: str | None) -> None:
+        uv_platform(platform)
+        wheels = {}
+        if self.description.exists():
+            if self.contents.platform != platform:
+                raise InputError(f"{self.folder} is a bundle for {self.contents.platform}.", "Give another --out.")
+            wheels = {name: size for name, size in self.contents.wheels.items() if self.has_wheel(name)}
+        elif self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
+            raise InputError(f"{self.folder} exists, and is not a bundle.", "Give --out a new or an empty folder.")
+        self.wheels.mkdir(parents=True, exist_ok=True)
+        self._describe(Contents(format=1, made=datetime.now(UTC), platform=platform, python=python, wheels=wheels))
+
+    def releases(self, package: str) -> ReleaseList:
+        self._fetch_page(package)
+        return super().releases(package)
+
+    def expect(self, requirements: Sequence[str]) -> None:
+        with self._lock:
+            for requirement in map(Requirement, requirements):
+                self._require(requirement)
+                if requirement.url and requirement.url.endswith(".whl"):
+                    self._follow(package_name(requirement.name), _metadata_at(requirement.url))
+
+    def supply(self, package: str, filename: str) -> None:
+        with self._lock:
+            self._fetch_page(package)
+            index, files = self._pages[package]
+            if (stub := self.index / package / filename).exists() or filename not in files:
+                raise HostFault(f"uv cannot read the metadata of {filename}.")
+            if not filename.endswith(".whl"):
+                self._build(package, files[filename])
+                return
+            metadata = served_metadata(index, files[filename])
+            if metadata is None:
+                with remote_file(index, files[filename]) as wheel:
+                    metadata = _metadata_in(zipfile.ZipFile(wheel))
+            self._add_stub(stub, metadata)
+
+    def wheels_for(self, environment: Environment) -> Iterator[str]:
+        """The resolver reads the very file that it would install, so its stubs name them."""
+        for name, version in environment.packages.items():
+            if name not in environment.sources:
+                stubs = (stub.name for stub in (self.index / name).glob("*.whl"))
+                same = [stub for stub in stubs if parse_wheel_filename(stub)[1] == Version(version)]
+                yield from (stub for stub in same if self._fits(name, stub, environment.python))
+
+    def has_wheel(self, filename: str) -> bool:
+        path = self.wheels / filename
+        return path.is_file() and path.stat().st_size == self.contents.wheels.get(filename)
+
+    def size_of(self, filename: str) -> int:
+        return self.contents.wheels[filename] if self.has_wheel(filename) else size_of(*self._source(filename))
+
+    def download(self, filename: str) -> None:
+        download_to(self.wheels / filename, *self._source(filename))
+
+    def record(self, filename: str) -> None:
+        wheels = self.contents.wheels | {filename: (self.wheels / filename).stat().st_size}
+        self._describe(self.contents.model_copy(update={"wheels": dict(sorted(wheels.items()))}))
+
+    def _source(self, filename: str) -> tuple[Index, DistributionPackage]:
+        index, files = self._pages[parse_wheel_filename(filename)[0]]
+        return index, files[filename]
+
+    def _fits(self, package: str, filename: str, python: str) -> bool:
+        file = self._pages[package][1].get(filename)
+        return file is not None and has_wheel(releases_on([file])[0], python, self.contents.platform)
+
+    def _describe(self, contents: Contents) -> None:
+        self.contents = contents
+        write_atomically(self.description, contents.model_dump_json(indent=1) + "\n")
+
+    def _fetch_page(self, package: str) -> None:
+        with self._lock:
+            if package in self._pages:
+                return
+            indexes = self._uv.settings.indexes
+            pages = ((index, fetch_page(index, package)) for index in indexes)
+            index, files = next(((index, page.packages) for index, page in pages if page is not None), (indexes[0], []))
+            files = self._dates.merged(package, files) if self._dates else files
+            listed = ReleaseList(package=package, fetched=datetime.now(UTC), releases=releases_on(files))
+            self.list_of(package).parent.mkdir(exist_ok=True)
+            write_atomically(self.list_of(package), listed.model_dump_json(exclude_defaults=True))
+            self._pages[package] = index, {file.filename: file for file in files if self._is_of_use(file)}
+            self._write_page(package)
+            # Those from an earlier time, which the resolver will not ask for again.
+            for stub in (self.index / package).glob("*.whl"):
+                if stub.name in self._pages[package][1]:
+                    self._follow(package, _metadata_in(zipfile.ZipFile(stub)))
+
+    def _is_of_use(self, file: DistributionPackage) -> bool:
+        platforms = file.filename.removesuffix(".whl").rpartition("-")[2].split(".")
+        fits = file.package_type == "sdist" or any(runs_on(name, self.contents.platform) for name in platforms)
+        return fits and file.package_type in ("wheel", "sdist") and file.filename == Path(file.filename).name
+
+    def _write_page(self, package: str) -> None:
+        (self.index / package).mkdir(parents=True, exist_ok=True)
+        write_atomically(self.index / package / "index.html", "".join(map(_link, self._pages[package][1].values())))
+
+    def _add_stub(self, stub: Path, metadata: str) -> None:
+        write_atomically(stub, stub_wheel(stub.name, metadata.partition("\n\n")[0] + "\n"))
+        self._follow(stub.parent.name, metadata)
+
+    def _follow(self, package: str, metadata: str) -> None:
+        """To the resolver, a missing page is a package that does not exist. So each comes before it is asked for."""
+        for text in HeaderParser().parsestr(metadata).get_all("Requires-Dist", []):
+            with suppress(InvalidRequirement):
+                self._requirements[package].add(Requirement(text))
+        self._require_all_of(package)
+
+    def _require_all_of(self, package: str) -> None:
+        for requirement in list(self._requirements[package]):
+            extras = {package_name(name) for name in _EXTRA.findall(str(requirement.marker))}
+            if not extras or extras & self._extras[package]:
+                self._require(requirement)
+
+    def _require(self, requirement: Requirement) -> None:
+        name = package_name(requirement.name)
+        if not requirement.url:
+            self._fetch_page(name)
+        if new := set(map(package_name, requirement.extras)) - self._extras[name]:
+            self._extras[name] |= new
+            self._require_all_of(name)
+
+    def _build(self, package: str, sdist: DistributionPackage) -> None:
+        """Without a network it could not get its build tools, so its wheel is built now."""
+        index, files = self._pages[package]
+        if sdist.filename in self._built:
+            raise NoWheel(f"{sdist.filename} has no wheel, and this machine builds none for that Python and platform.")
+        self._built.add(sdist.filename)
+        with tempfile.TemporaryDirectory(prefix="repro-sdist-") as folder:
+            download_to(Path(folder, sdist.filename), index, sdist)
+            command = ("build", "--wheel", f"--python={sys.executable}", f"--out-dir={folder}")
+            if isinstance(refusal := self._uv.run(*command, Path(folder, sdist.filename)), Refusal):
+                raise NoWheel(f"{sdist.filename} has no wheel, and does not build: {refusal.summary}")
+            (built,) = Path(folder).glob("*.whl")
+            self._add_stub(self.index / package / built.name, _metadata_in(zipfile.ZipFile(built)))
+            shutil.move(built, self.wheels / built.name)
+        self.record(built.name)
+        files[built.name] = replace(sdist, filename=built.name, package_type="wheel")
+        self._write_page(package)
+
+
+def _metadata_in(wheel: zipfile.ZipFile) -> str:
+    with wheel:
+        name = next(name for name in wheel.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
+        with wheel.open(name) as metadata:
+            return metadata.read(MIB).decode(errors="replace").replace("\r\n", "\n")
+
+
+def _metadata_at(address: str) -> str:
+    return _metadata_in(zipfile.ZipFile(url2pathname(urlsplit(address).path)))
+
+
+def _link(file: DistributionPackage) -> str:
+    uploaded = file.upload_time and file.upload_time.replace(tzinfo=file.upload_time.tzinfo or UTC).isoformat()
+    facts = {
+        "upload-time": uploaded,
+        "requires-python": file.requires_python,
+        "yanked": "yes" if file.is_yanked else "",
+    }
+    attributes = "".join(f' data-{name}="{escape(value)}"' for name, value in facts.items() if value)
+    return f'<a href="{quote(file.filename)}"{attributes}>{escape(file.filename)}</a>\n'
