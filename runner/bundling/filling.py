@@ -216,4 +216,6 @@ def _link(file: DistributionPackage) -> str:
         "yanked": "yes" if file.is_yanked else "",
     }
     attributes = "".join(f' data-{name}="{escape(value)}"' for name, value in facts.items() if value)
-    return f'<a href="{quote(file.filename)}"{attributes}>{escape(file.filename)}</a>\n'
+    # Without a hash, uv would read every file of a release that it has chosen. It checks none while it resolves.
+    address = f"{quote(file.filename)}#sha256={quote(file.digests.get('sha256', '0' * 64))}"
+    return f'<a href="{address}"{attributes}>{escape(file.filename)}</a>\n'

@@ -10,7 +10,7 @@ from repro.runner.sources.base import InstalledBase
 
 def link_base(base: InstalledBase, folder: Path) -> None:
     """The environment's own packages come first on the path, so they cover the base's."""
-    adding = f"import site; [site.addsitedir(folder) for folder in {list(base.folders)!a}]\n"
+    adding = "".join(f"import site; site.addsitedir({path!a})\n" for path in base.folders)
     # Python reads such files in the order of their names.
     (site_packages_of(folder, base.python) / "zz_repro_base.pth").write_text(adding)
     python = interpreter_of(folder)

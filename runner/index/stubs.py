@@ -8,5 +8,6 @@ def stub_wheel(filename: str, metadata: str) -> bytes:
     name, version, *_ = filename.split("-")
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as wheel:
-        wheel.writestr(f"{name}-{version}.dist-info/METADATA", metadata)
+        for file, text in {"METADATA": metadata, "WHEEL": "Wheel-Version: 1.0\n", "RECORD": ""}.items():
+            wheel.writestr(f"{name}-{version}.dist-info/{file}", text)
     return content.getvalue()
