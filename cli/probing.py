@@ -238,6 +238,9 @@ class Probing:
         tolerance = None if self.tolerance is None else f"{self.tolerance:g}"
         return option_words(("--measure", self.measure), ("--figure", self.figure), ("--tolerance", tolerance))
 
+    def offline_words(self) -> list[str]:
+        return option_words(("--base", self.base), ("--bundle", str(self.bundle) if self.bundle else None))
+
     def words(self) -> list[str]:
         """The options that someone else needs in order to get the same answer, and then the script's arguments."""
         words = option_words(
@@ -255,10 +258,9 @@ class Probing:
             ("--hub", self.hub),
             ("--backend", None if self.backend == "local" else self.backend),
             ("--torch-backend", self.torch_backend),
-            ("--base", self.base),
-            ("--bundle", str(self.bundle) if self.bundle else None),
             *(("--dates-from", source) for source in self.dates_from),
         )
+        words += self.offline_words()
         return [*words, "--", *self.arguments] if self.arguments else words
 
     def settings(self) -> "Settings":

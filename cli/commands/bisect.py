@@ -69,4 +69,4 @@ def command(
                 report = bisect_report(result, target, scope, probing.words(), probing.measure_words())
             else:
                 report = commits_report(result, target, source, probing.words(), probing.measure_words())
-            yield on_base(report, session.base, [target], {*options.replaced, result.package})
+            yield on_base(report, session.planner, [target])

@@ -40,4 +40,4 @@ def command(
     cases = select_cases(catalog, names, package, coverage)
     with probing.session() as session:
         result = matrix(session, cases, coverage, probing.options(), keep_going=True, publish=publish)
-    return on_base(matrix_report(result, publish), session.base, cases, {case.package for case in cases})
+    return on_base(matrix_report(result, publish), session.planner, cases)

@@ -62,5 +62,5 @@ def command(
             )
         else:
             results = run_targets(session, targets, source, revision, options)
-        for report, target in zip(map(run_report, results, targets, [*names, ""]), targets, strict=True):
-            yield on_base(report, session.base, [target], {*options.replaced, package})
+        for result, target, name in zip(results, targets, [*names, ""], strict=False):
+            yield on_base(run_report(result, target, name, probing.offline_words()), session.planner, [target])

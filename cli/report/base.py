@@ -1,35 +1,33 @@
 """What an answer adds when it was measured over a base."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from repro.cli.report.model import Item, Report
 from repro.registry.case import Case, Target
-from repro.registry.model import Base
 from repro.registry.util import counted
+from repro.runner.planning import Planner
 
 
-def on_base(report: Report, base: Base | None, targets: Sequence[Target], named: Collection[str | None]) -> Report:
-    """`named` are the packages whose versions the user chose."""
-    if base is None:
+def on_base(report: Report, planner: Planner, targets: Sequence[Target]) -> Report:
+    if (base := planner.base) is None:
         return report
-    torch = f", torch {base.packages['torch']}" if "torch" in base.packages else ""
-    held = (
-        f"Measured over {base.origin} (Python {base.python}{torch}). Its {counted(len(base.packages), 'package')}"
-        " are held where they fit, so this is not an environment of each release's time."
+    held = {name: version for name, version in base.packages.items() if name not in planner.covered}
+    torch = f", torch {held['torch']}" if "torch" in held else ""
+    sentence = (
+        f"Measured over {base.origin} (Python {base.python}{torch}), with {counted(len(held), 'package')} held at its"
+        " versions. That is not an environment of each release's time."
     )
     asked = {name: version for target in targets for name, version in _own_versions(target).items()}
-    overruled = [
-        f"{name} {base.packages[name]} stands in for {version}. To have that, give --with {name}=={version}."
+    details = [f"Replaced, as asked or to fit: {', '.join(sorted(planner.covered))}."] if planner.covered else []
+    details += [
+        f"Its {name} {held[name]} stands in for {version}." + ("" if name == "torch" else " --with overrides that.")
         for name, version in sorted(asked.items())
-        if name not in named and base.packages.get(name, version).partition("+")[0] != version
+        if held.get(name, version).partition("+")[0] != version
     ]
-    data = {**report.data, "base": {"python": base.python, "packages": base.packages, "fingerprint": base.fingerprint}}
-    return replace(report, blocks=[*report.blocks, Item(held, overruled)], data=data)
+    data = {"python": base.python, "held": held, "replaced": sorted(planner.covered)}
+    return replace(report, blocks=[*report.blocks, Item(sentence, details)], data={**report.data, "base": data})
 
 
 def _own_versions(target: Target) -> dict[str, str]:
-    """Less that of a case's own package, which is layered over the base's."""
-    reported = target.table.reported if isinstance(target, Case) else {}
-    subject = target.package if isinstance(target, Case) and target.package != "torch" else None
-    return {name: version for name, version in (reported | target.recipe().held).items() if name != subject}
+    return (target.table.reported if isinstance(target, Case) else {}) | target.recipe().held

@@ -1,5 +1,6 @@
 """The answer of `repro run`."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -58,8 +59,8 @@ def _data(result: RunResult) -> dict[str, Any]:
     }
 
 
-def run_report(result: RunResult, target: Target, name: str) -> Report:
-    """`name` is the target as the user gave it."""
+def run_report(result: RunResult, target: Target, name: str, words: Sequence[str]) -> Report:
+    """`name` is the target as the user gave it, and `words` are the options that a search of it needs too."""
     outcome, status = result.verdict.outcome, _status(result)
     title = f"{result.case} [{result.variant}]" if result.variant else result.case
     title += f" at {short(result.commit)}" if result.commit else ""
@@ -81,7 +82,7 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
     if outcome is Outcome.BUG or (outcome is Outcome.OTHER_ERROR and not has_symptoms and not is_mistaken):
         package = target.package if isinstance(target, Case) else "PACKAGE"
         named = target.asked.words if isinstance(target, CommandTarget) and not name else [name]
-        blocks.append(Item(["Next: ", command_span("bisect", *named, "--pkg", package)]))
+        blocks.append(Item(["Next: ", command_span("bisect", *named, "--pkg", package, *words)]))
     answer = [(f"{title}: ", Style.STRONG), outcome_span(outcome, has_symptoms), _judgement(result, target)]
     return Report(answer, blocks, data=_data(result), status=status)
 

@@ -28,9 +28,11 @@ class OverBase:
             answer = resolve(replace(query, constraints=[*query.constraints, *(stubs[name] for name in sorted(held))]))
             if isinstance(answer, Resolution):
                 return self._with_sources(answer, held)
-            if not (objected := {name for name in held if answer.objects_to(name) and not _is_built_with_torch(name)}):
+            involved = {name for name in held if answer.mentions(name) and not _is_built_with_torch(name)}
+            if not involved:
                 return answer
-            held -= objected
+            # First those of which another version is wanted, and only then those that want one.
+            held -= involved & answer.missing or involved
 
     def _named(self, request: Request) -> set[str]:
         """The packages of which the request wants a copy of its own."""

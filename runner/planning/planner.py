@@ -71,6 +71,8 @@ class Planner:
     ) -> None:
         self.releases = releases
         self.base = over.base if over else None
+        self.covered: set[str] = set()
+        """The base's packages of which some plan has another copy."""
         self._over = over
         self._resolver = resolver
         self._store = store
@@ -93,6 +95,8 @@ class Planner:
         made = []
         for rung in self.rungs(request):
             made.append(retrying(partial(self._plan, request, rung, stored_only), self._stop, self._observer))
+            if self.base and isinstance(made[-1], Resolved):
+                self.covered |= made[-1].environment.without_base().packages.keys() & self.base.packages.keys()
             yield made[-1]
             if made[-1].rung is None:
                 break

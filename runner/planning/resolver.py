@@ -39,6 +39,11 @@ class Query:
     def names(self) -> list[str]:
         return [parse_requirement(text).name for text in self.requirements]
 
+    @property
+    def from_files(self) -> set[str]:
+        """The packages that are constrained to one file."""
+        return {wanted.name for wanted in map(parse_requirement, self.constraints) if wanted.url}
+
     def excepting(self, exceptions: Mapping[str, datetime | None]) -> "Query":
         return replace(self, exceptions={**exceptions, **self.exceptions})
 
@@ -68,7 +73,7 @@ class Resolver:
             self._refreshed.update(query.names, answer.packages)
         if isinstance(answer, Refusal) and answer.build_failed:
             answer = self._with_other_tools(query, answer)
-        if isinstance(answer, Refusal) and (missing := sorted(answer.missing - answer.too_new)):
+        if isinstance(answer, Refusal) and (missing := sorted(answer.missing - answer.too_new - query.from_files)):
             # To uv, a stale or junk page looks like a package without that version. Our own reading raises on junk.
             for package in missing:
                 self._releases.listed(package, refresh=True)
