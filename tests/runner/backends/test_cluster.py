@@ -10,6 +10,7 @@ import pytest
 
 from repro.registry.model import LinkedFile
 from repro.runner.backends.cluster.backend import _is_private
+from tests.bases import make_base
 from tests.projects import write_project
 from tests.runner.backends.jobs import job_of, job_with_archive, opened
 from tests.workbench import wait_until
@@ -127,3 +128,12 @@ def test_a_secret_is_not_sent_unencrypted(repro, cluster, monkeypatch, tmp_path)
     assert not mark.exists()
     repro(*run)
     assert mark.exists()
+
+
+def test_a_worker_forks_over_a_base(repro, index, cluster):
+    cluster.add_worker("a")
+    make_base(repro.folder / "base")
+    index.add_history("widget", "pppp")
+    case = repro.case(code="import torch, widget\nwidget.work()", dependencies=["torch", "widget"])
+    cells = repro("matrix", case, "--base", "base", "--scheduler", cluster.address, "--json").json["results"]
+    assert sorted((cell["outcome"], cell["forked"]) for cell in cells) == [("pass", False), *[("pass", True)] * 3]

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import threading
 from dataclasses import replace
 
@@ -13,8 +14,10 @@ from repro.registry.model.evidence import Ending
 from repro.registry.model.key import Access
 from repro.runner.backends.containers.engine import OWNER_LABEL, owner_labels
 from repro.runner.backends.containers.gpus import cdi_request, classic_request
+from tests.bases import VENDORS_TORCH, install
 from tests.projects import SPLIT_TESTS, contents_of, serve_two_breaks, write_project
 from tests.runner.backends.jobs import job_of, job_with_archive, opened
+from tests.torches import add_torch
 from tests.workbench import wait_until
 
 pytestmark = pytest.mark.docker
@@ -270,3 +273,43 @@ def test_saved_output_and_a_failed_build_are_seen_in_containers_too(repro, index
     assert step["values"] == {"before": 1.5, "at": 2.5}
     unbuilt = ("--bad", "1.2", "--from", "1.1", "--match", "no compiler")
     assert repro("bisect", script, "--pkg", "widget", *unbuilt, "--json").transitions == [("broke", "1.2")]
+
+
+def test_forks_share_a_container_only_with_their_own_script(repro, index, engine):
+    add_torch(index)
+    index.add_history("widget", "pb")
+    code = """import os, socket, torch, widget
+assert os.getuid() != 0 and [name for _, name in socket.if_nameindex()] == ["lo"] and os.listdir() == ["script.py"]
+open("left", "w").close()
+print(socket.gethostname())
+widget.work()
+"""
+    with opened(backend="docker") as backend:
+        first, second, other = (
+            backend.run(job_of(script, {"torch": "2.5.1", "numpy": "1.0", "widget": version}, may_fork=True))
+            for script, version in ((code, "1.0"), (code, "1.1"), (code + "pass", "1.0"))
+        )
+    assert [(run.forked, run.exit_code) for run in (first, second, other)] == [(True, 0), (True, 1), (True, 0)]
+    assert second.exceptions[0].frames[-1].file == "<site-packages>/widget/__init__.py"
+    assert first.output.split("\n")[1] == second.output.split("\n")[1] != other.output.split("\n")[1]
+    assert not containers(engine)
+
+
+def test_an_images_own_torch_with_a_bundle(repro, index, engine, probe_image, monkeypatch):
+    files = repro.folder / "files"
+    install(files, "torch", VENDORS_TORCH)
+    (repro.folder / "Dockerfile").write_text(f"FROM {probe_image}\nCOPY files /vendor\nENV PYTHONPATH=/vendor\n")
+    vendors, _ = engine.images.build(path=str(repro.folder), rm=True, network_mode="none")
+    # Building repro's three stages on it again would show nothing more, and takes a minute.
+    monkeypatch.setattr("repro.runner.backends.containers.image.ImageBuilder.ensure", lambda _: vendors.id)
+    index.add_history("widget", "bp", requires=["torch"])
+    case = repro.case(code="import torch, widget\nwidget.work()")
+    try:
+        repro("bundle", case, "--pkg", "widget", "--base", "python3", "--out", "made")
+        index.status = 500
+        found = repro("bisect", case, "--pkg", "widget", "--base", "python3", "--bundle", "made", "--json")
+        assert "In the probe image" in repro("run", case, "--base", sys.executable, status=None).stderr
+    finally:
+        engine.images.remove(vendors.id, force=True)
+    assert found.transitions == [("appeared", "1.0"), ("fixed", "1.1")]
+    assert found.result["base"]["held"]["torch"] == VENDORS_TORCH
