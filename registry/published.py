@@ -1,8 +1,12 @@
-"""The results that ship beside a folder of cases: `results/<case id>.jsonl`, and one file of what those share."""
+"""The results that ship beside a folder of cases: `results/<case id>.jsonl`, and `results/releases/<package>/`.
+
+Publishing a case changes no file but its own, so that branches which publish different cases always merge.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import UTC
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +18,8 @@ from repro.registry.records import Records
 from repro.registry.util import folder_lock, read_text, trim, write_atomically
 from repro.registry.verdict import judge
 
-SHARED_FILE = "_shared.jsonl"  # No case's id begins with an underscore.
+OLD_SHARED_FILE = "_shared.jsonl"
+"""Earlier releases kept every case's environments, hosts and release lists here. It is read, and never written."""
 AGREEING_ATTEMPTS_KEPT = 2
 FRAMES_KEPT = 6
 CHARACTERS_KEPT = 1400
@@ -26,14 +31,22 @@ def published_results(case: Case) -> Records:
     path = _file_of(case)
     if not path.is_file():
         return Records()
-    return exchange.results_in(exchange.read_lines(path), _shared(path.with_name(SHARED_FILE)))
+    lines = exchange.read_lines(path)
+    return exchange.results_in(lines, exchange.Shared(lines, fallback=lambda: _old_shared(case)))
 
 
 def published_records(case: Case) -> Records:
-    path, records = _file_of(case), published_results(case)
-    if path.is_file() and (listed := _shared(path.with_name(SHARED_FILE)).release_list(case.package)):
-        records.release_lists.append(listed)
+    records = published_results(case)
+    if _file_of(case).is_file():
+        lists = (_old_shared(case).release_list(case.package), _listed(case))
+        records.release_lists += filter(None, [_joined(case.package, lists)])
     return records
+
+
+def published_files(case: Case) -> tuple[Path, tuple[Path, ...]]:
+    """All that `published_records` may read: the case's own file, and those that other cases read too."""
+    path = _file_of(case)
+    return path, (path.with_name(OLD_SHARED_FILE), *_listing_files(case))
 
 
 def published_text(case: Case) -> str:
@@ -45,23 +58,14 @@ def published_text(case: Case) -> str:
 def publish(case: Case, records: Records) -> None:
     """Adds `records` to what is published for the case, and drops what no longer belongs to its code and recipes."""
     path = _file_of(case)
-    shared_path = path.with_name(SHARED_FILE)
     with folder_lock(path.parent):
         kept = _condensed(case, _merged(_answers(case, published_records(case)), _answers(case, _plain(case, records))))
-
-        old_shared = exchange.read_lines(shared_path) if shared_path.is_file() else []
-        if kept.placements:
-            if listed := exchange.Shared(old_shared).release_list(case.package):
-                kept.release_lists.insert(0, listed)
-            renewed = {listed.package for listed in kept.release_lists}
-            old_shared = [line for line in old_shared if line.fields.get("package") not in renewed]
-            lines = {exchange.format_line(line.kind, line.fields) for line in old_shared}
-            # Shared records go in first and out last, so that an interruption leaves every reference whole.
-            write_atomically(shared_path, exchange.document(lines | exchange.shared_lines(kept)))
-            write_atomically(path, exchange.document(exchange.result_lines(kept)))
-        else:
+        if not kept.placements:
             path.unlink(missing_ok=True)
-        _drop_unreferenced(shared_path)
+            return
+        for listed in kept.release_lists:  # First, so that an interruption leaves no result on an unlisted release.
+            _publish_releases(case, listed)
+        write_atomically(path, exchange.to_text(replace(kept, release_lists=[])))
 
 
 def stale_published(case: Case) -> list[str]:
@@ -78,17 +82,56 @@ def _file_of(case: Case) -> Path:
     return case.path.parent / "results" / f"{case.id}.jsonl"
 
 
-def _shared(path: Path) -> exchange.Shared:
-    if not path.is_file():
-        return exchange.Shared([])
-    status = path.stat()
-    return _read_shared(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+def _old_shared(case: Case) -> exchange.Shared:
+    path = _file_of(case).with_name(OLD_SHARED_FILE)
+    return _read_shared(path, _state(path)) if path.is_file() else exchange.Shared([])
 
 
 @lru_cache(maxsize=4)
 def _read_shared(path: Path, state: tuple[int, ...]) -> exchange.Shared:
     """`state` only keys the cache."""
     return exchange.Shared(exchange.read_lines(path))
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _listings_folder(case: Case) -> Path:
+    return case.path.parent / "results" / "releases" / case.package
+
+
+def _listing_files(case: Case) -> list[Path]:
+    return sorted(path for path in _listings_folder(case).glob("[!.]*.jsonl") if path.is_file())
+
+
+def _listed(case: Case) -> ReleaseList | None:
+    return _read_listings(case.package, tuple((path, _state(path)) for path in _listing_files(case)))
+
+
+@lru_cache(maxsize=64)
+def _read_listings(package: str, files: tuple[tuple[Path, tuple[int, ...]], ...]) -> ReleaseList | None:
+    """Each file comes with its state, which only keys the cache."""
+    return _joined(package, (exchange.Shared(exchange.read_lines(path)).release_list(package) for path, _ in files))
+
+
+def _joined(package: str, lists: Iterable[ReleaseList | None]) -> ReleaseList | None:
+    return Records(release_lists=list(filter(None, lists))).release_list(package)
+
+
+def _publish_releases(case: Case, listed: ReleaseList) -> None:
+    """Adds a file of the releases that are new or changed.
+
+    No such file is ever replaced: git would take that for a rename, and two branches' renames conflict.
+    """
+    known = set(before.releases) if (before := _listed(case)) else set()
+    if news := tuple(release for release in listed.releases if release not in known):
+        addition = listed.model_copy(update={"releases": news})
+        folder = _listings_folder(case)
+        folder.mkdir(parents=True, exist_ok=True)
+        name = f"{addition.fetched.astimezone(UTC):%Y-%m-%d}-{addition.digest[:12]}.jsonl"
+        write_atomically(folder / name, exchange.to_text(Records(release_lists=[addition])))
 
 
 def _questions(case: Case) -> dict[tuple[str, ...], Question]:
@@ -175,19 +218,3 @@ def _slimmed(listed: ReleaseList, placements: Iterable[Placement]) -> ReleaseLis
     kept = (release for release in listed.releases if release.version in placed or release.is_final)
     releases = tuple(Release(version=whole.version, uploaded=whole.uploaded, yanked=whole.yanked) for whole in kept)
     return listed.model_copy(update={"releases": releases})
-
-
-def _drop_unreferenced(shared_path: Path) -> None:
-    if not shared_path.is_file():
-        return
-    wanted = set()
-    for path in shared_path.parent.glob("[!._]*.jsonl"):
-        for line in exchange.read_lines(path):
-            fields = line.fields.get("run", {}) if line.kind == "attempt" else line.fields
-            wanted |= {fields.get(key) for key in ("environment", "host", "package")}
-    lines = exchange.read_lines(shared_path)
-    kept = [line for line in lines if line.fields.get("id", line.fields.get("package")) in wanted]
-    if not kept:
-        shared_path.unlink()
-    elif len(kept) < len(lines):
-        write_atomically(shared_path, exchange.document(exchange.format_line(line.kind, line.fields) for line in kept))

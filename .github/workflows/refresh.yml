@@ -45,7 +45,7 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           name: results
-          path: ${{ env.CASES }}/results/*.jsonl
+          path: ${{ env.CASES }}/results/**/*.jsonl
           if-no-files-found: error
 
   read:

@@ -10,7 +10,11 @@ from pathlib import Path
 import pytest
 
 from repro.registry.case import load_target
+from repro.registry.catalog import load_catalog
+from repro.registry.exchange import from_text, to_text
 from repro.registry.filesystem import Home
+from repro.registry.published import publish, published_records
+from repro.registry.records import Records
 from repro.runner.host import machine
 from tests.promises.stored import HOST, LOOKUPS, QUESTIONS, shown, site_files
 
@@ -67,6 +71,25 @@ def test_the_export_shows_the_same_and_loses_nothing(repro, cases):
     repro("import", STORED / "export.jsonl")
     assert less_new_keys(shown(repro), PRINTED["show-imported"]) == corrected(PRINTED["show-imported"])
     assert repro("export").stdout == (STORED / "export.jsonl").read_text()
+
+
+def test_published_results_open_whole_before_and_after_they_are_published_again(repro, cases):
+    """`published/` is what the first release's `publish` made of the export."""
+    folder = shutil.copytree(STORED / "published", repro.folder / "cases/results")
+    written = from_text("".join(path.read_text() for path in folder.iterdir()), "published")
+    measured = [case for case in load_catalog([folder.parent]).cases.values() if not case.table.repository]
+
+    def assert_whole():
+        opened = sum(map(published_records, measured), Records())
+        assert to_text(opened) == to_text(written)
+
+    assert_whole()
+    for case in measured:
+        publish(case, Records())
+        assert_whole()
+    assert (folder / "_shared.jsonl").read_text() == (STORED / "published/_shared.jsonl").read_text()
+    (folder / "_shared.jsonl").unlink()
+    assert_whole()
 
 
 @pytest.mark.parametrize("name", [*QUESTIONS, *LOOKUPS])

@@ -1,7 +1,12 @@
+import re
+from datetime import timedelta
+from unittest.mock import ANY
+
 from repro.registry.history import history_of
 from repro.registry.published import publish, published_records, stale_published
 from repro.registry.records import Records
-from tests.histories import LETTERS, PASSING, raising, results, write_case
+from tests.histories import LETTERS, MOMENT, PASSING, raising, results, write_case
+from tests.repositories import Repo
 
 
 def verdicts(case, records, variant=None):
@@ -11,7 +16,7 @@ def verdicts(case, records, variant=None):
 
 
 def files(folder):
-    return {path.name: path.read_bytes() for path in (folder / "results").glob("*.jsonl")}
+    return {path.name: path.read_bytes() for path in (folder / "results").rglob("*.jsonl")}
 
 
 def test_nothing_is_published_at_first(tmp_path):
@@ -51,15 +56,52 @@ def test_trimming_changes_no_verdict_and_makes_no_duplicate(tmp_path):
     assert {each.digest for each in (published + records).attempts} == {each.digest for each in records.attempts}
 
 
-def test_cases_share_environments_until_none_needs_them(tmp_path):
+def listed(case, strip, days_later, **more):
+    records = results(case, strip, **more)
+    (releases,) = records.release_lists
+    dated = tuple(release.model_copy(update={"uploaded": MOMENT}) for release in releases.releases)
+    records.release_lists = [releases.model_copy(update={"fetched": MOMENT + timedelta(days_later), "releases": dated})]
+    return records
+
+
+def test_publishing_a_case_reads_and_changes_no_other_cases_file(tmp_path):
     one, other = write_case(tmp_path, "one"), write_case(tmp_path, "other")
-    publish(one, results(one, "pBB"))
-    publish(other, results(other, "pB."))
-    assert files(tmp_path)["_shared.jsonl"].count(b'"type":"environment"') == 3
+    publish(other, listed(other, "pB.", 0))
+    (tmp_path / "results/other.jsonl").write_text("unreadable")
+    before = files(tmp_path)
+    publish(one, listed(one, "pBB", 1))
+    assert files(tmp_path) == before | {"one.jsonl": ANY}
     publish(write_case(tmp_path, "one", code="changed = True"), Records())
-    assert files(tmp_path).keys() == {"_shared.jsonl", "other.jsonl"}
-    assert files(tmp_path)["_shared.jsonl"].count(b'"type":"environment"') == 2
-    assert len(published_records(other).attempts) == 2
+    assert files(tmp_path) == before
+
+
+def test_branches_that_publish_different_cases_merge(tmp_path):
+    repo = Repo(tmp_path / "registry")
+    repo.git("config", "user.name", "Test")
+    repo.git("config", "user.email", "test@example.org")
+    one, other, new, untouched = (write_case(repo.path, name) for name in ("one", "other", "new", "untouched"))
+
+    def commit():
+        repo.git("add", "*.jsonl")
+        repo.git("commit", "--no-gpg-sign", "--message", "Publish")
+
+    for case in (one, other, untouched):
+        publish(case, listed(case, "pBB", 0))
+    commit()
+    repo.git("switch", "--create", "theirs")
+    publish(one, listed(one, "pBBp", 1))
+    commit()
+    repo.git("switch", "main")
+    publish(other, listed(other, "pBBBp", 2, yanked=["1.3"]))
+    publish(new, listed(new, "Bp", 3, companions={}))
+    commit()
+    repo.git("merge", "--no-gpg-sign", "--no-edit", "theirs")
+
+    for case, strip in ((one, "pBBp"), (other, "pBBBp"), (new, "Bp"), (untouched, "pBB")):
+        records = published_records(case)
+        assert verdicts(case, records) == verdicts(case, results(case, strip))
+        yanked = {release.version: release.yanked for release in records.release_list("lib").releases}
+        assert yanked == {"1.0": False, "1.1": False, "1.2": False, "1.3": True, "1.4": False}
 
 
 def test_stale_results_are_explained(tmp_path):
@@ -74,5 +116,6 @@ def test_stale_results_are_explained(tmp_path):
     assert "the code has changed" in reasons(code="changed = True")
     assert "held versions of the case have changed" in reasons(hold={"glue": "1.0"})
     assert "unbend, which no longer exists" in reasons(workarounds={})
-    (tmp_path / "results" / "_shared.jsonl").unlink()
+    path = tmp_path / "results/bent-widget.jsonl"
+    path.write_text(re.sub(r'{"type":"environment".*\n', "", path.read_text()))
     assert "bent-widget.jsonl, line 2: refers to the environment" in reasons()
