@@ -1,18 +1,18 @@
 """Results and plans, kept in SQLite."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self, TypeVar
-
-from sqlalchemy import insert
-from sqlmodel import Session, col, select
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from repro.registry.model import Attempt, Conclusion, Placement, ReleaseList, Run
 from repro.registry.records import Records
 from repro.registry.store.database import Database
 from repro.registry.store.reader import Reader
-from repro.registry.store.tables import AttemptRow, EnvironmentRow, NoteRow, PlacementRow, ReleaseListRow
-from repro.registry.util import Value, canonical_json, digest_of
+from repro.registry.util import Value, canonical_json
+
+if TYPE_CHECKING:
+    from repro.registry.store.writer import Writer
 
 _V = TypeVar("_V", bound=Value)
 _IMPORTED = "imported"
@@ -35,8 +35,8 @@ class Store(Reader):
         self._database.close()
 
     def add_attempt(self, attempt: Attempt) -> None:
-        with self._database.writing() as session:
-            _add_attempts(session, [attempt], imported=False)
+        with self._writing() as writer:
+            writer.add_attempts([attempt], imported=False)
 
     def attempts(self, run: Run) -> list[Attempt]:
         """Those made here. Imported ones are shown, but no search rests on them."""
@@ -48,82 +48,44 @@ class Store(Reader):
         return list({attempt.run.digest: attempt.run for attempt in attempts}.values())
 
     def place(self, placement: Placement) -> None:
-        row = _placement_row(placement)
-        with self._database.reading() as session:
-            stored = session.get(PlacementRow, row.slot)
-        if stored is None or stored.body != row.body:
-            with self._database.writing() as session:
-                session.merge(row)
+        stored = self._column("SELECT body FROM placement WHERE slot = ?", placement.slot)
+        if stored != [canonical_json(placement.plain())]:
+            with self._writing() as writer:
+                writer.place(placement)
 
     def merge(self, records: Records) -> int:
         """Adds results from elsewhere, all or none, replacing nothing. Returns how many attempts were new."""
-        with self._database.writing() as session:
-            added = _add_attempts(session, records.attempts, imported=True)
-            _merge_placements(session, records.placements)
+        with self._writing() as writer:
+            added = writer.add_attempts(records.attempts, imported=True)
+            writer.merge_placements(records.placements)
             for listed in records.release_lists:
-                known = session.get(ReleaseListRow, (listed.package, _IMPORTED))
-                if known is None or self._parsed(ReleaseList, known.body).fetched < listed.fetched:
-                    session.merge(_release_list_row(listed, _IMPORTED))
+                known = writer.release_list_body(listed.package, _IMPORTED)
+                if known is None or self._parsed(ReleaseList, known).fetched < listed.fetched:
+                    writer.save_release_list(listed, _IMPORTED)
             return added
 
     def save_release_list(self, listed: ReleaseList, source: str) -> None:
         """`source` is a digest that tells indexes apart."""
-        with self._database.writing() as session:
-            session.merge(_release_list_row(listed, source))
+        with self._writing() as writer:
+            writer.save_release_list(listed, source)
 
     def listed_packages(self) -> list[str]:
         """Those that some index was seen to have."""
-        query = select(ReleaseListRow.package).where(col(ReleaseListRow.body).contains('"version"')).distinct()
-        with self._database.reading() as session:
-            return list(session.exec(query))
+        return self._column("SELECT DISTINCT package FROM release_list WHERE instr(body, ?)", '"version"')
 
     def save_note(self, kind: str, key: str, note: Value) -> None:
-        with self._database.writing() as session:
-            session.merge(NoteRow(kind=kind, key=key, body=canonical_json(note.plain())))
+        with self._writing() as writer:
+            writer.save_note(kind, key, note)
 
     def note(self, kind: str, key: str, model: type[_V]) -> _V | None:
-        with self._database.reading() as session:
-            row = session.get(NoteRow, (kind, key))
-            return None if row is None else self._parsed(model, row.body)
+        return next(iter(self._values(model, 'SELECT body FROM note WHERE kind = ? AND "key" = ?', kind, key)), None)
 
     def save_conclusion(self, conclusion: Conclusion) -> None:
         self.save_note(conclusion.KIND, conclusion.key, conclusion)
 
+    @contextmanager
+    def _writing(self) -> Iterator["Writer"]:
+        from repro.registry.store.writer import Writer  # Slow to import, and a repeated search writes nothing.
 
-def _add_attempts(session: Session, attempts: Iterable[Attempt], imported: bool) -> int:
-    """Returns how many were new. In bulk, since an import may hold a hundred thousand."""
-    environments, rows = {}, []
-    for attempt in attempts:
-        data = attempt.plain()
-        row = {"digest": digest_of(data), "run": digest_of(data["run"]), "code": attempt.run.code, "imported": imported}
-        environment = data["run"].pop("environment")
-        key = digest_of(environment)
-        environments[key] = {"digest": key, "body": canonical_json(environment)}
-        rows.append(row | {"environment": key, "body": canonical_json(data)})
-    if not rows:
-        return 0
-    connection = session.connection()
-    connection.execute(insert(EnvironmentRow).prefix_with("OR IGNORE"), list(environments.values()))
-    return connection.execute(insert(AttemptRow).prefix_with("OR IGNORE"), rows).rowcount
-
-
-def _merge_placements(session: Session, placements: Sequence[Placement]) -> None:
-    """One that differs from what its slot holds is kept beside it."""
-    stored: dict[str, str] = {}
-    for code in {placed.code for placed in placements}:
-        stored.update(session.exec(select(PlacementRow.slot, PlacementRow.body).where(PlacementRow.code == code)).all())
-    rows = []
-    for placement in placements:
-        slot, body = placement.slot, canonical_json(placement.plain())
-        taken = stored.setdefault(slot, body) != body
-        rows.append({"slot": placement.digest if taken else slot, "code": placement.code, "body": body})
-    if rows:
-        session.connection().execute(insert(PlacementRow).prefix_with("OR IGNORE"), rows)
-
-
-def _placement_row(placement: Placement) -> PlacementRow:
-    return PlacementRow(slot=placement.slot, code=placement.code, body=canonical_json(placement.plain()))
-
-
-def _release_list_row(listed: ReleaseList, source: str) -> ReleaseListRow:
-    return ReleaseListRow(package=listed.package, source=source, body=canonical_json(listed.plain()))
+        with self._database.writing() as session:
+            yield Writer(session)
