@@ -20,7 +20,7 @@ class Release(Value):
 
     @property
     def is_final(self) -> bool:
-        return not Version(self.version).is_prerelease
+        return not parse_version(self.version).is_prerelease
 
     @property
     def cutoff(self) -> datetime | None:
@@ -36,7 +36,7 @@ class ReleaseList(Value):
 
     def get(self, version: str) -> Release | None:
         wanted = parse_version(version)
-        return next((release for release in self.releases if Version(release.version) == wanted), None)
+        return next((release for release in self.releases if parse_version(release.version) == wanted), None)
 
     def find(self, version: str) -> Release:
         if release := self.get(version):

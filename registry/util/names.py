@@ -32,6 +32,7 @@ def _name_alone(spelling: str) -> str | None:
     return remedy
 
 
+@lru_cache(maxsize=4096)
 def parse_version(text: str) -> Version:
     try:
         return Version(text)
