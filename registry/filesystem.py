@@ -44,6 +44,11 @@ class Home:
         return self.cache / "api"
 
     @property
+    def lookups(self) -> Path:
+        """What `list`, `check` and `find` have worked out about each case."""
+        return self.cache / "lookups"
+
+    @property
     def docker_mark(self) -> Path:
         """Exists once probes have been run in Docker from this home."""
         return self.cache / "docker-used"

@@ -41,6 +41,10 @@ def match_within_limit(pattern: str, text: str, flags: int = 0) -> "regex.Match[
     return found
 
 
+def any_search_timed_out() -> bool:
+    return any(seconds >= _SECONDS_ALLOWED for seconds in list(_seconds_spent.values()))
+
+
 @lru_cache(maxsize=1024)
 def compiled_pattern(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
     """Raises ValueError for a pattern that cannot be used."""
