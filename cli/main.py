@@ -1,5 +1,6 @@
 """The `repro` command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -72,6 +73,7 @@ def cli(debug: bool) -> None:
 def main() -> None:
     # Imports and results make many objects and few cycles. At the default threshold, collecting slows a look-up.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor is it worth a last collection as the process ends.
     # A scheduler's or CI's request to stop gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if os.name == "posix" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
