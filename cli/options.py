@@ -12,6 +12,7 @@ from repro.cli.report.formats import ANNOTATING, FOR_PROGRAMS, FORMATS
 from repro.cli.report.model import error_report
 from repro.cli.status import Status
 from repro.cli.terminal import warn
+from repro.registry.cache import LookupCache
 from repro.registry.catalog import load_catalog
 from repro.registry.errors import Inconclusive, ReproError
 
@@ -98,7 +99,7 @@ def cases_option(command: Command, warn_of_malformed: bool = True) -> Command:
     @_cases_option
     @functools.wraps(command)
     def with_catalog(case_folders: tuple[str, ...], **given: Any) -> Any:
-        catalog = load_catalog(case_folders)
+        catalog = load_catalog(case_folders, LookupCache.locate())
         for error in catalog.malformed.values() if warn_of_malformed else ():
             warn(f"left out a malformed case. {error.message}")
         return command(catalog=catalog, **given)

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
+from repro.registry.cache import LookupCache
 from repro.registry.case import Case, Target, load_case, load_target
 from repro.registry.errors import InputError
-from repro.registry.util import did_you_mean, package_name, shorten
+from repro.registry.model.script import MAX_SCRIPT_BYTES
+from repro.registry.util import did_you_mean, package_name, read_bytes, shorten
 
 BUILTIN = "builtin"
 
@@ -53,7 +56,7 @@ def builtin_folder() -> Path:
     return Path(str(resources.files("repro.cases") / "results")).parent
 
 
-def load_catalog(folders: Sequence[Path | str] = ()) -> Catalog:
+def load_catalog(folders: Sequence[Path | str] = (), cache: LookupCache | None = None) -> Catalog:
     """The cases in `folders`; "builtin", or no folder at all, means those that ship with repro."""
     catalog = Catalog({}, {})
     for given in folders or [BUILTIN]:
@@ -64,26 +67,37 @@ def load_catalog(folders: Sequence[Path | str] = ()) -> Catalog:
             if path.stem in catalog.cases:
                 raise InputError(f"Two cases are named {path.stem}: {catalog.cases[path.stem].path} and {path}.")
             try:
-                catalog.cases[path.stem] = _load_alone(path)
+                catalog.cases[path.stem] = _load_alone(path, cache)
             except InputError as error:
                 catalog.malformed[path.stem] = error
     return catalog
 
 
-def _load_alone(path: Path) -> Case:
+def _load_alone(path: Path, cache: LookupCache | None) -> Case:
     """Whatever is wrong with a stranger's file is an error about that file."""
+
+    def inputs() -> list[bytes]:
+        return [path.name.encode(), read_bytes(path, MAX_SCRIPT_BYTES)]
+
     try:
         if not path.is_file():  # Reading a pipe would wait for ever.
             raise InputError(f"{path} is not a regular file.")
         if not path.name.isprintable():
             raise InputError(f"{str(path)!r} has a name that cannot be printed.", "Rename it.")
-        case = load_case(path)
-        for variant in (None, *case.variants):
-            case.question(variant)  # Every look-up asks for these.
+        if cache is None:
+            return _load_whole(path)
+        case = cache.remembered("case", path.stem, inputs, partial(_load_whole, path))
+        return case if case.path == path else replace(case, path=path)
     except InputError:
         raise
     except Exception as error:
         raise InputError(
             f"{path} cannot be read as a case: {type(error).__name__}: {shorten(str(error), 200)}"
         ) from error
+
+
+def _load_whole(path: Path) -> Case:
+    case = load_case(path)
+    for variant in (None, *case.variants):
+        case.question(variant)  # Every look-up asks for these.
     return case

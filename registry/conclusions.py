@@ -1,8 +1,10 @@
 """Reading and publishing the commit boundaries and explanations of a case."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
+from repro.registry.cache import content_of
 from repro.registry.case import Case
 from repro.registry.case.table import validated
 from repro.registry.commit_boundary import CommitBoundary
@@ -26,6 +28,14 @@ def conclusions_for(
 
 def all_conclusions(case: Case, store: StoredResults | None) -> list[Conclusion]:
     return [*conclusions_for(case, CommitBoundary, store), *conclusions_for(case, Explanation, store)]
+
+
+def conclusion_inputs(case: Case, store: StoredResults | None) -> Iterator[bytes]:
+    """All that `all_conclusions` reads."""
+    question = _question(case) if store else ""
+    for model in (CommitBoundary, Explanation):
+        yield content_of(_file_of(case, model.KIND))
+        yield store.conclusion_rows(model, question) if store else b""
 
 
 def publish_conclusion(case: Case, conclusion: Conclusion) -> Path:
@@ -53,7 +63,7 @@ def _question(case: Case) -> str:
 
 
 def _file_of(case: Case, kind: str) -> Path:
-    return case.path.parent / "results" / f"{kind}s" / f"{case.id}.jsonl"
+    return case.path.parent / f"results/{kind}s/{case.id}.jsonl"
 
 
 def _published(case: Case, model: type[ConclusionType]) -> list[ConclusionType]:

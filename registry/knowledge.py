@@ -4,12 +4,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from repro.registry.cache import LookupCache
 from repro.registry.case import Case
-from repro.registry.conclusions import all_conclusions
+from repro.registry.conclusions import all_conclusions, conclusion_inputs
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
 from repro.registry.history import Histories, Readings, histories_of
-from repro.registry.published import CODE_CHANGED, published_records, published_results, published_text, stale_published
+from repro.registry.published import (
+    CODE_CHANGED,
+    published_inputs,
+    published_records,
+    published_results,
+    published_text,
+    stale_published,
+)
 from repro.registry.records import Records, StoredResults
 from repro.registry.store.reader import open_reader
 
@@ -19,6 +27,13 @@ def records_for(case: Case, store: StoredResults | None) -> Records:
     records = published_records(case)
     records.conclusions = all_conclusions(case, store)
     return records if store is None else records + store.records(case.script.digest)
+
+
+def known_inputs(case: Case, store: StoredResults | None, cache: LookupCache) -> list[bytes]:
+    """All that `records_for` reads, and the case itself."""
+    stored = store.record_rows(case.script.digest, case.package) if store else b""
+    written = [case.id.encode(), case.script.source.encode()]
+    return [*written, *published_inputs(case, cache), stored, *conclusion_inputs(case, store)]
 
 
 def known_histories(case: Case, store: StoredResults | None) -> Histories:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from repro.registry import exchange
+from repro.registry.cache import LookupCache, content_of
 from repro.registry.case import Case
 from repro.registry.errors import InputError
 from repro.registry.model import Attempt, Placement, Question, Release, ReleaseList
@@ -43,10 +44,13 @@ def published_records(case: Case) -> Records:
     return records
 
 
-def published_files(case: Case) -> tuple[Path, tuple[Path, ...]]:
-    """All that `published_records` may read: the case's own file, and those that other cases read too."""
-    path = _file_of(case)
-    return path, (path.with_name(OLD_SHARED_FILE), *_listing_files(case))
+def published_inputs(case: Case, cache: LookupCache) -> list[bytes]:
+    """All that `published_records` may read."""
+
+    def of_package() -> list[bytes]:
+        return [content_of(path) for path in (_file_of(case).with_name(OLD_SHARED_FILE), *_listing_files(case))]
+
+    return [content_of(_file_of(case)), cache.shared_input((case.path.parent, case.package), of_package)]
 
 
 def published_text(case: Case) -> str:
@@ -79,7 +83,7 @@ def stale_published(case: Case) -> list[str]:
 
 
 def _file_of(case: Case) -> Path:
-    return case.path.parent / "results" / f"{case.id}.jsonl"
+    return case.path.parent / f"results/{case.id}.jsonl"
 
 
 def _old_shared(case: Case) -> exchange.Shared:

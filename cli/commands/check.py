@@ -10,6 +10,7 @@ from repro.cli.progress import Progress
 from repro.cli.report.check import check_report
 from repro.cli.report.model import Report
 from repro.registry.api.library import ApiHistory
+from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
 from repro.registry.checking.ignore import is_project, parse_ignored, project_file, read_ignored
 from repro.registry.checking.project import check_project, read_project
@@ -80,7 +81,7 @@ def command(
     history = ApiHistory.locate()
     code = read_project(paths, before, history, patterns, settings) if paths else None
     with existing_store() as store:
-        profiles = load_profiles(catalog.cases.values(), store)
+        profiles = load_profiles(catalog.cases.values(), store, LookupCache.locate())
     with Progress() as progress:
         look_up = partial(check_project, profiles, before, to, history, code, probing.device, ignore)
         check = checked_after_reading(look_up, history, read, progress)

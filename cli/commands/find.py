@@ -5,6 +5,7 @@ from repro.cli.options import cases_option, reporting
 from repro.cli.progress import Progress
 from repro.cli.report.find import find_report
 from repro.cli.report.model import Report
+from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
 from repro.registry.knowledge import existing_store
@@ -44,7 +45,8 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
         causes = causes_of_error(text, environment, read, observer=progress)
 
     def report(known: Catalog) -> Report:
-        return find_report(look_up(text, known.cases.values(), store, bool(causes.blames)), causes, len(known.cases))
+        lookup = look_up(text, known.cases.values(), store, bool(causes.blames), LookupCache.locate())
+        return find_report(lookup, causes, len(known.cases))
 
     with existing_store() as store:
         return without_damaged_cases(catalog, report)

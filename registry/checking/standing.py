@@ -2,15 +2,15 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from packaging.requirements import Requirement
-from packaging.version import Version
 
 from repro.registry.breakage.sides import Versions
 from repro.registry.history import Profile
 from repro.registry.model import Device
-from repro.registry.util import parse_requirement
+from repro.registry.util import parse_requirement, parse_version
 from repro.registry.util.names import public_version, same_release
 from repro.registry.verdict import State
 
@@ -102,12 +102,15 @@ class CaseView:
         """Whether there is a reason to fear a release on which the case is neither known to pass nor to show."""
         if any(states.get(version, State.NOT_RUN).affected for states in self.profile.states.values()):
             return True  # On another device.
-        decided = [(Version(known), state) for known, state in self._states.items() if state.affected or state.passes]
-        position = bisect_left(decided, Version(version), key=lambda pair: pair[0])
+        position = bisect_left(self._decided, parse_version(version), key=parse_version)
         # A script that ran on an older release, and now fails in another way, has met some other breakage.
         if position and self._states.get(version) is State.OTHER_ERROR:
             return True
-        return any(state.affected for _, state in decided[max(position - 1, 0) : position + 1])
+        return any(self._states[near].affected for near in self._decided[max(position - 1, 0) : position + 1])
+
+    @cached_property
+    def _decided(self) -> list[str]:
+        return [version for version, state in self._states.items() if state.affected or state.passes]
 
 
 def packages_of(profile: Profile) -> set[str]:

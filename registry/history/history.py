@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import get_args
 
 from packaging.specifiers import SpecifierSet
-from packaging.version import Version
 
 from repro.registry.case import Case
 from repro.registry.commit_boundary import CommitBoundary
@@ -15,6 +14,7 @@ from repro.registry.explanation import Explanation
 from repro.registry.history.readings import Readings, Series
 from repro.registry.model import Device, Release
 from repro.registry.records import Records
+from repro.registry.util import parse_version
 from repro.registry.verdict import (
     Outcome,
     Pin,
@@ -58,7 +58,7 @@ class History:
     @property
     def pin(self) -> Pin | None:
         releases = {release.version: release for release in (*self.listed, *self.releases)}
-        return avoiding(self.case.package, [releases[v] for v in sorted(releases, key=Version)], self.states)
+        return avoiding(self.case.package, [releases[v] for v in sorted(releases, key=parse_version)], self.states)
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -112,22 +112,33 @@ def _where_the_case_is_alike(
 
 
 def _releases(case: Case, records: Records, measured: Iterable[str]) -> tuple[Release, ...]:
-    in_range = SpecifierSet(case.table.range)
-    releases = {version: Release(version=version) for version in measured}
-    for release in listed.releases if (listed := records.release_list(case.package)) else ():
-        if release.version in releases or in_range.contains(release.version, prereleases=False):
+    listed = known.releases if (known := records.release_list(case.package)) else ()
+    releases: dict[str, Release | None] = dict.fromkeys(measured)
+    for release in listed:
+        if release.version in releases or _is_in_range(release.version, case.table.range):
             releases[release.version] = release
-    return tuple(sorted(releases.values(), key=lambda release: Version(release.version)))
+    return tuple(releases[version] or Release(version=version) for version in sorted(releases, key=parse_version))
+
+
+@lru_cache(maxsize=16384)
+def _is_in_range(version: str, specifier: str) -> bool:
+    return _specifier_set(specifier).contains(parse_version(version), prereleases=False)
+
+
+_specifier_set = lru_cache(maxsize=64)(SpecifierSet)
 
 
 Histories = dict[tuple[str | None, Device], History]
 """By variant and device."""
 
 
-def histories_of(case: Case, records: Records) -> Histories:
-    """The case itself on the CPU, and whatever else has results: CPU before GPU, and the case before its variants."""
+def histories_of(case: Case, records: Records, readings: Readings | None = None) -> Histories:
+    """The case itself on the CPU, and whatever else has results: CPU before GPU, and the case before its variants.
+
+    `readings` are those of `records`, if the caller has them.
+    """
     tried = {(placed.arguments, placed.host.device) for placed in records.placements}
-    readings = Readings(records, case.table.symptoms)
+    readings = readings or Readings(records, case.table.symptoms)
     found: Histories = {}
     for device in get_args(Device):
         asked = [name for name in case.variants if ((name,), device) in tried]

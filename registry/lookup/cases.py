@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from repro.registry.cache import LookupCache
 from repro.registry.case import Case
-from repro.registry.history import Profile, Readings, profile_of
-from repro.registry.knowledge import known_histories, known_readings, known_text
-from repro.registry.lookup.clues import Clues, clues_in
+from repro.registry.history import Profile, Readings
+from repro.registry.knowledge import known_readings, known_text
+from repro.registry.lookup.abstracts import Abstract, abstract_of
 from repro.registry.lookup.incompatibilities import Incompatibility, incompatibilities_in
 from repro.registry.lookup.matching import Basis, Pasted, find_matches
 from repro.registry.lookup.wording import PastedErrors
@@ -28,53 +29,54 @@ class Lookup:
     incompatibilities: list[Incompatibility]
 
 
-def load_profiles(cases: Iterable[Case], store: StoredResults | None = None) -> list[Profile]:
-    return [profile_of(known_histories(case, store)) for case in cases]
+def load_profiles(
+    cases: Iterable[Case], store: StoredResults | None = None, cache: LookupCache | None = None
+) -> list[Profile]:
+    return [abstract_of(case, store, cache).profile for case in cases]
 
 
 def find_cases(text: str, cases: Iterable[Case], store: StoredResults | None = None) -> list[FoundCase]:
     """The cases that a traceback, a report or a few words may be about, best first."""
-    return _look_up(Pasted(text), PastedErrors(Pasted("")), cases, store).cases
+    return _look_up(Pasted(text), PastedErrors(Pasted("")), cases, store, None).cases
 
 
-def look_up(text: str, cases: Iterable[Case], store: StoredResults | None = None, is_error: bool = False) -> Lookup:
+def look_up(
+    text: str,
+    cases: Iterable[Case],
+    store: StoredResults | None = None,
+    is_error: bool = False,
+    cache: LookupCache | None = None,
+) -> Lookup:
     """The cases that a text may be about, and the other measured runs that failed with its error.
 
     `is_error` is for a text that is known to be an error though it names no exception, such as a shell's.
     """
     pasted = Pasted(text, is_error)
-    return _look_up(pasted, PastedErrors(pasted), cases, store)
+    return _look_up(pasted, PastedErrors(pasted), cases, store, cache)
 
 
-def _look_up(pasted: Pasted, errors: PastedErrors, cases: Iterable[Case], store: StoredResults | None) -> Lookup:
+def _look_up(
+    pasted: Pasted, errors: PastedErrors, cases: Iterable[Case], store: StoredResults | None, cache: LookupCache | None
+) -> Lookup:
     """`errors` are those to seek among the runs that failed another way."""
     by_id = {case.id: case for case in cases}
-    clues = {}
+    abstracts: dict[str, Abstract] = {}
     measured: list[Incompatibility] = []
     for case in by_id.values():
         results = known_text(case, store)
         may_match, may_have_seen = pasted.may_match(case.table.symptoms, results), errors.may_be_in(results)
         if may_match or may_have_seen:
-            readings = known_readings(case, store)
-            clues[case.id] = clues_in(case, readings)
-            measured += incompatibilities_in(errors, readings, case) if may_have_seen else ()
+            abstract = abstracts[case.id] = abstract_of(case, store, cache)
+            if may_have_seen and any(errors.agreement(*error) for error in abstract.other_errors):
+                measured += incompatibilities_in(errors, known_readings(case, store), case)
     if store and errors:
         for code in sorted(set(store.codes()) - {case.script.digest for case in by_id.values()}):
             if errors.may_be_in(store.attempts_text(code)):
                 measured += incompatibilities_in(errors, Readings(store.results(code), ()), None)
-    return Lookup(_found_cases(pasted, by_id, clues, store), sorted(measured, key=lambda found: found.rank))
-
-
-def _found_cases(
-    pasted: Pasted, cases: dict[str, Case], clues: dict[str, Clues], store: StoredResults | None
-) -> list[FoundCase]:
-    """`clues` holds those of every case whose error the text may show."""
-    matches = [match for known in clues.values() if (match := pasted.error_match(known))]
+    matches = [match for abstract in abstracts.values() if (match := pasted.error_match(abstract.clues))]
     if len(matches) > 1 or not (matches or pasted.shows_an_error):
         # Words decide, and what a word weighs depends on every case.
-        every = [clues.get(case.id) or clues_in(case, known_readings(case, store)) for case in cases.values()]
-        matches = find_matches(pasted, every)
-    return [
-        FoundCase(profile_of(known_histories(cases[match.case], store)), match.basis, match.elsewhere)
-        for match in matches
-    ]
+        abstracts = {name: abstracts.get(name) or abstract_of(case, store, cache) for name, case in by_id.items()}
+        matches = find_matches(pasted, [abstract.clues for abstract in abstracts.values()])
+    found = [FoundCase(abstracts[match.case].profile, match.basis, match.elsewhere) for match in matches]
+    return Lookup(found, sorted(measured, key=lambda seen: seen.rank))

@@ -10,7 +10,7 @@ from packaging.version import Version
 from repro.registry.case import Case
 from repro.registry.history import Readings, Series
 from repro.registry.lookup.wording import Agreement, PastedErrors, essence
-from repro.registry.model import SCRIPT_FOLDER, Device, Evidence, Raised, errors_of, failures_of
+from repro.registry.model import SCRIPT_FOLDER, Attempt, Device, Evidence, Raised, errors_of, failures_of
 from repro.registry.util import one_line, shorten
 from repro.registry.util.secrets import hide, secrets_among, shown_arguments, spellings
 from repro.registry.verdict import Outcome, Reading, most_telling
@@ -89,18 +89,33 @@ def incompatibilities_in(pasted: PastedErrors, readings: Readings, case: Case | 
             yield _incompatibility(series, case, steps, showings)
 
 
-def _showings(pasted: PastedErrors, readings: Iterable[Reading], package: str) -> Iterator[_Showing]:
+def other_errors_in(readings: Readings, case: Case) -> tuple[tuple[Raised, str], ...]:
+    """With their packages. `incompatibilities_in` finds nothing unless a pasted error agrees with one of these."""
+    errors = (
+        (raised, series.package)
+        for series in readings.series
+        if series.code == case.script.digest
+        for there in readings.steps(series).values()
+        for _, wordings in _other_failures(there)
+        for raised in wordings
+    )
+    return tuple(dict.fromkeys(errors))
+
+
+def _other_failures(readings: Iterable[Reading]) -> Iterator[tuple[Attempt, list[Raised]]]:
+    """For each, its cause, and then the other errors by which it may be recognised."""
     for attempt, verdict in (run for reading in readings for run in reading.runs):
-        if verdict.outcome is not Outcome.OTHER_ERROR:
-            continue
-        for failure in failures_of(attempt.evidence):
+        for failure in failures_of(attempt.evidence) if verdict.outcome is Outcome.OTHER_ERROR else ():
             cause = most_telling(failure.chain)
             # A wrapper covers many faults, unless it quotes its cause.
             quoting = [raised for raised in failure.chain if " " in cause.message and cause.message in raised.message]
-            for raised in (cause, *quoting):
-                if basis := pasted.agreement(raised, package):
-                    yield _Showing(cause, basis, attempt.evidence, attempt.run.environment.packages)
-                    break
+            yield attempt, [cause, *quoting]
+
+
+def _showings(pasted: PastedErrors, readings: Iterable[Reading], package: str) -> Iterator[_Showing]:
+    for attempt, wordings in _other_failures(readings):
+        if basis := next(filter(None, (pasted.agreement(raised, package) for raised in wordings)), None):
+            yield _Showing(wordings[0], basis, attempt.evidence, attempt.run.environment.packages)
 
 
 def _incompatibility(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
 
@@ -30,6 +31,10 @@ class Pattern:
     ignore_case: bool
 
     def search(self, text: str) -> str | None:
+        lowered = text.lower()
+        # Compiling the patterns of every case would take longer than all the rest of a look-up.
+        if not any(phrase in lowered for phrase in _phrases(self.source)):
+            return None
         try:
             return search_within_limit(self.source, text, regex.ASCII | (regex.IGNORECASE if self.ignore_case else 0))
         except (PatternTooSlow, ValueError):  # One case's pattern is not to hide the other cases.
@@ -48,6 +53,25 @@ def portable(pattern: str) -> Pattern | None:
         pieces.append(_respelt(piece.lastgroup, piece[0]))
         position = piece.end()
     return Pattern("".join(pieces), flags is not None and "i" in flags[1])
+
+
+@lru_cache(maxsize=4096)
+def _phrases(source: str) -> list[str]:
+    """Every match holds one of these, in lower case: each alternative's longest run of plain characters."""
+    if "[:" in source:  # A POSIX class, whose end `_PIECE` would mistake.
+        return [""]
+    depth = 0
+    outline: list[str] = []
+    for piece in _PIECE.finditer(source):
+        depth += piece[0].startswith("(") - (piece[0] == ")")
+        if depth:
+            continue
+        if piece.lastgroup == "repeat" or piece[0] == "{":
+            outline[-1:] = ["."]
+        else:
+            outline.append(piece[0] if len(piece[0]) == 1 else ".")
+    branches = "".join(outline).split("|")
+    return [max(re.findall(r"[A-Za-z0-9_ ]*", branch), key=len).lower() for branch in branches]
 
 
 def _respelt(kind: str | None, text: str) -> str:

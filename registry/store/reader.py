@@ -1,4 +1,4 @@
-"""The queries that look-ups make. They are plain SQL, so that a look-up need not wait for SQLAlchemy to load."""
+"""The queries that look-ups make. They are plain SQL, so that reading need not wait for SQLAlchemy to load."""
 
 import json
 import sqlite3
@@ -8,12 +8,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from repro.registry.errors import HostFault
-from repro.registry.model import Attempt, ConclusionType, Environment, Placement, ReleaseList
+from repro.registry.model import Attempt, Conclusion, ConclusionType, Environment, Placement, ReleaseList
 from repro.registry.records import Records
 from repro.registry.store.schema import MIGRATIONS
 from repro.registry.util import Value
 
 BUSY_SECONDS = 120
+
+_ATTEMPTS = "SELECT attempt.body, environment.body FROM attempt JOIN environment ON environment.digest = environment"
+_PLACEMENTS = "SELECT body FROM placement WHERE code = ?"
+_RELEASE_LISTS = "SELECT body FROM release_list WHERE package = ?"
+_CONCLUSIONS = 'SELECT body FROM note WHERE kind = ? AND instr("key", ?) = 1 ORDER BY "key"'
 
 _V = TypeVar("_V", bound=Value)
 Rows = Callable[[str, tuple[str, ...]], Sequence[Sequence[Any]]]
@@ -60,7 +65,7 @@ class Reader:
         return "\n".join(self._column("SELECT CAST(body AS TEXT) FROM attempt WHERE code = ?", code))
 
     def placements(self, code: str) -> list[Placement]:
-        return self._values(Placement, "SELECT body FROM placement WHERE code = ?", code)
+        return self._values(Placement, _PLACEMENTS, code)
 
     def results(self, code: str) -> Records:
         """The attempts and placements of one script."""
@@ -75,18 +80,23 @@ class Reader:
         return records
 
     def release_lists(self, package: str, source: str | None = None) -> list[ReleaseList]:
-        query = "SELECT body FROM release_list WHERE package = ?"
         if source is None:
-            return self._values(ReleaseList, query, package)
-        return self._values(ReleaseList, f"{query} AND source = ?", package, source)
+            return self._values(ReleaseList, _RELEASE_LISTS, package)
+        return self._values(ReleaseList, f"{_RELEASE_LISTS} AND source = ?", package, source)
 
     def conclusions(self, model: type[ConclusionType], question: str) -> list[ConclusionType]:
-        query = 'SELECT body FROM note WHERE kind = ? AND instr("key", ?) = 1 ORDER BY "key"'
-        return self._values(model, query, model.KIND, question)
+        return self._values(model, _CONCLUSIONS, model.KIND, question)
+
+    def record_rows(self, code: str, package: str) -> bytes:
+        """What `records` says of one script and package, unparsed. Empty if the script has no results."""
+        placements, attempts = self._rows(_PLACEMENTS, (code,)), self._rows(f"{_ATTEMPTS} WHERE code = ?", (code,))
+        return _joined([*placements, *attempts, *(self._rows(_RELEASE_LISTS, (package,)) if placements else ())])
+
+    def conclusion_rows(self, model: type[Conclusion], question: str) -> bytes:
+        return _joined(self._rows(_CONCLUSIONS, (model.KIND, question)))
 
     def _attempts(self, condition: str, *parameters: str) -> list[Attempt]:
-        joined = "attempt JOIN environment ON environment.digest = attempt.environment"
-        rows = self._rows(f"SELECT attempt.body, environment.body FROM {joined} WHERE {condition}", parameters)
+        rows = self._rows(f"{_ATTEMPTS} WHERE {condition}", parameters)
         with self._parsing(Attempt):
             return _parse_attempts(rows)
 
@@ -111,6 +121,10 @@ class Reader:
                 f"The results database {self._path} is damaged: one of its {kind} rows cannot be read.",
                 "Restore it from a backup, or move it aside to start an empty one.",
             ) from error
+
+
+def _joined(rows: Iterable[Sequence[Any]]) -> bytes:
+    return "".join(f"{cell}\0" for row in rows for cell in row).encode()
 
 
 def _parse_attempts(rows: Iterable[Sequence[str]]) -> list[Attempt]:
