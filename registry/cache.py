@@ -20,6 +20,9 @@ from repro.registry.model import Release
 from repro.registry.util import MIB, read_bytes
 from repro.registry.util.patterns import any_search_timed_out
 
+Inputs = Callable[[], Iterable[bytes]]
+"""Gives all that a value depends on, apart from repro's own code."""
+
 _T = TypeVar("_T")
 _MAX_INPUT_BYTES = 512 * MIB
 _SEAL_BYTES = hashlib.sha256().digest_size
@@ -40,32 +43,43 @@ class LookupCache:
     def locate(cls) -> Self:
         return cls(Home.locate().lookups)
 
-    def remembered(self, kind: str, name: str, inputs: Callable[[], Iterable[bytes]], work: Callable[[], _T]) -> _T:
-        """What `work` returns. `inputs` gives all that it depends on, apart from repro's own code."""
-        path, key = self._folder / f"{name}.{kind}", _key(inputs)
-        if key is None:
+    def recalled(self, kind: type[_T], name: str, inputs: Inputs) -> _T | None:
+        return self._read(kind, name, key) if (key := _key(inputs)) else None
+
+    def remembered(self, kind: type[_T], name: str, inputs: Inputs, work: Callable[[], _T]) -> _T:
+        """What `work` returns."""
+        if (key := _key(inputs)) is None:
             return work()
-        with suppress(OSError):
-            content = path.read_bytes() if path.is_file() else b""
-            seal, pickled = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
-            if seal == _digest([key, pickled]):
-                return cast(_T, pickle.loads(pickled))
+        if (known := self._read(kind, name, key)) is not None:
+            return known
         value = work()
         self._shared.clear()
         # The inputs may have changed meanwhile, and a pattern that ran out of time here may not do so next time.
         if _key(inputs) == key and not any_search_timed_out():
             with suppress(OSError):
-                pickled = _pickled(value)
+                path, pickled = self._path(kind, name), _pickled(value)
                 self._folder.mkdir(parents=True, exist_ok=True)
                 path.unlink(missing_ok=True)  # Never through a link.
                 path.write_bytes(_digest([key, pickled]) + pickled)
         return value
 
-    def shared_input(self, name: Hashable, inputs: Callable[[], Iterable[bytes]]) -> bytes:
+    def shared_input(self, name: Hashable, inputs: Inputs) -> bytes:
         """A digest of inputs that many values have, so that those are read once."""
         if name not in self._shared:
             self._shared[name] = _digest(inputs())
         return self._shared[name]
+
+    def _read(self, kind: type[_T], name: str, key: bytes) -> _T | None:
+        path = self._path(kind, name)
+        try:
+            content = path.read_bytes() if path.is_file() else b""
+        except OSError:
+            return None
+        seal, pickled = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+        return cast(_T, pickle.loads(pickled)) if seal == _digest([key, pickled]) else None
+
+    def _path(self, kind: type, name: str) -> Path:
+        return self._folder / f"{name}.{kind.__name__.lower()}"
 
 
 def content_of(path: Path) -> bytes:
@@ -73,7 +87,7 @@ def content_of(path: Path) -> bytes:
     return b"=" + read_bytes(path, _MAX_INPUT_BYTES) if path.is_file() else b""
 
 
-def _key(inputs: Callable[[], Iterable[bytes]]) -> bytes | None:
+def _key(inputs: Inputs) -> bytes | None:
     """None if they cannot be read. The work itself then says why."""
     try:
         return _digest([_own_code(), *inputs()])
@@ -92,8 +106,7 @@ def _digest(parts: Iterable[bytes]) -> bytes:
 @cache
 def _own_code() -> bytes:
     """Any change to how cases are read or judged empties the cache, with no version number to forget."""
-    here = Path(__file__)
-    sources = sorted({here, *here.parent.glob("*.py"), *here.parent.glob("*/*.py")}, key=str)
+    sources = sorted(Path(__file__).parent.rglob("*.py"), key=str)
     versions = [sys.version, packaging.__version__, pydantic.VERSION, regex.__version__]
     return _digest([*(path.read_bytes() for path in sources), *map(str.encode, versions)])
 

@@ -86,7 +86,7 @@ def _load_alone(path: Path, cache: LookupCache | None) -> Case:
             raise InputError(f"{str(path)!r} has a name that cannot be printed.", "Rename it.")
         if cache is None:
             return _load_whole(path)
-        case = cache.remembered("case", path.stem, inputs, partial(_load_whole, path))
+        case = cache.remembered(Case, path.stem, inputs, partial(_load_whole, path))
         return case if case.path == path else replace(case, path=path)
     except InputError:
         raise

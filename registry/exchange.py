@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -63,8 +63,8 @@ class RecordLine:
 class Shared:
     """The records that others refer to. Each is validated when it is first needed."""
 
-    def __init__(self, lines: Iterable[RecordLine], fallback: Callable[[], "Shared"] | None = None) -> None:
-        """`fallback` gives the environments and hosts that `lines` do not define."""
+    def __init__(self, lines: Iterable[RecordLine], fallback: "Shared | None" = None) -> None:
+        """`fallback` has the environments and hosts that `lines` do not define."""
         self._fallback = fallback
         self._by_id: dict[tuple[str, str], RecordLine] = {}
         self._by_package: dict[str, list[RecordLine]] = defaultdict(list)
@@ -85,7 +85,7 @@ class Shared:
         if key not in self._values:
             if key not in self._by_id:
                 if self._fallback:
-                    return self._values.setdefault(key, self._fallback().resolve(user, kind, reference))
+                    return self._fallback.resolve(user, kind, reference)
                 raise user.error(f"refers to the {kind} {key[1][:40]!r}, which no line defines.")
             line = self._by_id[key]
             value = line.value(Host if kind == "host" else Environment, _without(line.fields, "id"))

@@ -9,12 +9,11 @@ from repro.registry.case import Case
 from repro.registry.conclusions import all_conclusions, conclusion_inputs
 from repro.registry.errors import InputError
 from repro.registry.filesystem import Home
-from repro.registry.history import Histories, Readings, histories_of
+from repro.registry.history import Histories, histories_of
 from repro.registry.published import (
     CODE_CHANGED,
     published_inputs,
     published_records,
-    published_results,
     published_text,
     stale_published,
 )
@@ -38,14 +37,6 @@ def known_inputs(case: Case, store: StoredResults | None, cache: LookupCache) ->
 
 def known_histories(case: Case, store: StoredResults | None) -> Histories:
     return histories_of(case, records_for(case, store))
-
-
-def known_readings(case: Case, store: StoredResults | None) -> Readings:
-    """Much cheaper than `known_histories`, for questions that go through every case."""
-    records = published_results(case)
-    if store and (own := store.results(case.script.digest)) != Records():
-        records += own
-    return Readings(records, case.table.symptoms)
 
 
 def known_text(case: Case, store: StoredResults | None) -> str:

@@ -27,21 +27,14 @@ CHARACTERS_KEPT = 1400
 CODE_CHANGED = "the code has changed since its results were published"
 
 
-def published_results(case: Case) -> Records:
-    """The attempts and placements alone."""
+def published_records(case: Case) -> Records:
     path = _file_of(case)
     if not path.is_file():
         return Records()
-    lines = exchange.read_lines(path)
-    return exchange.results_in(lines, exchange.Shared(lines, fallback=lambda: _old_shared(case)))
-
-
-def published_records(case: Case) -> Records:
-    records = published_results(case)
-    if _file_of(case).is_file():
-        lists = (_old_shared(case).release_list(case.package), _listed(case))
-        records.release_lists += filter(None, [_joined(case.package, lists)])
-    return records
+    old_shared = _old_shared(case)
+    results = _read_results(path, _state(path), old_shared)
+    listed = _joined(case.package, (old_shared.release_list(case.package) if old_shared else None, _listed(case)))
+    return Records(list(results.attempts), list(results.placements), [listed] if listed else [])
 
 
 def published_inputs(case: Case, cache: LookupCache) -> list[bytes]:
@@ -86,9 +79,16 @@ def _file_of(case: Case) -> Path:
     return case.path.parent / f"results/{case.id}.jsonl"
 
 
-def _old_shared(case: Case) -> exchange.Shared:
+@lru_cache(maxsize=1)
+def _read_results(path: Path, state: tuple[int, ...], old_shared: exchange.Shared | None) -> Records:
+    """A search asks for its case's results several times. `state` only keys the cache."""
+    lines = exchange.read_lines(path)
+    return exchange.results_in(lines, exchange.Shared(lines, fallback=old_shared))
+
+
+def _old_shared(case: Case) -> exchange.Shared | None:
     path = _file_of(case).with_name(OLD_SHARED_FILE)
-    return _read_shared(path, _state(path)) if path.is_file() else exchange.Shared([])
+    return _read_shared(path, _state(path)) if path.is_file() else None
 
 
 @lru_cache(maxsize=4)
@@ -99,7 +99,7 @@ def _read_shared(path: Path, state: tuple[int, ...]) -> exchange.Shared:
 
 def _state(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return status.st_ino, status.st_mtime_ns, status.st_size
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 def _listings_folder(case: Case) -> Path:

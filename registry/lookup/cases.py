@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from repro.registry.cache import LookupCache
 from repro.registry.case import Case
 from repro.registry.history import Profile, Readings
-from repro.registry.knowledge import known_readings, known_text
-from repro.registry.lookup.abstracts import Abstract, abstract_of
+from repro.registry.knowledge import known_text
+from repro.registry.lookup.abstracts import Abstract, abstract_of, cached_abstract
 from repro.registry.lookup.incompatibilities import Incompatibility, incompatibilities_in
 from repro.registry.lookup.matching import Basis, Pasted, find_matches
+from repro.registry.lookup.other_failures import failing_series
 from repro.registry.lookup.wording import PastedErrors
 from repro.registry.records import StoredResults
 
@@ -63,16 +64,17 @@ def _look_up(
     abstracts: dict[str, Abstract] = {}
     measured: list[Incompatibility] = []
     for case in by_id.values():
-        results = known_text(case, store)
-        may_match, may_have_seen = pasted.may_match(case.table.symptoms, results), errors.may_be_in(results)
-        if may_match or may_have_seen:
-            abstract = abstracts[case.id] = abstract_of(case, store, cache)
-            if may_have_seen and any(errors.agreement(*error) for error in abstract.other_errors):
-                measured += incompatibilities_in(errors, known_readings(case, store), case)
+        if (abstract := cached_abstract(case, store, cache)) is None:
+            results = known_text(case, store)
+            if not (pasted.may_match(case.table.symptoms, results) or errors.may_be_in(results)):
+                continue
+            abstract = abstract_of(case, store, cache)
+        abstracts[case.id] = abstract
+        measured += incompatibilities_in(errors, abstract.failing, case)
     if store and errors:
         for code in sorted(set(store.codes()) - {case.script.digest for case in by_id.values()}):
             if errors.may_be_in(store.attempts_text(code)):
-                measured += incompatibilities_in(errors, Readings(store.results(code), ()), None)
+                measured += incompatibilities_in(errors, failing_series(Readings(store.results(code), ()), code), None)
     matches = [match for abstract in abstracts.values() if (match := pasted.error_match(abstract.clues))]
     if len(matches) > 1 or not (matches or pasted.shows_an_error):
         # Words decide, and what a word weighs depends on every case.

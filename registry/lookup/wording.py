@@ -96,11 +96,11 @@ class PastedErrors:
     def agreement(self, raised: Raised, package: str) -> Agreement | None:
         """`package` is the one whose releases were being tried."""
         head, trimmed, _ = raised.message.partition(_TRIMMED)
-        message = _bare(head)
         found: Agreement | None = None
         for shown in self._by_class.get(raised.types[0].lower(), ()):
             if not all(word in head.lower() for word in shown.opening):
                 continue
+            message = _bare(head)
             if (said := _part_said(shown, message, bool(trimmed))) is None:
                 continue
             if _same_place(shown, raised, package):
@@ -134,6 +134,7 @@ def _errors_in(lines: Sequence[str]) -> Iterator[tuple[str, _Shown]]:
                 frames = []  # A later error has a traceback of its own, or none.
 
 
+@lru_cache(maxsize=4096)
 def _bare(message: str) -> str:
     """On one line, and without what differs between hosts and Pythons."""
     return " ".join(without_paths(_ASIDE.sub("", _SUGGESTION.sub("", message))).split())

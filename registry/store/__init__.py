@@ -1,4 +1,4 @@
-"""The SQLite database. `Store` loads libraries that a look-up can do without, so it is imported only when it is asked for."""
+"""The SQLite database. `Store` loads more than a look-up needs, so it is imported only when it is asked for."""
 
 from typing import TYPE_CHECKING
 

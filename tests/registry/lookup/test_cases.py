@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from repro.registry.knowledge import known_histories, known_readings
+from repro.registry.knowledge import known_histories
 from repro.registry.lookup import find_cases
-from repro.registry.lookup.clues import clues_in, clues_of
+from repro.registry.lookup.abstracts import abstract_of
+from repro.registry.lookup.clues import clues_of
 from repro.registry.lookup.patterns import portable
 from repro.registry.published import publish
 from tests.histories import raising, results, write_case
@@ -65,7 +66,7 @@ def test_a_function_of_another_package_places_nothing(tmp_path):
 
 def test_the_clues_that_find_takes_are_those_of_the_site(cases):
     for case in cases:
-        assert clues_in(case, known_readings(case, None)) == clues_of(known_histories(case, None))
+        assert abstract_of(case, None, None).clues == clues_of(known_histories(case, None))
 
 
 def test_the_results_of_an_unrelated_case_are_not_parsed(tmp_path):
