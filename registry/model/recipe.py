@@ -1,6 +1,7 @@
 """What an environment is asked to hold, before any date or release is chosen."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Self
 
 from packaging.requirements import Requirement
@@ -46,11 +47,11 @@ class Recipe(Value):
 
     @property
     def names(self) -> set[str]:
-        return {requirement.name for requirement in self.parsed()}
+        return {_name_and_hold(text)[0] for text in self.requirements}
 
     @property
     def held(self) -> dict[str, str]:
-        return {r.name: version for r in self.parsed() if (version := exact_version(r)) and not r.marker}
+        return {name: version for name, version in map(_name_and_hold, self.requirements) if version}
 
     def requiring(self, additions: Iterable[str]) -> Self:
         """An addition that names a version replaces what was asked of that package; any other only adds it."""
@@ -117,3 +118,9 @@ def _patches_named(specifier: SpecifierSet, minor: str) -> list[str]:
     return [
         clause.version for clause in specifier if clause.version.startswith(f"{minor}.") and "*" not in clause.version
     ]
+
+
+@lru_cache(maxsize=4096)
+def _name_and_hold(text: str) -> tuple[str, str | None]:
+    requirement = parse_requirement(text)
+    return requirement.name, None if requirement.marker else exact_version(requirement)

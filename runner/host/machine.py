@@ -49,6 +49,7 @@ def allowed_memory(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     return min([psutil.virtual_memory().total, *(int(limit) for (limit,) in limits)])
 
 
+@cache
 def parallel_probes() -> int:
     return max(1, min(allowed_cores(), allowed_memory() // _MEMORY_PER_PROBE))
 
