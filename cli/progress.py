@@ -2,16 +2,18 @@
 
 import threading
 import time
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Group
-from rich.live import Live
-from rich.spinner import Spinner
 
 from repro.cli.terminal import Style, err, note, outcome_span, styled, warn
 from repro.registry.util import shorten
 from repro.registry.verdict import Outcome
 from repro.runner.events import BoundarySeen, Event, ProbeFinished, ProbeStarted, ReadingRelease, Remark, StepsLeft
+
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.spinner import Spinner
 
 _DETAIL_WIDTH = 110
 _READING = -1
@@ -41,7 +43,7 @@ class Progress:
                 case StepsLeft(about):
                     self._steps_left = about
                 case ProbeStarted(number, label):
-                    self._running[number] = (label, time.monotonic(), Spinner("dots"))
+                    self._running[number] = (label, time.monotonic(), _spinner())
                     self._start_live()
                 case ReadingRelease(package, version, number, total):
                     self._reading(f"Reading {package} {version} ({number} of {total})")
@@ -54,7 +56,7 @@ class Progress:
     def _reading(self, label: str) -> None:
         now = time.monotonic()
         if err.is_terminal:
-            self._running[_READING] = (label, now, Spinner("dots"))
+            self._running[_READING] = (label, now, _spinner())
             self._start_live()
         elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = now
@@ -74,6 +76,8 @@ class Progress:
 
     def _start_live(self) -> None:
         if self._live is None and err.is_terminal:
+            from rich.live import Live
+
             self._live = Live(console=err, transient=True, get_renderable=self._lines, redirect_stdout=False)
             self._live.start()
 
@@ -88,3 +92,9 @@ class Progress:
             spinner.update(text=styled(label, (f"  {time.monotonic() - began:.0f} s", Style.FAINT)))
         left = [styled((f"  about {self._steps_left} steps left", Style.FAINT))] if self._steps_left else []
         return Group(*(spinner for _, _, spinner in running), *left)
+
+
+def _spinner() -> "Spinner":
+    from rich.spinner import Spinner  # Slow to import, and a command that runs nothing shows none.
+
+    return Spinner("dots")

@@ -7,13 +7,13 @@ import shutil
 from pathlib import Path
 
 from repro.registry.errors import InputError
-from repro.registry.stated.conda_files import read_conda_file
 from repro.registry.stated.environment import StatedEnvironment, Statements
 from repro.registry.stated.installed import ambient_interpreter, project_interpreter, read_folder, read_interpreter
 from repro.registry.stated.listing import read_listing
 from repro.registry.stated.locks import read_lock
 from repro.registry.stated.project_locks import fullest_lock, nearest_locks
 from repro.registry.stated.projects import read_project
+from repro.registry.stated.requirement_lines import Include
 from repro.registry.util import MIB, decode, read_bytes
 
 MAX_ENVIRONMENT_BYTES = 32 * MIB
@@ -83,7 +83,7 @@ def _read_any(found: Statements, text: str, origin: str, path: Path | None, seen
     is_structured = (
         read_lock(found, unfenced, origin)
         or read_project(found, unfenced, origin, include)
-        or read_conda_file(found, unfenced, include)
+        or _read_yaml(found, unfenced, include)
     )
     if not is_structured:
         read_listing(found, text, include)
@@ -92,3 +92,9 @@ def _read_any(found: Statements, text: str, origin: str, path: Path | None, seen
 def _read(path: Path) -> str:
     # Names and versions are ASCII, so the code page of the rest does not matter.
     return decode(read_bytes(path, MAX_ENVIRONMENT_BYTES), str(path), errors="replace")
+
+
+def _read_yaml(found: Statements, text: str, include: Include) -> bool:
+    from repro.registry.stated.conda_files import read_conda_file  # Slow to import.
+
+    return read_conda_file(found, text, include)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.case import Case, Target
-from repro.registry.diagnosis import Blame, diagnose
 from repro.registry.errors import InputError
 from repro.registry.history import History, history_of
 from repro.registry.published import published_records
@@ -15,6 +15,9 @@ from repro.registry.verdict.transitions import SymptomChange
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions
 from repro.runner.measure.sampler import Sampler
+
+if TYPE_CHECKING:
+    from repro.registry.diagnosis import Blame
 
 _SCANNED = 12
 
@@ -54,7 +57,9 @@ def hinted_edges(sampler: Sampler[str], package: str, start: str, versions: Sequ
     return list(edges.values())
 
 
-def _blames_by_reading(reading: Reading, package: str, version: str) -> Sequence[Blame]:
+def _blames_by_reading(reading: Reading, package: str, version: str) -> Sequence["Blame"]:
+    from repro.registry.diagnosis import diagnose  # Slow to import, and published boundaries need no hint.
+
     text = f"{reading.evidence.output if reading.evidence else ''}\n{reading.verdict.detail}"
     try:
         history = ApiHistory.locate()

@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from repro.registry.case.files import NEVER_SOURCE
 from repro.registry.errors import InputError
 from repro.registry.model import LinkedFile
 from repro.registry.util import MIB, absolute, read_bytes
 from repro.runner.sources.copies import Git
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_FILES = 100_000
 COPIED_FILE_BYTES, COPIED_BYTES = 4 * MIB, 32 * MIB
@@ -54,6 +56,8 @@ def read_tree(
     root: Path, git: Git, includes: Sequence[str | Path], omitted: Sequence[str], ours: Collection[Path]
 ) -> WorkingTree:
     """`ours` are repro's own folders, which may lie in the project."""
+    from pathspec import GitIgnoreSpec  # Slow to import.
+
     tree = WorkingTree()
     walk = _Walk(root, GitIgnoreSpec.from_lines(omitted), ours, tree)
     listed = git.names("-C", root, "ls-files", "--cached", "--others", "--exclude-standard")
@@ -77,7 +81,7 @@ def read_tree(
 @dataclass(frozen=True)
 class _Walk:
     root: Path
-    omitted: GitIgnoreSpec
+    omitted: "GitIgnoreSpec"
     ours: Collection[Path]
     tree: WorkingTree
 

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from packaging.metadata import parse_email
 from packaging.requirements import Requirement
 from packaging.version import Version
 
@@ -38,6 +37,8 @@ class RequirementReader:
         key = digest_of([self._settings.digest, package, version])
         stored = self._store.note("requirements", key, _StoredRequirements)
         if stored is None and (text := self._metadata(package, Version(version), small_only)) is not None:
+            from packaging.metadata import parse_email  # Slow to import.
+
             stored = _StoredRequirements(texts=tuple(_without_addresses(parse_email(text)[0].get("requires_dist", []))))
             self._store.save_note("requirements", key, stored)
         return [parse_requirement(text) for text in stored.texts] if stored else []
