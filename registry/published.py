@@ -32,7 +32,7 @@ def published_records(case: Case) -> Records:
     if not path.is_file():
         return Records()
     old_shared = _old_shared(case)
-    results = _read_results(path, _state(path), old_shared)
+    results = _parsed(published_text(case), str(path), old_shared)
     listed = _joined(case.package, (old_shared.release_list(case.package) if old_shared else None, _listed(case)))
     return Records(list(results.attempts), list(results.placements), [listed] if listed else [])
 
@@ -80,9 +80,9 @@ def _file_of(case: Case) -> Path:
 
 
 @lru_cache(maxsize=1)
-def _read_results(path: Path, state: tuple[int, ...], old_shared: exchange.Shared | None) -> Records:
-    """A search asks for its case's results several times. `state` only keys the cache."""
-    lines = exchange.read_lines(path)
+def _parsed(text: str, origin: str, old_shared: exchange.Shared | None) -> Records:
+    """A search asks for its case's results several times."""
+    lines = list(exchange.parse_lines(text, origin))
     return exchange.results_in(lines, exchange.Shared(lines, fallback=old_shared))
 
 

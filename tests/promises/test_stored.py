@@ -4,6 +4,8 @@ import copy
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -101,6 +103,21 @@ def test_the_database_gives_the_same_answer_with_no_probe(repro, database, monke
     released = {key: value for key, value in PRINTED[name].items() if key != "measured"}
     assert less_new_keys(answer, released) == released
     assert repro("export").stdout.count('"attempt"') == (STORED / "export.jsonl").read_text().count('"attempt"')
+
+
+def test_a_search_that_the_database_answers_does_without_the_slow_imports(repro, database):
+    code = f"""
+import sys
+from repro.cli.main import cli
+from repro.runner.host import machine
+from repro.runner.search import confirm
+confirm.RERUNS_WITHOUT = 1
+vars(machine).update({{name: lambda value=value: value for name, value in {HOST}.items()}})
+cli({[*QUESTIONS["bisect"]]}, standalone_mode=False)
+print(*sys.modules)"""
+    done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True)
+    assert "0 probes run now" in done.stdout
+    assert not {"sqlalchemy", "yaml", "pathspec"} & set(done.stdout.split())
 
 
 def test_every_address_of_the_site_is_kept(repro, database):

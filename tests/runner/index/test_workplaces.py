@@ -1,12 +1,15 @@
 """Company indexes and shared machines."""
 
+import os
 import sqlite3
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from repro.registry.errors import HostFault
+from repro.runner.index.settings import discover_indexes
 from repro.runner.uv.failure import read_failure
 from tests.index import Index
 
@@ -92,3 +95,10 @@ def test_a_quota_error_is_a_disk_fault(repro):
         read_failure("error: Failed to build `a`\n  cause: Disk quota exceeded (os error 122)")
     script = repro.script("import errno, os\nraise OSError(errno.EDQUOT, os.strerror(errno.EDQUOT))")
     assert "ran out of disk" in repro("run", script, status=4).stderr
+
+
+def test_with_no_settings_the_index_is_the_public_one(repro, monkeypatch):
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.delattr("pypi_simple.PYPI_SIMPLE_ENDPOINT")  # It is to be found without an import.
+    assert discover_indexes().indexes[-1].url == PYPI_SIMPLE_ENDPOINT
