@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from meter import Cost, metered
 from uv import find_uv_bin
 
 from repro.registry.case import Case
@@ -19,41 +20,42 @@ from repro.runner.planning import is_part_of_torch
 
 @dataclass
 class Baseline:
-    """Keeps one torch build at a time, to fit the disk. Clearing, and fetching a build again, cost it nothing."""
+    """Keeps one torch build at a time, to fit the disk. Clearing and downloading cost it nothing."""
 
     folder: Path
-    cold: Cost = field(default_factory=Cost)
-    """From an empty cache."""
-    warm: Cost = field(default_factory=Cost)
-    """With every download cached beforehand."""
+    repeats: int
     runs: int = 0
-    torch_builds: set[str] = field(default_factory=set)
+    _totals: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
     _seen: set[str] = field(default_factory=set)
     _torch: set[str] = field(default_factory=set)
 
-    def probe(self, case: Case, release: Release, also_cold: bool = False) -> str:
-        pins = self._pins(case, release)
+    @property
+    def seconds(self) -> float:
+        """The median of the repeats' totals."""
+        return statistics.median(self._totals.values())
+
+    def probe(self, cases: Sequence[Case], release: Release) -> list[str]:
+        """Each repeat starts without an environment. They come release by release, so torch is fetched only once."""
+        pins = set().union(*(self._pins(case, release) for case in cases))
         self._keep_only_torch_of(pins)
-        if also_cold:
-            self._download(pins & self._seen)
-            with metered(self.cold):
-                self._run(case, release)
-            self._forget_environments()
-        else:
-            self._download(pins - self._seen | self._torch)
+        self._download(pins - self._seen | self._torch)
         self._seen |= pins
-        self.runs += 1
-        with metered(self.warm):
-            return self._run(case, release)
+        self.runs += len(cases)
+        for repeat in range(self.repeats):
+            self._forget_environments()
+            began = time.monotonic()
+            outcomes = [self._run(case, release) for case in cases]
+            self._totals[repeat] += time.monotonic() - began
+        return outcomes
 
     def find_fix(self, case: Case, releases: Sequence[Release]) -> str:
         """The first passing release. The first of `releases` is the reported one, so it is known to have the bug."""
         candidates = list(releases)
-        if self.probe(case, candidates[-1], also_cold=True) != "pass":
+        if self.probe([case], candidates[-1]) != ["pass"]:
             raise RuntimeError("The newest release does not pass.")
         while len(candidates) > 2:
             middle = len(candidates) // 2
-            match self.probe(case, candidates[middle], also_cold=True):
+            match self.probe([case], candidates[middle])[0]:
                 case "bug":
                     candidates = candidates[middle:]
                 case "pass":
@@ -80,7 +82,6 @@ class Baseline:
 
     def _keep_only_torch_of(self, pins: set[str]) -> None:
         torch = {pin for pin in pins if is_part_of_torch(pin.partition("==")[0])}
-        self.torch_builds |= {pin for pin in torch if pin.startswith("torch==")}
         if stale := self._torch - torch:
             self._forget_environments()
             self._uv("cache", "clean", *(pin.partition("==")[0] for pin in stale)).check_returncode()

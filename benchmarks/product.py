@@ -8,11 +8,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from meter import Cost, metered
 
 from repro.registry.case import Case
 from repro.registry.model import Release
@@ -25,7 +23,7 @@ REPRO = str(Path(sys.executable).with_name("repro"))
 
 @dataclass
 class Timed:
-    cost: Cost = field(default_factory=Cost)
+    seconds: float = 0
     boundary_seconds: float = 0
     """Until the fix was first shown."""
     answer: Any = None
@@ -34,6 +32,7 @@ class Timed:
 @dataclass(frozen=True)
 class Product:
     folder: Path
+    uv_cache: Path
 
     def forget(self) -> None:
         """All but the downloads: results, plans, environments and bytecode."""
@@ -44,7 +43,6 @@ class Product:
         timed, began = Timed(), time.monotonic()
         everything = os.environ | self._variables() | variables
         with (
-            metered(timed.cost),
             (self.folder / "answer").open("w") as answer,
             subprocess.Popen(
                 [REPRO, *arguments], env=everything, stdout=answer, stderr=subprocess.PIPE, text=True
@@ -55,13 +53,23 @@ class Product:
                     print(f"  {time.monotonic() - began:5.1f} {line[:110].strip()}", flush=True)
                 if "fixed in" in line and not timed.boundary_seconds:
                     timed.boundary_seconds = time.monotonic() - began
+        timed.seconds = time.monotonic() - began
         if run.returncode:
             raise RuntimeError(f"repro {' '.join(arguments)} exited {run.returncode}.")
         timed.answer = json.loads((self.folder / "answer").read_text()) if "--json" in arguments else None
         return timed
 
+    def medians(self, repeats: int, *arguments: str) -> Timed:
+        """Of runs that each start with nothing but the downloads. The answer is the last one's."""
+        runs = []
+        for _ in range(repeats):
+            self.forget()
+            runs.append(self.run(*arguments))
+        seconds, shown = zip(*((run.seconds, run.boundary_seconds) for run in runs), strict=True)
+        return Timed(statistics.median(seconds), statistics.median(shown), runs[-1].answer)
+
     def median_seconds(self, *arguments: str, **variables: str) -> float:
-        return statistics.median(self.run(*arguments, **variables).cost.seconds for _ in range(9))
+        return statistics.median(self.run(*arguments, **variables).seconds for _ in range(9))
 
     def overheads(self, case: Case, releases: Sequence[Release]) -> tuple[float, float]:
         """Median seconds per probe beyond the script itself: with a new plan and environment, and in an old one."""
@@ -79,4 +87,4 @@ class Product:
         return statistics.median(firsts), statistics.median(repeats)
 
     def _variables(self) -> dict[str, str]:
-        return {"REPRO_HOME": str(self.folder / "home"), "UV_CACHE_DIR": str(self.folder / "cache")}
+        return {"REPRO_HOME": str(self.folder / "home"), "UV_CACHE_DIR": str(self.uv_cache)}

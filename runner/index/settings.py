@@ -5,9 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
@@ -82,13 +80,7 @@ def _is_set(variable: str) -> bool:
 
 
 def _public_index_url() -> str:
-    """pypi-simple's. Importing that takes a fifth of a repeated search, so its source is tried first."""
-    spec = find_spec("pypi_simple")
-    with suppress(OSError):
-        source = Path(spec.origin).read_bytes() if spec and spec.origin else b""
-        if found := re.search(rb'(?m)^PYPI_SIMPLE_ENDPOINT(?:: str)? = "([!-~]+)"$', source):
-            return found[1].decode()
-    from pypi_simple import PYPI_SIMPLE_ENDPOINT
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # Slow to import.
 
     return PYPI_SIMPLE_ENDPOINT
 
