@@ -220,9 +220,14 @@ class Probing:
         )
 
     def _bundles_python(self) -> str | None:
+        if not self.bundle or self.base:
+            return None
         from repro.runner.index.bundle import Bundle
+        from repro.runner.uv import MINORS
 
-        return Bundle(self.bundle.expanduser()).contents.python if self.bundle and not self.base else None
+        # Naming the one that is chosen anyway would make it another question than a case's own.
+        python = Bundle(self.bundle.expanduser()).contents.python
+        return None if python == MINORS[0] else python
 
     def _measure(self) -> Measure | None:
         if self.measure:

@@ -79,10 +79,11 @@ class Session:
             self.releases = ReleaseFinder(self.indexes, self.store, observer, bundle)
             self.uv = Uv(self.indexes, self.home.uv_cache, self.stop)
             platform, target = self.backend.host().platform, self.backend.target_platform()
+            if bundle and not filling:
+                bundle.check(platform)
             if bundle:
                 # Another platform's name could make the resolver choose files that the bundle does not have.
-                platform = bundle.contents.platform if filling else bundle.platform_for(platform)
-                target = uv_platform(platform)
+                platform, target = bundle.contents.platform, uv_platform(bundle.contents.platform)
             resolver = Resolver(self._planning_uv(stack, bundle), self.releases, target)
             over = OverBase(self.base, self.home.cache) if self.base else None
             self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh, over)

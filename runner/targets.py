@@ -42,6 +42,8 @@ def bisect_targets(
     publish: bool = False,
 ) -> Iterator[tuple[Target, Bisection | CommitBisection]]:
     """`commits` asks for a search of commits. `publish` writes the commits that are found beside each case."""
+    if publish and session.base:
+        raise InputError("What is found over a base is not a case's plain question to publish.")
     all_by_commit = commits or source.repository
     by_release = [target for target in targets if not (all_by_commit or repository_table(target, scope.package))]
     if (publish or source.subdirectory) and by_release:

@@ -58,8 +58,6 @@ def command(
     scope, source = Scope(**searched), Source(repository, subdirectory)
     if publish and probing.command is not None:
         raise click.UsageError("--publish is for cases.")
-    if publish and probing.base:
-        raise click.UsageError("What is found over --base is not a case's plain question, so it cannot be published.")
     asked = list(map(catalog.case_or_file, names)) if publish else probing.targets(catalog, names, scope.package)
     with probing.session() as session:
         options = probing.options()
@@ -69,4 +67,4 @@ def command(
                 report = bisect_report(result, target, scope, probing.words(), probing.measure_words())
             else:
                 report = commits_report(result, target, source, probing.words(), probing.measure_words())
-            yield on_base(report, session.planner, [target])
+            yield on_base(report, session.planner, [target], probing.variant)

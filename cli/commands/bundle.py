@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,4 +61,5 @@ def command(
     scope = Scope(package=package_name(package), **searched) if package else None
     with Progress() as progress:
         made = make_bundle(out, targets, scope, probing.options(), platform, probing.settings(), progress)
-    return bundle_report(made, names, scope, probing.words())
+    there = replace(probing, base="PYTHON") if made.base and not made.base.interpreter else probing
+    return bundle_report(made, names, scope, there.words())

@@ -63,4 +63,6 @@ def command(
         else:
             results = run_targets(session, targets, source, revision, options)
         for result, target, name in zip(results, targets, [*names, ""], strict=False):
-            yield on_base(run_report(result, target, name, probing.offline_words()), session.planner, [target])
+            yield on_base(
+                run_report(result, target, name, probing.offline_words()), session.planner, [target], probing.variant
+            )

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from repro.cli.report.model import Item, Report
 from repro.registry.case import Case, Target
+from repro.registry.model import Recipe
 from repro.registry.util import counted
 from repro.runner.planning import Planner
 
 
-def on_base(report: Report, planner: Planner, targets: Sequence[Target]) -> Report:
+def on_base(report: Report, planner: Planner, targets: Sequence[Target], variant: str | None = None) -> Report:
     if (base := planner.base) is None:
         return report
     held = {name: version for name, version in base.packages.items() if name not in planner.covered}
@@ -18,16 +19,17 @@ def on_base(report: Report, planner: Planner, targets: Sequence[Target]) -> Repo
         f"Measured over {base.origin} (Python {base.python}{torch}), with {counted(len(held), 'package')} held at its"
         " versions. That is not an environment of each release's time."
     )
-    asked = {name: version for target in targets for name, version in _own_versions(target).items()}
+    overruled = {str(wanted): wanted.name for target in targets for wanted in base.overrules(_asked(target, variant))}
     details = [f"Replaced, as asked or to fit: {', '.join(sorted(planner.covered))}."] if planner.covered else []
     details += [
-        f"Its {name} {held[name]} stands in for {version}." + ("" if name == "torch" else " --with overrides that.")
-        for name, version in sorted(asked.items())
-        if held.get(name, version).partition("+")[0] != version
+        f"Its {name} {held[name]} stands in for {asked}." + ("" if name == "torch" else " --with overrides that.")
+        for asked, name in sorted(overruled.items())
+        if name in held
     ]
     data = {"python": base.python, "held": held, "replaced": sorted(planner.covered)}
     return replace(report, blocks=[*report.blocks, Item(sentence, details)], data={**report.data, "base": data})
 
 
-def _own_versions(target: Target) -> dict[str, str]:
-    return (target.table.reported if isinstance(target, Case) else {}) | target.recipe().held
+def _asked(target: Target, variant: str | None) -> Recipe:
+    recipe, reported = target.recipe(variant), target.table.reported if isinstance(target, Case) else {}
+    return recipe.holding({name: version for name, version in reported.items() if name not in recipe.held})

@@ -49,7 +49,9 @@ class FailingSeries:
 def failing_series(readings: Readings, code: str) -> Iterator[FailingSeries]:
     """Those of that script in which any run failed another way."""
     for series in (series for series in readings.series if series.code == code):
-        steps = readings.steps(series)
+        # Nothing confirms where one other error gives way to the next, so a fork cannot speak of that.
+        tried = readings.steps(series).items()
+        steps = {release: [step for step in there if not step.forked] for release, there in tried}
         failures = [
             failure
             for release, there in steps.items()

@@ -28,6 +28,11 @@ class Base(Value):
         """What an environment over it has as the source of its Python."""
         return f"{FROM_BASE} {self.fingerprint}"
 
+    def overrules(self, recipe: "Recipe") -> list[Requirement]:
+        """What the recipe asks for, and its versions do not meet."""
+        asked = (wanted for wanted in recipe.parsed() if wanted.name in self.packages)
+        return [wanted for wanted in asked if not wanted.specifier.contains(self.packages[wanted.name], True)]
+
 
 class Recipe(Value):
     requirements: tuple[str, ...] = ()

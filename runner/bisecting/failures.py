@@ -13,7 +13,7 @@ from repro.registry.verdict.inference import line_breaks
 from repro.registry.verdict.transitions import find_symptom_changes, find_transitions
 from repro.runner.bisecting.causes import advise, with_cause
 from repro.runner.bisecting.result import Bisection, Scope, as_listed, within
-from repro.runner.bisecting.scouts import scouted_edges
+from repro.runner.bisecting.scouts import scout
 from repro.runner.events import BoundarySeen, Remark
 from repro.runner.experiment import ProbeOptions, stated_for
 from repro.runner.measure import (
@@ -72,7 +72,7 @@ def search_failure(session: Session, target: Target, scope: Scope, options: Prob
         uploaded={release.version: release.uploaded for release in releases if release.uploaded},
     )
     if not (expected or scope.exhaustive):
-        strategy = replace(strategy, hinted=[*strategy.hinted, *scouted_edges(sampler, axis, strategy)])
+        scout(sampler, axis, strategy)
     transitions = _find_transitions(result, sampler, axis.versions, strategy)
     if result.learned and start not in hints and not (scope.first or any(t.kind == "broke" for t in transitions)):
         raise _fails_only_long_ago(result, start)

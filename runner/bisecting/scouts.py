@@ -1,17 +1,18 @@
 """A quick first search, in forks that share one torch. It only tells the real search where to look."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
-from repro.registry.verdict import Outcome, Verdict
+from repro.registry.verdict import Verdict
 from repro.runner.events import Remark
 from repro.runner.experiment import Experiment
 from repro.runner.measure import Probe, ReleaseAxis, Sampler
 from repro.runner.planning import Plan, Resolved
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
-from repro.runner.search.line import Strategy, search
+from repro.runner.search.line import Strategy, is_finished, search
 
 _IMPORTED_BY_TORCH = {
     *("numpy", "sympy", "mpmath", "typing-extensions", "networkx", "jinja2", "markupsafe", "filelock", "fsspec"),
@@ -62,58 +63,39 @@ def _is_held(package: str) -> bool:
     return package in _IMPORTED_BY_TORCH or package in COMPANIONS or is_part_of_torch(package)
 
 
-def scouted_edges(sampler: Sampler[str], axis: ReleaseAxis, strategy: Strategy) -> list[tuple[str, str]]:
-    """Where the failure at the start begins and ends, as `Strategy.hinted` takes it; nothing if scouts cannot help.
+def scout(sampler: Sampler[str], axis: ReleaseAxis, strategy: Strategy) -> None:
+    """Has the sampler run both sides of each change that scouts see. The real search then finds them done.
 
-    The sampler has by then run both sides of each change that the scouts saw, plainly.
+    That search still strides out from the start, since what the scouts hold may hide a change from them.
     """
     experiment, versions, start = sampler.experiment, axis.versions, strategy.start
     is_shareable = "torch" in sampler.plan(start).environment.packages and not _is_held(experiment.package or "")
     if not (is_shareable and sampler.prober.can_fork(experiment)) or len(versions) < _FEWEST_RELEASES:
-        return []
+        return
+    if is_finished(versions, strategy, sampler.verdicts):
+        return
     # No one torch and numpy suit releases that are years apart.
     held = _ScoutAxis(axis, experiment, anchors=[start, versions[len(versions) // 2]])
-    scouts = _Scouts(Sampler(sampler.prober, held, replace(experiment, forking=True, scouting=True)), sampler, versions)
+    scouts = Sampler(sampler.prober, held, replace(experiment, forking=True, scouting=True))
     sampler.sample(dict.fromkeys((side for sides in strategy.hinted for side in sides), 1))
-    known = {version: sampler.verdicts[version] for sides in [(start,), *strategy.hinted] for version in sides}
     with suppress(_Recalled):
-        search(versions, scouts.probe, replace(strategy, breaks=()), known)
-    return _nearest_edges(versions, sampler.verdicts, start, scouts.changes)
+        search(versions, partial(_send, scouts, sampler, versions), replace(strategy, breaks=()), sampler.verdicts)
 
 
-class _Scouts:
-    def __init__(self, forks: Sampler[str], plain: Sampler[str], versions: Sequence[str]) -> None:
-        self.changes: list[tuple[str, str]] = []
-        """Neighbours that differ, both for the scouts and in plain runs. None once any scout has been wrong."""
-        self._forks, self._plain, self._versions = forks, plain, versions
-
-    def probe(self, batch: Sequence[str], steps_left: int) -> dict[str, Verdict]:
-        self._forks.sample(dict.fromkeys(batch, 1), steps_left)
-        scouted = self._forks.verdicts
-        told = {version: verdict for version, verdict in scouted.items() if verdict.outcome.decisive}
-        known = self._plain.verdicts | told
-        neighbours = ((older, newer) for older, newer in pairwise(self._versions) if {older, newer} <= known.keys())
-        self.changes = [sides for sides in neighbours if known[sides[0]].kind != known[sides[1]].kind]
-        self._plain.sample(dict.fromkeys((side for sides in self.changes for side in sides), 1))
-        for version, verdict in self._plain.verdicts.items():
-            if version in told and told[version].kind != verdict.kind:
-                wrong = f"A scout was wrong about {self._plain.axis.label(version)}"
-                self._plain.prober.observer(Remark(f"{wrong}, so the search goes on without them."))
-                self.changes = []
-                raise _Recalled
-        if len(scouted) - len(told) > _MOST_UNDECIDED:
+def _send(
+    scouts: Sampler[str], plain: Sampler[str], versions: Sequence[str], batch: Sequence[str], steps_left: int
+) -> dict[str, Verdict]:
+    scouts.sample(dict.fromkeys(batch, 1), steps_left)
+    told = {version: verdict for version, verdict in scouts.verdicts.items() if verdict.outcome.decisive}
+    known = plain.verdicts | told
+    neighbours = ((older, newer) for older, newer in pairwise(versions) if {older, newer} <= known.keys())
+    changes = (sides for sides in neighbours if known[sides[0]].kind != known[sides[1]].kind)
+    plain.sample(dict.fromkeys((side for sides in changes for side in sides), 1))
+    for version, verdict in plain.verdicts.items():
+        if version in told and told[version].kind != verdict.kind:
+            wrong = f"A scout was wrong about {plain.axis.label(version)}"
+            plain.prober.observer(Remark(f"{wrong}, so the search goes on without them."))
             raise _Recalled
-        return scouted
-
-
-def _nearest_edges(
-    versions: Sequence[str], verdicts: Mapping[str, Verdict], start: str, changes: Sequence[tuple[str, str]]
-) -> list[tuple[str, str]]:
-    edges, position = [], versions.index(start)
-    sides = {side for change in changes for side in change}
-    for outwards in (versions[position:], versions[position::-1]):
-        for pair in pairwise(outwards):
-            if sides.issuperset(pair) and [verdicts[side].outcome for side in pair] == [Outcome.BUG, Outcome.PASS]:
-                edges.append(pair)
-                break
-    return edges
+    if len(scouts.readings) - len(told) > _MOST_UNDECIDED:
+        raise _Recalled
+    return scouts.verdicts

@@ -14,7 +14,7 @@ from repro.registry.stated import read_environment
 from repro.registry.util import counted, format_size
 from repro.runner.backends.choice import Where
 from repro.runner.bisecting import Scope
-from repro.runner.bundling.filling import FillingBundle, NoWheel
+from repro.runner.bundling.filling import FillingBundle
 from repro.runner.bundling.hub import gather_hub_files
 from repro.runner.bundling.needs import Need, needs_of
 from repro.runner.environments.disk import real_bytes
@@ -26,7 +26,7 @@ from repro.runner.index.settings import discover_indexes
 from repro.runner.planning import Resolved
 from repro.runner.projects import ProjectCommand
 from repro.runner.session import Session, Settings
-from repro.runner.sources.base import find_python, stated_base
+from repro.runner.sources.base import InstalledBase, find_python, stated_base
 from repro.runner.uv import Uv
 
 _DOWNLOADS_AT_ONCE = 4
@@ -36,7 +36,7 @@ _DOWNLOADS_AT_ONCE = 4
 class Bundled:
     folder: Path
     platform: str
-    base: Base | None = None
+    base: InstalledBase | None = None
     environments: int = 0
     pythons: list[str] = field(default_factory=list)
     wheels: int = 0
@@ -61,19 +61,19 @@ def make_bundle(
         raise InputError("A bundle is made from the index alone.", "For another build of torch, use --base.")
     home, indexes = settings.home or Home.locate(), discover_indexes(dates_from=settings.dates_from)
     bundle = FillingBundle(folder.expanduser().resolve(), Uv(indexes, home.uv_cache, stop))
-    with tempfile.TemporaryDirectory(prefix="repro-bundling-") as results:
-        # A stored plan would not show which files the resolver reads.
-        settings = replace(settings, home=Home(Path(results), home.cache))
-        settings = replace(settings, where=_with_stated_base(settings.where, options.python))
-        bundle.begin(platform or machine.platform_name(), options.python)
-        result = Bundled(bundle.folder, bundle.contents.platform)
+    platform, where = platform or machine.platform_name(), _with_stated_base(settings.where, options.python)
+    result = Bundled(bundle.folder, platform)
+    # A stored plan would not show which files the resolver reads.
+    with bundle.opened(platform, options.python), tempfile.TemporaryDirectory(prefix="repro-bundling-") as results:
+        settings = replace(settings, where=where, home=Home(Path(results), home.cache))
         with Session(settings, observer, bundle) as session:
             result.base = session.base
             wanted = [session.target(target, options) for target in targets]
             needs = [need for target in wanted for need in needs_of(session, target, scope, options)]
             plans = _plan(needs, result, observer)
-        _download(bundle, [plan for found in plans.values() for plan in found], result, observer, stop)
+        _download(bundle, [plan for found in plans.values() for plan in found], observer, stop)
         gather_hub_files({need: found[0] for need, found in plans.items() if found}, bundle.hub, settings, observer)
+    result.wheels = len(bundle.contents.wheels)
     result.hub_bytes, result.total_bytes = real_bytes([bundle.hub]), real_bytes([bundle.folder])
     return result
 
@@ -91,10 +91,7 @@ def _plan(needs: Sequence[Need], result: Bundled, observer: Observer) -> dict[Ne
     plans = {}
     for done, need in enumerate(needs):
         observer(StepsLeft(len(needs) - done))
-        try:
-            plans[need], refusal = need.resolved()
-        except NoWheel as lack:
-            plans[need], refusal = [], lack.message
+        plans[need], refusal = need.resolved()
         if not plans[need]:
             result.left_out[need.label] = refusal
     if not any(plans.values()):
@@ -105,12 +102,10 @@ def _plan(needs: Sequence[Need], result: Bundled, observer: Observer) -> dict[Ne
     return plans
 
 
-def _download(
-    bundle: FillingBundle, plans: Sequence[Resolved], result: Bundled, observer: Observer, stop: Stop
-) -> None:
+def _download(bundle: FillingBundle, plans: Sequence[Resolved], observer: Observer, stop: Stop) -> None:
     names = sorted({name for plan in plans for name in bundle.wheels_for(plan.environment)})
     sizes = dict(in_parallel(bundle.size_of, names, _DOWNLOADS_AT_ONCE, stop))
-    missing = [name for name in names if not bundle.has_wheel(name)]
+    missing = [name for name in names if not (bundle.wheels / name).exists()]
     total, to_fetch = sum(sizes.values()), sum(sizes[name] for name in missing)
     largest = max(sizes, key=sizes.__getitem__, default=None)
     detail = f" The largest is {largest}, at {format_size(sizes[largest])}." if largest else ""
@@ -118,6 +113,5 @@ def _download(
     observer(Remark(f"The bundle needs {amounts}.{detail}"))
     if to_fetch > (free := shutil.disk_usage(bundle.folder).free):
         raise HostFault(f"{bundle.folder} has only {format_size(free)} free.", "Narrow the range, or use --base.")
-    for name, _ in in_parallel(bundle.download, missing, _DOWNLOADS_AT_ONCE, stop):
-        bundle.record(name)
-    result.wheels = len(bundle.contents.wheels)
+    for done, _ in enumerate(in_parallel(bundle.download, missing, _DOWNLOADS_AT_ONCE, stop), 1):
+        observer(StepsLeft(len(missing) - done))

@@ -8,7 +8,7 @@ import threading
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.parser import HeaderParser
@@ -38,10 +38,6 @@ from repro.runner.uv import Refusal, Uv
 _EXTRA = re.compile(r'extra == "([^"]+)"')
 
 
-class NoWheel(HostFault):
-    """A release has only a source distribution, and what this machine builds from that will not do."""
-
-
 class FillingBundle(Bundle):
     def __init__(self, folder: Path, uv: Uv) -> None:
         """`uv` has the real indexes."""
@@ -51,20 +47,30 @@ class FillingBundle(Bundle):
         self._pages: dict[str, tuple[Index, dict[str, DistributionPackage]]] = {}
         self._extras: defaultdict[str, set[str]] = defaultdict(set)
         self._requirements: defaultdict[str, set[Requirement]] = defaultdict(set)
-        self._built: set[str] = set()
+        self._built: dict[str, str | None] = {}
         self._lock = threading.RLock()
 
-    def begin(self, platform: str, python: str | None) -> None:
+    @contextmanager
+    def opened(self, platform: str, python: str | None) -> Iterator[None]:
+        """However the work ends, the description then tells of what is there."""
         uv_platform(platform)
-        wheels = {}
+        contents = Contents(format=1, made=datetime.now(UTC), platform=platform, python=python)
         if self.description.exists():
             if self.contents.platform != platform:
                 raise InputError(f"{self.folder} is a bundle for {self.contents.platform}.", "Give another --out.")
-            wheels = {name: size for name, size in self.contents.wheels.items() if self.has_wheel(name)}
+            contents = self.contents.model_copy(
+                update={"made": contents.made, "python": python or self.contents.python}
+            )
         elif self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
             raise InputError(f"{self.folder} exists, and is not a bundle.", "Give --out a new or an empty folder.")
         self.wheels.mkdir(parents=True, exist_ok=True)
-        self._describe(Contents(format=1, made=datetime.now(UTC), platform=platform, python=python, wheels=wheels))
+        self._describe(contents)
+        self._mend()
+        try:
+            yield
+        finally:
+            files = {path: (self.folder / path).stat().st_size for path in self._files()}
+            self._describe(self.contents.model_copy(update={"files": files, "built": self._built}))
 
     def releases(self, package: str) -> ReleaseList:
         self._fetch_page(package)
@@ -77,20 +83,22 @@ class FillingBundle(Bundle):
                 if requirement.url and requirement.url.endswith(".whl"):
                     self._follow(package_name(requirement.name), _metadata_at(requirement.url))
 
-    def supply(self, package: str, filename: str) -> None:
+    def supply(self, package: str, filename: str) -> bool:
         with self._lock:
             self._fetch_page(package)
             index, files = self._pages[package]
             if (stub := self.index / package / filename).exists() or filename not in files:
                 raise HostFault(f"uv cannot read the metadata of {filename}.")
             if not filename.endswith(".whl"):
-                self._build(package, files[filename])
-                return
-            metadata = served_metadata(index, files[filename])
+                return self._build(package, files[filename])
+            built = self.wheels / filename if filename in self._built.values() else None
+            metadata = _metadata_in(zipfile.ZipFile(built)) if built else served_metadata(index, files[filename])
             if metadata is None:
                 with remote_file(index, files[filename]) as wheel:
                     metadata = _metadata_in(zipfile.ZipFile(wheel))
-            self._add_stub(stub, metadata)
+            write_atomically(stub, stub_wheel(filename, metadata.partition("\n\n")[0] + "\n"))
+            self._follow(package, metadata)
+            return True
 
     def wheels_for(self, environment: Environment) -> Iterator[str]:
         """The resolver reads the very file that it would install, so its stubs name them."""
@@ -100,19 +108,31 @@ class FillingBundle(Bundle):
                 same = [stub for stub in stubs if parse_wheel_filename(stub)[1] == Version(version)]
                 yield from (stub for stub in same if self._fits(name, stub, environment.python))
 
-    def has_wheel(self, filename: str) -> bool:
-        path = self.wheels / filename
-        return path.is_file() and path.stat().st_size == self.contents.wheels.get(filename)
-
     def size_of(self, filename: str) -> int:
-        return self.contents.wheels[filename] if self.has_wheel(filename) else size_of(*self._source(filename))
+        path = self.wheels / filename
+        return path.stat().st_size if path.exists() else size_of(*self._source(filename))
 
     def download(self, filename: str) -> None:
-        download_to(self.wheels / filename, *self._source(filename))
+        draft = self.wheels / f".{filename}"
+        download_to(draft, *self._source(filename))
+        draft.replace(self.wheels / filename)
 
-    def record(self, filename: str) -> None:
-        wheels = self.contents.wheels | {filename: (self.wheels / filename).stat().st_size}
-        self._describe(self.contents.model_copy(update={"wheels": dict(sorted(wheels.items()))}))
+    def _files(self) -> list[str]:
+        """Drafts and the Hub's locks begin with a dot. Its `.no_exist` marks are empty, and may be lost."""
+        parts = (self.list_of("").parent, self.index, self.wheels, self.hub)
+        paths = (path.relative_to(self.folder) for part in parts for path in part.rglob("*") if path.is_file())
+        return sorted(path.as_posix() for path in paths if not any(name.startswith(".") for name in path.parts))
+
+    def _mend(self) -> None:
+        """Drops what was damaged since the last time, so that it is fetched again."""
+        damaged = [Path(path) for path in self.contents.files if not self.is_whole(path)]
+        for path in set(self._files()).intersection(path.as_posix() for path in damaged):
+            (self.folder / path).unlink()
+        built = self.contents.built.items()
+        self._built = {sdist: wheel for sdist, wheel in built if wheel and (self.wheels / wheel).exists()}
+        for path in damaged:
+            if path.name == "index.html" or path.parts[0] == "releases":
+                self._fetch_page(package_name(path.parent.name if path.name == "index.html" else path.stem))
 
     def _source(self, filename: str) -> tuple[Index, DistributionPackage]:
         index, files = self._pages[parse_wheel_filename(filename)[0]]
@@ -150,12 +170,12 @@ class FillingBundle(Bundle):
         return fits and file.package_type in ("wheel", "sdist") and file.filename == Path(file.filename).name
 
     def _write_page(self, package: str) -> None:
+        files = self._pages[package][1]
+        for sdist, wheel in self._built.items():
+            if wheel and sdist in files:
+                files[wheel] = replace(files[sdist], filename=wheel, package_type="wheel")
         (self.index / package).mkdir(parents=True, exist_ok=True)
-        write_atomically(self.index / package / "index.html", "".join(map(_link, self._pages[package][1].values())))
-
-    def _add_stub(self, stub: Path, metadata: str) -> None:
-        write_atomically(stub, stub_wheel(stub.name, metadata.partition("\n\n")[0] + "\n"))
-        self._follow(stub.parent.name, metadata)
+        write_atomically(self.index / package / "index.html", "".join(map(_link, files.values())))
 
     def _follow(self, package: str, metadata: str) -> None:
         """To the resolver, a missing page is a package that does not exist. So each comes before it is asked for."""
@@ -178,23 +198,21 @@ class FillingBundle(Bundle):
             self._extras[name] |= new
             self._require_all_of(name)
 
-    def _build(self, package: str, sdist: DistributionPackage) -> None:
+    def _build(self, package: str, sdist: DistributionPackage) -> bool:
         """Without a network it could not get its build tools, so its wheel is built now."""
-        index, files = self._pages[package]
-        if sdist.filename in self._built:
-            raise NoWheel(f"{sdist.filename} has no wheel, and this machine builds none for that Python and platform.")
-        self._built.add(sdist.filename)
+        if sdist.filename in self._built:  # What was built does not suit that Python or platform.
+            return False
+        self._built[sdist.filename] = None
         with tempfile.TemporaryDirectory(prefix="repro-sdist-") as folder:
-            download_to(Path(folder, sdist.filename), index, sdist)
+            download_to(Path(folder, sdist.filename), self._pages[package][0], sdist)
             command = ("build", "--wheel", f"--python={sys.executable}", f"--out-dir={folder}")
-            if isinstance(refusal := self._uv.run(*command, Path(folder, sdist.filename)), Refusal):
-                raise NoWheel(f"{sdist.filename} has no wheel, and does not build: {refusal.summary}")
+            if isinstance(self._uv.run(*command, Path(folder, sdist.filename)), Refusal):
+                return False
             (built,) = Path(folder).glob("*.whl")
-            self._add_stub(self.index / package / built.name, _metadata_in(zipfile.ZipFile(built)))
             shutil.move(built, self.wheels / built.name)
-        self.record(built.name)
-        files[built.name] = replace(sdist, filename=built.name, package_type="wheel")
+        self._built[sdist.filename] = built.name
         self._write_page(package)
+        return True
 
 
 def _metadata_in(wheel: zipfile.ZipFile) -> str:

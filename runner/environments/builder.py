@@ -150,7 +150,7 @@ class Builder:
         if refusal:
             return refusal
         if self.base:
-            link_base(self.base, folder)
+            link_base(self.base, folder, own)
         manifest = survey(folder, environment, layer[0].name if layer else None)
         check_running_probes(cache, self.uv, own)
         with cache.lock():

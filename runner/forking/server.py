@@ -72,11 +72,14 @@ class Server:
         os.setsid()
         write_to(orders["output"])
         os.chdir(orders["folder"])
-        os.environ.update(orders["variables"])
-        sys.path[:] = [orders["folder"], *(packages if path == self.site_packages else path for path in sys.path[1:])]
+        # What the imports so far have made of the variables and the path is kept.
+        old, new = os.environ["VIRTUAL_ENV"], orders["variables"]["VIRTUAL_ENV"]
+        os.environ.update({name: value.replace(old, new) for name, value in os.environ.items()})
+        moved = {self.site_packages: packages, "": orders["folder"]}
+        sys.path[:] = [moved.get(path, path) for path in sys.path]
         self.site_packages = packages
         sys.executable, *sys.argv = orders["command"]
-        sys.prefix = sys.exec_prefix = orders["variables"]["VIRTUAL_ENV"]
+        sys.prefix = sys.exec_prefix = new
         site.PREFIXES[:] = [sys.prefix]  # type: ignore[attr-defined, unused-ignore]
         invalidate_caches()
         self.say(started=os.getpid())

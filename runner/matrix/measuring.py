@@ -70,10 +70,10 @@ def matrix(
 
     With `publish`, the cases that are not withheld are published.
     """
-    if session.base:
+    if (python := options.python if options else None) or session.base:
         if publish:
-            raise InputError("Results over a base are not a case's plain question.", "Leave out --base or --publish.")
-        cases = [replace(case, base=session.base) for case in cases]
+            raise InputError("Results over a base, or on a chosen Python, are not a case's plain question to publish.")
+        cases = [replace(case, dependencies=case.dependencies.on_python(python), base=session.base) for case in cases]
     result, host, probes_before = Matrix(), session.prober.host, session.prober.probes_run
     rows = Rows(session.planner, session.store, session.backend, coverage or Coverage(), options or ProbeOptions())
     measurer = _Measurer(result, session.prober, session.planner, session.settings, keep_going)

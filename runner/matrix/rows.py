@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from repro.registry.case import Case
+from repro.registry.case.table import Variant
 from repro.registry.errors import InputError
 from repro.registry.history import History, history_of
 from repro.registry.knowledge import records_for
-from repro.registry.model import Release
+from repro.registry.model import Base, Recipe, Release
 from repro.registry.published import stale_published
 from repro.registry.store import Store
 from repro.registry.verdict import Outcome
@@ -70,6 +71,8 @@ class Rows:
 
     def of_variants(self, case: Case, just_run: set[str]) -> list[Row]:
         variants = {"all": case.variants, "workarounds": case.table.workarounds, "none": {}}[self.coverage.variants]
+        # Without what it holds, a workaround would seem not to work.
+        variants = {name: variant for name, variant in variants.items() if not _is_overruled(variant, case.base)}
         if not variants:
             return []
         releases, (plain, *histories), rows = self._releases(case), self._histories(case, [None, *variants]), []
@@ -91,3 +94,7 @@ class Rows:
     def _histories(self, case: Case, variants: Sequence[str | None]) -> list[History]:
         records = records_for(case, self.store)
         return [history_of(case, records, variant, self.backend.host().device) for variant in variants]
+
+
+def _is_overruled(variant: Variant, base: Base | None) -> bool:
+    return bool(base and base.overrules(Recipe(requirements=variant.dependencies).holding(variant.hold)))

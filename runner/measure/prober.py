@@ -26,7 +26,7 @@ from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Baseline, Experiment
 from repro.runner.host.process import Stop, in_parallel, retrying
-from repro.runner.index.bundle import BundleLacks
+from repro.runner.index.bundle import NOT_BUNDLED, BundleLacks
 from repro.runner.measure.gate import Gate
 from repro.runner.planning import Plan, Refused, Resolved
 from repro.runner.probe.job import Job
@@ -166,7 +166,8 @@ class Prober:
 
     def place(self, probe: Probe, step: int | None) -> None:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
-        if probe.release is not None and not probe.experiment.is_sampled:
+        is_unbundled = isinstance(probe.plan, Refused) and probe.plan.reason.startswith(NOT_BUNDLED)
+        if probe.release is not None and not (probe.experiment.is_sampled or is_unbundled):
             found = probe.plan.reason if isinstance(probe.plan, Refused) else probe.plan.environment
             self._store.place(probe.experiment.question.placement(probe.release, self.host, step, found))
 

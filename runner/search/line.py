@@ -60,6 +60,10 @@ def search(
         verdicts |= probe([releases[index] for index in batch], state.steps_left())
 
 
+def is_finished(releases: Sequence[str], strategy: Strategy, known: Mapping[str, Verdict]) -> bool:
+    return not _State(releases, known, strategy).next_batch()
+
+
 class _State:
     def __init__(self, releases: Sequence[str], verdicts: Mapping[str, Verdict], strategy: Strategy) -> None:
         position = {release: index for index, release in enumerate(releases)}

@@ -1,13 +1,15 @@
 """An existing environment that probes are layered over. Reading it imports none of its packages and writes nothing."""
 
-import hashlib
 import json
+import os
+import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from email.parser import HeaderParser
 from importlib import metadata
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
@@ -37,6 +39,8 @@ class InstalledBase(Base):
     """Console scripts, each as `module:function`."""
     folders: tuple[str, ...] = ()
     """Where it imports from, beyond the standard library."""
+    path_files: dict[str, str] = {}
+    """Its .pth files, each with the package that it belongs to, if any."""
     interpreter: Interpreter | None = None
     """None for a mere list of versions, which is enough to make a bundle for it."""
 
@@ -85,17 +89,16 @@ def read_base(given: str, stop: Stop) -> InstalledBase:
         str(folder) for folder in map(Path.absolute, map(Path, path)) if folder.is_dir() and folder not in standard
     ]
     found = _distributions(folders)
-    # A rebuilt torch may keep its version, but not its list of files and their hashes.
-    builds = {name: hashlib.sha256((one.read_text("RECORD") or "").encode()).hexdigest() for name, one in found.items()}
     packages = {name: str(Version(one.version)) for name, one in found.items()}
     scripts = (entry for one in found.values() for entry in one.entry_points.select(group="console_scripts"))
     return InstalledBase(
         origin=given,
         python=python,
         packages=packages,
-        fingerprint=digest_of([build, packages, builds]),
+        fingerprint=digest_of([build, packages, sorted(_code_in([*folders, *_editable_folders(found)]))]),
         requirements={name: tuple(one.requires or ()) for name, one in found.items()},
         commands={entry.name: f"{entry.module}:{entry.attr}" for entry in scripts},
+        path_files=_path_files(folders, found),
         folders=tuple(dict.fromkeys(folders)),
         interpreter=Interpreter(Path(executable), build, stdlib),
     )
@@ -127,3 +130,36 @@ def _distributions(folders: list[str]) -> Mapping[str, metadata.Distribution]:
             Version(fields["Version"] or "")
             found.setdefault(package_name(fields["Name"] or ""), distribution)
     return found
+
+
+def _path_files(folders: list[str], found: Mapping[str, metadata.Distribution]) -> dict[str, str]:
+    records = {name: one.read_text("RECORD") or "" for name, one in found.items()}
+    owners = {file: name for name, record in records.items() for file in re.findall(r"(?m)^([^/,]+\.pth),", record)}
+    files = (path for folder in folders for path in sorted(Path(folder).glob("[!.]*.pth")))
+    # Python reads them only in site-packages. Elsewhere, such a name is more likely a model's weights.
+    return {str(path): owners.get(path.name, "") for path in files if path.parent.name.endswith("-packages")}
+
+
+def _editable_folders(found: Mapping[str, metadata.Distribution]) -> Iterator[str]:
+    for distribution in found.values():
+        with suppress(ValueError, KeyError, TypeError):
+            origin = json.loads(distribution.read_text("direct_url.json") or "")
+            if origin["dir_info"]["editable"]:
+                project = unquote(urlsplit(origin["url"]).path)
+                yield from (project, f"{project}/src")
+
+
+def _holds_code(folder: Path) -> bool:
+    return folder.name == "lib" or (folder / "__init__.py").exists()
+
+
+def _code_in(folders: Iterable[str]) -> Iterator[tuple[str, int, int]]:
+    """A patched or rebuilt package keeps its version, so the size and the time of each module stand for it."""
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".so")):
+                    with suppress(OSError):
+                        yield entry.name, entry.stat().st_size, int(entry.stat().st_mtime)
+                elif entry.is_dir(follow_symlinks=False) and _holds_code(Path(entry)):
+                    yield from _code_in([entry.path])

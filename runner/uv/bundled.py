@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from repro.runner.host.process import Stop
-from repro.runner.index.bundle import Bundle
+from repro.runner.index.bundle import NOT_BUNDLED, Bundle
 from repro.runner.index.settings import Index, IndexSettings
 from repro.runner.uv.command import Uv
 from repro.runner.uv.failure import Refusal
@@ -29,7 +29,9 @@ class BundledUv(Uv):
             try:
                 return super().run(*arguments, files=files)
             except _Unread as unread:
-                self._bundle.supply(*unread.args)
+                package, filename = unread.args
+                if not self._bundle.supply(package, filename):
+                    return Refusal(f"{NOT_BUNDLED} {filename}.")
 
     def _refusal(self, stderr: str) -> Refusal:
         if unread := _UNREAD.search(stderr):

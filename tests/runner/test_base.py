@@ -23,7 +23,7 @@ def test_its_packages_are_held_over_the_cases_and_nothing_in_it_changes(repro, i
     name = case(repro, 'hold = { torch = "2.5.1" }\nreported = { widget = "1.1" }')
     done = repro("run", name, "--base", "base/bin/python")
     assert "bug reproduced" in done.stdout and "widget 1.1" in done.stdout
-    assert f"Its torch {VENDORS_TORCH} stands in for 2.5.1." in done.stdout
+    assert f"Its torch {VENDORS_TORCH} stands in for torch==2.5.1." in done.stdout and "for numpy<1.2." in done.stdout
     found = repro("bisect", name, "--pkg", "widget", "--base", "base", "--json")
     assert found.transitions == [("broke", "1.1")]
     held = {"numpy": "1.5", "torch": VENDORS_TORCH}
@@ -39,7 +39,8 @@ def test_results_are_kept_apart_by_base(repro, index, base):
     assert [cell["outcome"] for cell in cells] == ["bug"] * 4 and any(cell["forked"] for cell in cells)
     assert repro(*measure).json["probes"] == 0
     assert repro("matrix", "bent.py", "--to", "1.0", "--json").json["probes"] == 1
-    install(base, "flash_attn", "1.0")
+    with (base / "torch/__init__.py").open("a") as source:
+        source.write("# patched")
     assert repro(*measure, "--to", "1.0").json["probes"] == 1
     assert "plain question" in repro(*measure, "--publish", status=2).stderr
 
@@ -60,6 +61,31 @@ def test_only_what_conflicts_is_replaced_and_never_torch(repro, index, base):
     assert "torch>=3" in repro(*run, "--with", "widget==1.1", status=3).result["detail"]
     chosen = repro(*run, "--with", "widget==1.0", "--with", "numpy==1.0").result
     assert f"beside {VENDORS_TORCH} 1.0" in chosen["evidence"]["output"]
+
+
+def test_an_editable_copy_in_the_base_lends_nothing_to_the_release(repro, index, base):
+    index.add_history("widget", "p")
+    checkout = repro.folder / "checkout/widget"
+    repro.script("", "checkout/widget/new.py")
+    finder = f"""import sys
+from importlib.machinery import PathFinder
+class Finder:
+    find_spec = lambda name, *_: PathFinder.find_spec(name, [{str(checkout)!r}]) if name == "widget.new" else None
+sys.meta_path.append(Finder)
+"""
+    install(base, "widget", "9.0", files={"finder.py": finder, "__editable__.widget.pth": "import finder"})
+    run = ("run", repro.script("import widget.new"), "--base", "base")
+    repro(*run)
+    assert "No module named 'widget.new'" in repro(*run, "--with", "widget==1.0", status=1).stdout
+
+
+def test_a_workaround_that_the_base_overrules_is_not_judged_by_it(repro, index, base):
+    index.add_history("widget", "b")
+    workaround = 'workarounds = { old = { description = "Use an old numpy.", hold = { numpy = "1.0" } } }'
+    assert "for numpy==1.0." in repro("run", case(repro, workaround), "--variant", "old", "--base", "base").stdout
+    assert [cell["variant"] for cell in repro("matrix", "bent.py", "--base", "base", "--json").json["results"]] == [
+        None
+    ]
 
 
 def test_a_command_finds_the_bases_programs_and_its_paths_are_not_stored(repro, base):

@@ -67,9 +67,13 @@ def test_a_missing_file_is_named_and_nothing_is_stored(repro, case, elsewhere):
     assert "lacks releases/unwanted.json" in lacking("widget==1.1", "helper[all]")
     wheel = bundle / "wheels/helper-1.0-py3-none-any.whl"
     wheel.write_bytes(wheel.read_bytes()[:-9])
-    assert "helper-1.0-py3-none-any.whl is not whole" in lacking("widget==1.1")
+    assert "has a damaged wheels/helper-1.0-py3-none-any.whl" in lacking("widget==1.1")
     wheel.unlink()
     assert "lacks wheels/helper-1.0-py3-none-any.whl" in lacking("widget==1.1")
+    (bundle / "index/widget/index.html").write_text("")
+    assert "has a damaged index/widget/index.html" in lacking("widget==1.1")
+    shutil.rmtree(bundle / "index/speed")
+    assert "lacks index/speed/index.html" in lacking("widget==1.1")
     assert '"type":"attempt"' not in repro("export").stdout
 
 
@@ -104,8 +108,18 @@ def test_a_bundle_grows_and_says_what_will_not_run(repro, index, elsewhere):
     assert "widget-1.0-py3-none-any.whl" not in index.downloads()
     assert {label[-3:] for label in grown["left_out"]} == {"1.2", "1.3"}
     elsewhere()
-    cells = repro("matrix", "bent.py", "--to", "1.2", "--bundle", "moved", "--json").json["results"]
-    assert [cell["outcome"] for cell in cells] == ["bug", "bug", "unavailable"]
+    cells = repro("matrix", "bent.py", "--bundle", "moved", "--json").json["results"]
+    assert [cell["outcome"] for cell in cells] == ["bug", "bug", "unavailable", "unavailable"]
+    assert "widget-1.3.tar.gz" in cells[-1]["detail"] and '"release":"1.3"' not in repro("export").stdout
+
+
+def test_bundling_again_mends_and_loses_nothing(repro, index, case, elsewhere):
+    repro("bundle", case, *RANGE, "--python", "3.11", "--out", "made")
+    (repro.folder / "made/index/helper/index.html").write_text("cut")
+    index.add("other", "1.0", requires=["speed ; sys_platform == 'never'"])
+    repro("bundle", repro.script("import other"), "--with", "other", "--out", "made")
+    assert '"python": "3.11"' in (elsewhere() / "bundle.json").read_text()
+    assert "fixed in 1.2" in repro("matrix", case, *RANGE, "--bundle", "moved").stdout
 
 
 def test_the_hubs_files_travel(repro, elsewhere, monkeypatch):
@@ -124,6 +138,8 @@ def test_the_hubs_files_travel(repro, elsewhere, monkeypatch):
     assert "weights" in repro("run", script, "--hub", "--bundle", "moved").stdout
     lacking = repro("run", script, "--hub", "--bundle", "moved", "--", "large", status=4).stderr
     assert "The bundle lacks a file" in lacking and "large" in lacking
+    (repro.folder / "moved/hub/tiny").write_text("wei")
+    assert "has a damaged hub/tiny" in repro("run", script, "--hub", "--bundle", "moved", status=4).stderr
 
 
 def test_what_is_no_bundle_is_refused_and_left_alone(repro, index):

@@ -9,7 +9,7 @@ from typing import Any
 from requests.utils import get_netrc_auth
 
 from repro.registry.util import MIB, read_bytes
-from repro.runner.backends.containers.messages import BUNDLE
+from repro.runner.backends.containers.messages import OFFLINE_MOUNT
 from repro.runner.environments.disk import configured_budget
 from repro.runner.index.settings import Index, IndexSettings
 from repro.runner.uv import NETWORK_VARIABLES
@@ -43,7 +43,7 @@ def install_settings(settings: IndexSettings) -> dict[str, Any]:
         files["SSL_CLIENT_CERT"] = read_bytes(Path(client_certificate), MIB).decode("latin-1")
     return {
         "indexes": asdict(replace(settings, indexes=tuple(map(_with_netrc, settings.indexes)), dates_from=()))
-        | {"bundle": settings.bundle and BUNDLE},
+        | {"bundle": settings.bundle and OFFLINE_MOUNT},
         "variables": {
             **proxies(),
             **{name: os.environ[name] for name in _SETTINGS if name in os.environ},

@@ -24,7 +24,7 @@ from repro.runner.backends.containers.engine import (
 )
 from repro.runner.backends.containers.handover import install_settings
 from repro.runner.backends.containers.image import tar_of
-from repro.runner.backends.containers.messages import BUNDLE, VOLUME, Leased
+from repro.runner.backends.containers.messages import OFFLINE_MOUNT, VOLUME, Leased
 from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer, Remark
 from repro.runner.host.process import Stop, Stopped
@@ -120,7 +120,7 @@ class InstallerClient:
                 self._hear,
                 mounts=[
                     Mount(VOLUME, volume_name()),
-                    *([Mount(BUNDLE, str(bundle), "bind", read_only=True)] if bundle else []),
+                    *([Mount(OFFLINE_MOUNT, str(bundle), "bind", read_only=True)] if bundle else []),
                 ],
                 network_mode="none" if bundle else build_network(),
             )

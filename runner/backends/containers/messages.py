@@ -5,7 +5,8 @@ from repro.runner.probe.report import Layout
 
 VOLUME = "/cache"
 """Where every container sees the lasting volume."""
-BUNDLE = "/bundle"
+OFFLINE_MOUNT = "/bundle"
+"""Where the installer sees the folder of --bundle."""
 
 
 class Leased(Value):

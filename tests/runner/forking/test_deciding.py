@@ -36,15 +36,15 @@ def how_run(repro):
 
 def test_scouts_find_the_boundary_and_plain_runs_decide_it(repro, index, case):
     index.add_history("widget", "b" * 9 + "p" * 4)
-    command = ("bisect", case(), "--pkg", "widget", "--bad", "1.0", "--json")
+    command = ("bisect", case(), "--pkg", "widget", "--bad", "1.0", "-j1", "--json")
     done = repro(*command)
     assert done.transitions == [("appeared", "1.0"), ("fixed", "1.9")]
     runs = how_run(repro)
-    assert {version for version in runs if "plain" in runs[version]} == {"1.0", "1.8", "1.9", "1.12"}
-    assert runs["1.4"] == {"scout"} and "scouting widget 1.4: bug reproduced (forked" in done.stderr
+    assert runs["1.8"] == runs["1.9"] == {"scout", "plain"} and runs["1.10"] == {"scout"}
+    assert "scouting widget 1.10: passes (forked" in done.stderr
     assert repro(*command).result["probes"] == 0
-    repro("run", "bent.py", "--pkg", "widget", "--at", "1.4")
-    assert how_run(repro)["1.4"] == {"scout", "plain"}
+    repro("run", "bent.py", "--pkg", "widget", "--at", "1.10")
+    assert how_run(repro)["1.10"] == {"scout", "plain"}
 
 
 def test_wrong_scouts_do_not_change_the_answer(repro, index, case):
@@ -56,6 +56,15 @@ def test_wrong_scouts_do_not_change_the_answer(repro, index, case):
     assert "A scout was wrong about widget 1.9" in done.stderr
     assert done.transitions == [("appeared", "1.0"), ("fixed", "1.7")]
     assert done.result["transitions"][-1]["cause"] == ["numpy"]
+
+
+def test_a_change_that_the_scouts_cannot_see_is_still_found(repro, index, case):
+    index.add_history("widget", "b" * 15 + "p")
+    index.add("numpy", "2.0", date="2021-01-02")
+    index.add("numpy", "3.0", date="2021-01-04")
+    name = case("import numpy, torch, widget\nif numpy.__version__ != '2.0':\n    widget.work()\n")
+    done = repro("bisect", name, "--pkg", "widget", "--bad", "1.0", "--json")
+    assert done.transitions == [("appeared", "1.0"), ("fixed", "1.1"), ("broke", "1.3"), ("fixed", "1.15")]
 
 
 def test_a_matrix_confirms_each_change_and_a_sample(repro, index, case):

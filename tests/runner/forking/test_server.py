@@ -54,6 +54,13 @@ def test_a_fork_leaves_the_evidence_of_a_plain_run(backend):
             assert comparable(forked) == comparable(plain)
 
 
+def test_what_an_import_did_to_the_path_and_the_variables_is_kept(backend, index):
+    index.add("widget", "2.0", "import os, sys\nsys.path.insert(0, '/vendored')\nos.environ['PATH'] += ':/tools'")
+    backend.run(job("import torch"))
+    asked = job("import os, sys, torch, widget\nprint(sys.path, os.environ['PATH'])", widget="2.0")
+    assert backend.run(asked).output == backend.run(replace(asked, may_fork=False)).output
+
+
 def test_torch_is_imported_again_only_if_what_it_imports_differs(backend):
     code = "import torch, widget\nprint(torch.imported_by, torch.numpy.__version__, widget.__version__)"
     asked = [job(code), job(code, widget="1.1"), job(code, numpy="2.0"), job(code)]

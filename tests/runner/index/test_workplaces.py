@@ -100,5 +100,4 @@ def test_a_quota_error_is_a_disk_fault(repro):
 def test_with_no_settings_the_index_is_the_public_one(repro, monkeypatch):
     monkeypatch.delenv("UV_DEFAULT_INDEX")
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
-    monkeypatch.delattr("pypi_simple.PYPI_SIMPLE_ENDPOINT")  # It is to be found without an import.
     assert discover_indexes().indexes[-1].url == PYPI_SIMPLE_ENDPOINT
