@@ -160,7 +160,11 @@ def _end_process_tree(leader: int) -> None:
     end_descendants()
 
 
-if __name__ == "__main__":
+def main() -> None:
     with suppress(BrokenPipeError):
         sys.stdout.write(json.dumps(supervise(json.loads(sys.stdin.buffer.readline()))))
         sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
