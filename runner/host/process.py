@@ -27,6 +27,21 @@ class Stopped(BaseException):
 class Stop(threading.Event):
     """Set when a session ends. Whatever waits on a process or a server watches it."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._callbacks: list[Callable[[], object]] = []
+
+    def set(self) -> None:
+        super().set()
+        for callback in self._callbacks:
+            callback()
+
+    def when_set(self, callback: Callable[[], object]) -> None:
+        """It may be called more than once."""
+        self._callbacks.append(callback)
+        if self.is_set():
+            callback()
+
     def check(self) -> None:
         if self.is_set():
             raise Stopped
