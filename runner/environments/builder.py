@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -131,9 +132,10 @@ class Builder:
         beneath = layer[1].packages if layer else {}
         own = {name: version for name, version in environment.packages.items() if name not in beneath}
         self.uv.require("venv", "--no-project", f"--python={interpreter.path}", folder)
-        refusal = install(self.uv, folder, own, request.archives, request.cutoff, self._room_for(request, own))
+        fill = partial(install, self.uv, folder, interpreter.path)
+        refusal = fill(own, request.archives, request.cutoff, self._room_for(request, own))
         if layer and not refusal and not link_layer(layer[0], folder, environment.python):
-            refusal = install(self.uv, folder, beneath, (), request.cutoff, self._room_for(request, beneath))
+            refusal = fill(beneath, (), request.cutoff, self._room_for(request, beneath))
             layer, own = None, environment.packages
         if refusal:
             return refusal

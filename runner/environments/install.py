@@ -1,5 +1,6 @@
 """Filling one virtual environment with exact packages."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,31 +12,45 @@ from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.sources.archive import Archive
 from repro.runner.uv import BUILD_TOOLS_DATE, OLDEST_TOOLS, TORCH_BUILDS, Refusal, Uv, cutoff_arguments, torch_arguments
 
+_LONGEST_INTERPRETER = 124
+"""Older kernels read 127 bytes of a script's first line."""
+
 
 def install(
     uv: Uv,
     folder: Path,
+    python: Path,
     packages: Mapping[str, str],
     archives: Sequence[Archive],
     cutoff: datetime | None,
     before_download: Callable[[], None],
 ) -> Refusal | None:
-    """Exactly these, whatever they declare that they need: a mix installs what no resolver would."""
+    """Exactly these, whatever they declare that they need: a mix installs what no resolver would.
+
+    `python` is the interpreter from which the environment in `folder` was made.
+    """
     if not packages:
         return None
     from_files = {archive.name: archive.requirement for archive in archives}
     # `==1.1` would take 1.1+cpu over 1.1. That is wanted only of torch's own index, or where there is no plain 1.1.
     any_build = set(TORCH_BUILDS if uv.settings.torch_backend else ())
     torch = torch_arguments(uv.settings, packages) if "torch" in packages or "torchvision" in packages else []
+    # uv starts each interpreter that is new to it, which takes as long as a small install. It knows the base one.
+    through_base = os.name == "posix" and _fits_first_line(python)
+    target = [f"--python={python}", f"--prefix={folder}"] if through_base else [f"--python={interpreter_of(folder)}"]
 
     def attempt(*more: str) -> Refusal | None:
         requirements = "\n".join(
             from_files.get(name, f"{name}{'==' if name in any_build else '==='}{version}")
             for name, version in packages.items()
         )
-        command = ("pip", "install", "--no-deps", f"--python={interpreter_of(folder)}", "-r", "requirements.txt")
+        command = ("pip", "install", "--no-deps", *target, "-r", "requirements.txt")
         result = uv.run(*command, *torch, *more, files={"requirements.txt": requirements})
-        return result if isinstance(result, Refusal) else None
+        if isinstance(result, Refusal):
+            return result
+        if through_base:
+            _redirect_commands(folder, python)
+        return None
 
     with suppress(HostFault):
         if attempt("--offline", "--no-build") is None:
@@ -55,6 +70,28 @@ def install(
     if refusal and refusal.build_failed and attempt(OLDEST_TOOLS) is None:
         return None
     return refusal
+
+
+def _fits_first_line(python: Path) -> bool:
+    """Whether a script can name it after `#!`. Otherwise a shell has to start it."""
+    return len(bytes(python)) <= _LONGEST_INTERPRETER and " " not in str(python)
+
+
+def _redirect_commands(folder: Path, base: Path) -> None:
+    """Makes the commands that start the base interpreter start the environment's, as uv would have written them."""
+    own, theirs = interpreter_of(folder), b"#!" + bytes(base)
+    quoted = "'" + str(own).replace("'", "'\"'\"'") + "'"
+    start = f"#!{own}" if _fits_first_line(own) else f"#!/bin/sh\n'''exec' {quoted} \"$0\" \"$@\"\n' '''"
+    for command in own.parent.iterdir():
+        if command.is_symlink() or not command.is_file():
+            continue
+        with command.open("rb") as file:
+            if file.read(len(theirs) + 1).rstrip() != theirs:
+                continue
+        content, mode = command.read_bytes(), command.stat().st_mode
+        command.unlink()  # It may be a link into uv's cache.
+        command.write_bytes(os.fsencode(start) + content.removeprefix(theirs))
+        command.chmod(mode)
 
 
 def build_as_users_do(uv: Uv, requirement: str, python: Path) -> Refusal | None:

@@ -4,8 +4,9 @@ import json
 import os
 import shutil
 import sys
+import sysconfig
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +16,12 @@ from repro.runner.uv.command import Uv
 
 PREFERRED_MINOR = 11
 MINORS = tuple(f"3.{minor}" for minor in sorted(range(6, 16), key=lambda minor: (abs(minor - PREFERRED_MINOR), minor)))
-_DESCRIBE = (
-    "import json, os, sys, sysconfig;"
-    "print(json.dumps([sys.implementation.name, '%d.%d' % sys.version_info[:2], sys.version,"
+_DESCRIPTION = (
+    "[sys.implementation.name, '%d.%d' % sys.version_info[:2], sys.version,"
     " os.path.realpath(getattr(sys, '_base_executable', sys.executable)), sysconfig.get_config_var('Py_GIL_DISABLED'),"
-    " os.path.dirname(os.__file__)]))"
+    " os.path.dirname(os.__file__)]"
 )
+_DESCRIBE = f"import json, os, sys, sysconfig; print(json.dumps({_DESCRIPTION}))"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Pythons:
         self._lock = threading.Lock()
 
     def installed(self, minor: str) -> Interpreter | None:
+        # The one that we run on need not be started to be asked.
+        if own := _fitting(eval(_DESCRIPTION, {"os": os, "sys": sys, "sysconfig": sysconfig}), minor):
+            return own
         described = (self._describe(path, minor) for path in self._candidates(minor))
         return next(filter(None, described), None)
 
@@ -64,8 +68,6 @@ class Pythons:
         return interpreter
 
     def _candidates(self, minor: str) -> Iterator[Path]:
-        if minor == "{}.{}".format(*sys.version_info):
-            yield Path(sys.executable)
         pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
         yield from _newest_first(pyenv / "versions", f"{minor}.*")
         if on_path := shutil.which(f"python{minor}"):
@@ -75,12 +77,15 @@ class Pythons:
 
     def _describe(self, path: Path, minor: str) -> Interpreter | None:
         try:
-            answer = run_program([path, "-I", "-c", _DESCRIBE], self._stop).stdout
-            implementation, found, build, executable, free_threaded, stdlib = json.loads(answer)
+            return _fitting(json.loads(run_program([path, "-I", "-c", _DESCRIBE], self._stop).stdout), minor)
         except (OSError, ValueError):
             return None
-        fits = (implementation, found) == ("cpython", minor) and not free_threaded
-        return Interpreter(Path(executable), build, stdlib) if fits else None
+
+
+def _fitting(description: Sequence[str], minor: str) -> Interpreter | None:
+    implementation, found, build, executable, free_threaded, stdlib = description
+    fits = (implementation, found) == ("cpython", minor) and not free_threaded
+    return Interpreter(Path(executable), build, stdlib) if fits else None
 
 
 def _newest_first(folder: Path, pattern: str) -> list[Path]:
