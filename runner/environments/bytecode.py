@@ -6,9 +6,12 @@ hard links share, so a module is compiled once, by the first probe that imports 
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from repro.runner.environments.manifest import Manifest
+
+_SELDOM_IMPORTED = {"test", "tests", "idlelib", "lib2to3", "tkinter", "turtledemo", "distutils", "__pycache__"}
 
 
 def bytecode_folders(manifest: Manifest) -> dict[str, str]:
@@ -25,8 +28,27 @@ def link_bytecode(prefix: Path, lasting: Path, site_packages: Path, manifest: Ma
         return
     links = {site_packages / entry: name for entry, name in bytecode_folders(manifest).items()}
     links[Path(stdlib)] = "stdlib" + stdlib.replace("/", "+")[-200:]
+    with suppress(OSError):  # Whatever is missing is compiled.
+        _borrow_bytecode(stdlib, lasting / links[Path(stdlib)])
     for source, name in links.items():
         link = prefix / source.relative_to(source.anchor)
         link.parent.mkdir(parents=True, exist_ok=True)
         (lasting / name).mkdir(parents=True, exist_ok=True)
         link.symlink_to(lasting / name)
+
+
+def _borrow_bytecode(package: str, folder: Path) -> None:
+    """Fills a new `folder` with links to the bytecode that came with Python, which the prefix hides from it.
+
+    Python replaces a link that is out of date, and never writes through it.
+    """
+    folder.mkdir(parents=True)
+    with os.scandir(package) as entries:
+        names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+    if "__pycache__" in names:
+        for compiled in Path(package, "__pycache__").iterdir():
+            if ".opt-" not in compiled.name:
+                (folder / compiled.name).symlink_to(compiled)
+    for name in names:
+        if name.isidentifier() and name not in _SELDOM_IMPORTED:
+            _borrow_bytecode(f"{package}/{name}", folder / name)
