@@ -10,6 +10,7 @@ from repro.registry.util import remove_tree
 from repro.runner.environments.bytecode import bytecode_folders
 from repro.runner.environments.leases import Lease, LeaseRecord, lease_records
 from repro.runner.environments.manifest import MANIFEST, Manifest
+from repro.runner.environments.watching import Watches
 from repro.runner.probe.local_run import SCRATCH_PREFIX
 
 
@@ -18,6 +19,7 @@ class EnvironmentCache:
         self.folder = folder
         self.environments = folder / "environments"
         self.bytecode = folder / "bytecode"
+        self.watches = Watches()
         self._leases = folder / "leases"
         self._locks = folder / "locks"
         self._read: dict[Path, Manifest] = {}

@@ -17,7 +17,7 @@ def purge_changes(cache: EnvironmentCache, uv: Uv, environments: Iterable[tuple[
     """Returns the entries of site-packages that had changed."""
     changed = set()
     for folder, manifest in environments:
-        entries = manifest.changes(folder)
+        entries = cache.watches.changes(folder, manifest)
         if not entries:
             continue
         changed |= entries

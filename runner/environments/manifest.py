@@ -4,7 +4,7 @@ import csv
 import json
 import os
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from zlib import crc32
@@ -43,7 +43,7 @@ class Manifest:
 
     def write(self, folder: Path) -> None:
         draft = folder / f"{MANIFEST}.draft"
-        draft.write_text(json.dumps(asdict(self)))
+        draft.write_text(json.dumps(vars(self)))
         draft.replace(folder / MANIFEST)
 
     def changes(self, folder: Path) -> set[str]:
@@ -85,8 +85,10 @@ def owners_in(site_packages: Path) -> dict[str, list[str]]:
     owners = defaultdict(list)
     for record in sorted(site_packages.glob("*.dist-info/RECORD")):
         package = canonicalize_name(record.parent.name.partition("-")[0])
-        rows = csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines())
-        for entry in {row[0].partition("/")[0] for row in rows if row} - {"..", "", "__pycache__"}:
+        lines = record.read_text(encoding="utf-8", errors="replace").splitlines()
+        # Thousands of lines begin alike, and only their beginnings need parsing.
+        rows = (next(csv.reader([start])) for start in {line.partition("/")[0] for line in lines})
+        for entry in {row[0] for row in rows if row} - {"..", "", "__pycache__"}:
             owners[entry].append(str(package))
     return dict(owners)
 
@@ -106,7 +108,7 @@ class _Tally:
             if entry.is_dir(follow_symlinks=False):
                 self.checksum += name * (depth + 1)
                 self.own_bytes += _FOLDER_BYTES
-                for child in _children(entry.path):
+                for child in children(entry.path):
                     self.add(child, depth + 1)
                 return
             status = entry.stat(follow_symlinks=False)
@@ -122,12 +124,13 @@ class _Tally:
 
 def _tallies(site_packages: Path) -> dict[str, _Tally]:
     tallies: dict[str, _Tally] = {}
-    for entry in _children(bytes(site_packages)):
+    for entry in children(bytes(site_packages)):
         tallies.setdefault(os.fsdecode(entry.name), _Tally()).add(entry)
     return tallies
 
 
-def _children(folder: bytes) -> list[os.DirEntry[bytes]]:
+def children(folder: bytes) -> list[os.DirEntry[bytes]]:
+    """Those that a manifest covers."""
     try:
         with os.scandir(folder) as entries:
             return [entry for entry in entries if entry.name != b"__pycache__"]
