@@ -15,8 +15,11 @@ BROKEN = "import os\nfrom lib import thing\n"
 @pytest.fixture
 def check(repro, made_up):
     made_up.publish("lib", THING, THING, "class Model: ...")
+    (repro.folder.parent / "no-cases").mkdir()
 
     def run(code, *arguments, to="lib==1.2", freeze="lib==1.0\n", status=0):
+        if "--cases" not in arguments:  # Those that ship are about other packages, and slow to load.
+            arguments = (*arguments, "--cases", repro.folder.parent / "no-cases")
         repro.script(code, "src/app.py")
         return repro("check", "--env", repro.script(freeze, "freeze.txt"), "--to", to, *arguments, status=status)
 
