@@ -6,6 +6,7 @@ hard links share, so a module is compiled once, by the first probe that imports 
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,18 +24,23 @@ def bytecode_folders(manifest: Manifest) -> dict[str, str]:
     }
 
 
-def link_bytecode(prefix: Path, lasting: Path, site_packages: Path, manifest: Manifest, stdlib: str) -> None:
+def link_bytecode(prefix: Path, lasting: Path, site_packages: Path, manifest: Manifest, foreign: Sequence[str]) -> None:
+    """`foreign` are the folders that are not ours to version: the standard library's, and then a base's."""
     if os.name != "posix":
         return
     links = {site_packages / entry: name for entry, name in bytecode_folders(manifest).items()}
-    links[Path(stdlib)] = "stdlib" + stdlib.replace("/", "+")[-200:]
-    with suppress(OSError):  # Whatever is missing is compiled.
-        _borrow_bytecode(stdlib, lasting / links[Path(stdlib)])
+    for folder in map(Path, foreign):
+        if not any(folder.is_relative_to(other) for other in map(Path, foreign) if other != folder):
+            links[folder] = "stdlib" + str(folder).replace("/", "+")[-200:]
+    if stdlib := links.get(Path(foreign[0])):
+        with suppress(OSError):  # Whatever is missing is compiled.
+            _borrow_bytecode(foreign[0], lasting / stdlib)
     for source, name in links.items():
         link = prefix / source.relative_to(source.anchor)
         link.parent.mkdir(parents=True, exist_ok=True)
         (lasting / name).mkdir(parents=True, exist_ok=True)
-        link.symlink_to(lasting / name)
+        if not link.is_symlink():  # A fork server keeps one tree for all of its probes.
+            link.symlink_to(lasting / name)
 
 
 def _borrow_bytecode(package: str, folder: Path) -> None:

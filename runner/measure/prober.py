@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from repro.registry.errors import HostFault, HostOutOfMemory, Inconclusive, TransientFault
@@ -25,6 +26,7 @@ from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Baseline, Experiment
 from repro.runner.host.process import Stop, in_parallel, retrying
+from repro.runner.index.bundle import BundleLacks
 from repro.runner.measure.gate import Gate
 from repro.runner.planning import Plan, Refused, Resolved
 from repro.runner.probe.job import Job
@@ -46,7 +48,15 @@ class Probe:
 
 class Prober:
     def __init__(
-        self, backend: Backend, store: Store, stop: Stop, observer: Observer, jobs: int | None, fresh: bool
+        self,
+        backend: Backend,
+        store: Store,
+        stop: Stop,
+        observer: Observer,
+        jobs: int | None,
+        fresh: bool,
+        fork: bool = True,
+        hub_files: Path | None = None,
     ) -> None:
         self.probes_run = 0
         self.is_on_one_host = True
@@ -59,6 +69,8 @@ class Prober:
         self.observer = observer
         self._jobs = jobs
         self._fresh = fresh
+        self._fork = fork
+        self._hub_files = hub_files
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
         self._tried_now: dict[str, Evidence] = {}
         self._baselines: dict[str, Baseline] = {}
@@ -74,6 +86,10 @@ class Prober:
         if experiment.is_measured:
             return 1
         return self._jobs or (self._backend.capacity() if experiment.side_by_side else 1)
+
+    def can_fork(self, experiment: Experiment) -> bool:
+        """As far as can be told without an environment. macOS's own libraries do not survive a fork."""
+        return self._fork and self.host.platform.startswith("linux") and experiment.can_fork
 
     def in_parallel(self, work: Callable[[_T], _R], items: Iterable[_T], width: int) -> Iterator[tuple[_T, _R]]:
         """With one thread more than probes may run, so that the next environment is being prepared meanwhile."""
@@ -92,7 +108,7 @@ class Prober:
         experiment, plan = probe.experiment, probe.plan
         if isinstance(plan, Resolved) and (failed_install := self._counted(experiment, plan)):
             try:
-                self._prepare(_job(experiment, plan))
+                self._prepare(self._job(experiment, plan))
             except TransientFault:  # A repeat needs no index, so without one the old failure is the best we know.
                 return experiment.judged(failed_install)
         return self.run(probe, label)
@@ -115,13 +131,14 @@ class Prober:
         place, label = label or "this environment", f"{experiment.name}: {label}" if label else experiment.name
         label += f" on torch {plan.rung}" if plan.rung else ""
         number, began, verdict, seconds = next(self._numbers), time.monotonic(), None, 0.0
+        forked = False
         self.observer(ProbeStarted(number, label))
         try:
             if experiment.measured:
                 evidence = self._compared(experiment, plan, place)
             else:
                 evidence = retrying(
-                    partial(self._evidence, experiment, _job(experiment, plan)), self._stop, self.observer
+                    partial(self._evidence, experiment, self._job(experiment, plan)), self._stop, self.observer
                 )
             run = experiment.question.run_in(plan.environment, self.host)
             attempt = Attempt(run=run, limits=experiment.limits, evidence=evidence, finished=datetime.now(UTC))
@@ -140,12 +157,12 @@ class Prober:
                 experiment.measured and not experiment.measured.is_sampled and not evidence.contrast
             )
             verdict, seconds = None if quiet or is_shown_already else reading.verdict, evidence.seconds
+            forked = evidence.forked
             return reading
         finally:
             seconds = seconds or time.monotonic() - began
-            self.observer(
-                ProbeFinished(number, label, verdict, seconds, bool(experiment.symptoms), bool(experiment.measure))
-            )
+            has_symptoms, is_compared = bool(experiment.symptoms), bool(experiment.measure)
+            self.observer(ProbeFinished(number, label, verdict, seconds, has_symptoms, is_compared, forked))
 
     def place(self, probe: Probe, step: int | None) -> None:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
@@ -165,6 +182,7 @@ class Prober:
     def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
         run = experiment.question.run_in(plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
+        known = [attempt for attempt in known if experiment.forking or not attempt.evidence.forked]
         return still_counting(known, experiment.limits, experiment.symptoms)
 
     def _is_due_again(self, attempts: list[Attempt]) -> bool:
@@ -189,6 +207,29 @@ class Prober:
                 self._baselines[key] = self.baseline_of(experiment)
             return self._baselines[key].compare(experiment, plan, label)
 
+    def _job(self, experiment: Experiment, plan: Resolved) -> Job:
+        return Job(
+            experiment.script,
+            plan.environment,
+            experiment.limits,
+            experiment.arguments,
+            experiment.access,
+            experiment.variables,
+            spellings([*experiment.secrets, *secrets_among(experiment.arguments, doubtful=False)]),
+            [
+                archive
+                for archive in experiment.archives
+                if plan.environment.sources.get(archive.name) == archive.source
+            ],
+            plan.cutoff,
+            plan.download_bytes,
+            [symptom.prints for symptom in experiment.symptoms if symptom.prints],
+            experiment.measure,
+            experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
+            experiment.forking,
+            self._hub_files,
+        )
+
     def _prepare(self, job: Job) -> None:
         if not job.must_build:  # That build is the probe itself.
             with self._gate.shared():
@@ -211,27 +252,12 @@ class Prober:
                 evidence = self._backend.run(job)
         if changed := evidence.changed_files:
             self.observer(Remark(f"The script changed installed files ({changed}); they were purged.", warning=True))
+        if job.hub_files and host_fault(evidence, experiment.symptoms, experiment.access) == "outage":
+            remedy = "`repro bundle --hub` gathers what a script takes from the Hub. Nothing else can be fetched."
+            raise BundleLacks(f"The bundle lacks a file that the script wants: {describe(evidence)}", remedy)
         if fault := _fault_in(experiment, evidence):
             raise fault
         return evidence
-
-
-def _job(experiment: Experiment, plan: Resolved) -> Job:
-    return Job(
-        experiment.script,
-        plan.environment,
-        experiment.limits,
-        experiment.arguments,
-        experiment.access,
-        experiment.variables,
-        spellings([*experiment.secrets, *secrets_among(experiment.arguments, doubtful=False)]),
-        [archive for archive in experiment.archives if plan.environment.sources.get(archive.name) == archive.source],
-        plan.cutoff,
-        plan.download_bytes,
-        [symptom.prints for symptom in experiment.symptoms if symptom.prints],
-        experiment.measure,
-        experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
-    )
 
 
 def _was_killed(evidence: Evidence) -> bool:

@@ -59,6 +59,8 @@ class Layout:
     stdlib: str
     modules: Mapping[str, Sequence[str]]
     """Each installed package's top-level modules."""
+    base: Sequence[str] = ()
+    """The folders of the base's packages."""
 
 
 class Written(NamedTuple):
@@ -67,6 +69,11 @@ class Written(NamedTuple):
     report: bytes | None
     artifact: bytes | None
     tests: bytes | None
+
+    @classmethod
+    def decoded(cls, answer: Mapping[str, Any]) -> Self:
+        """From what `carry_out` answers."""
+        return cls(*(None if answer[name] is None else base64.b64decode(answer[name]) for name in cls._fields))
 
 
 def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Evidence:
@@ -127,7 +134,7 @@ def _results(ended: Exit, clean: Callable[[str], str]) -> Results:
 def _cleaner(layout: Layout, secrets: Sequence[str]) -> Callable[[str], str]:
     replacements = [
         *((secret, "<secret>") for secret in secrets if len(secret) >= 4),
-        (layout.site_packages, "<site-packages>"),
+        *((folder, "<site-packages>") for folder in (layout.site_packages, *sorted(layout.base, key=len)[::-1])),
         (layout.prefix, "<environment>"),
         (layout.stdlib, "<stdlib>"),
         (layout.scratch, "<probe>"),

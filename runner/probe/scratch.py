@@ -1,13 +1,16 @@
 """The throwaway folder and the environment variables that a probe runs with."""
 
+import base64
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import PurePath, PurePosixPath
 
-from repro.runner.probe.hub import users_hub
+from repro.runner.probe.hub import OFFLINE, hub_for
 from repro.runner.probe.job import Job
+from repro.runner.probe.orders import Orders
+from repro.runner.probe.report import MAX_REPORT_BYTES, Layout, Written
 from repro.runner.uv import NETWORK_VARIABLES
 
 # Which of the libraries' kernels are safe on this host's processor, and where those libraries are.
@@ -34,7 +37,6 @@ _FIXED = {
     "DISABLE_MLFLOW_INTEGRATION": "TRUE",
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
-_HUB_OFF = {"HF_HUB_OFFLINE": "1", "TRANSFORMERS_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
 _PLUGIN = "_repro_pytest_plugin"
 
 
@@ -66,6 +68,10 @@ class Scratch:
         return self.root / "tests.jsonl"
 
     @property
+    def bytecode(self) -> PurePath:
+        return self.root / "bytecode"
+
+    @property
     def folders(self) -> list[PurePath]:
         return [self.root / name for name in ("work", "home", "tmp", "hook")]
 
@@ -88,7 +94,7 @@ class Scratch:
         """All but PATH, the device, and what `inherited` passes on from the host."""
         return {
             **_FIXED,
-            **({} if job.access.network else _HUB_OFF),
+            **({} if job.access.network else OFFLINE),
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.root / "home")),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.root / "tmp")),
             **({"PYTHONHASHSEED": "0"} if job.measure == "output" else {}),  # Sets then print in one order.
@@ -99,8 +105,29 @@ class Scratch:
             "REPRO_ARTIFACT": str(self.artifact),
         }
 
+    def variables_of(self, layout: Layout) -> dict[str, str]:
+        """For an environment that repro built."""
+        return {"VIRTUAL_ENV": layout.prefix, "PYTHONPYCACHEPREFIX": str(self.bytecode)}
+
+    def orders(
+        self, python: PurePath, job: Job, variables: Mapping[str, str], more_files: Mapping[PurePath, bytes]
+    ) -> Orders:
+        """For a process that lays the folder out itself. `variables` are all that the probe gets."""
+        files = {**self.files(job), **more_files}
+        return {
+            "command": self.command(python, job),
+            "scratch": str(self.root),
+            "folder": str(self.work),
+            "folders": list(map(str, self.folders)),
+            "files": {str(path): base64.b64encode(content).decode() for path, content in files.items()},
+            "variables": dict(variables),
+            "wanted": {name: str(getattr(self, name)) for name in Written._fields},
+            "max_bytes": MAX_REPORT_BYTES,
+            **job.supervision,
+        }
+
 
 def inherited(job: Job) -> dict[str, str]:
     names: Iterable[str] = (*HOST_VARIABLES, *(NETWORK_VARIABLES if job.access.network else ()))
-    hub = users_hub().variables() if job.access.hub else {}
+    hub = found.variables() if (found := hub_for(job)) else {}
     return {name: os.environ[name] for name in names if name in os.environ} | hub

@@ -49,7 +49,7 @@ def test_the_standard_librarys_bytecode_is_used_but_never_stale_or_written_to(tm
     (compiled,) = source.parent.glob("__pycache__/*")
     original, prefix = compiled.read_bytes(), tmp_path / "prefix"
     empty = Manifest("", None, {}, {}, {}, {}, 0)
-    link_bytecode(prefix, tmp_path / "lasting", Path(), empty, str(tmp_path / "stdlib"))
+    link_bytecode(prefix, tmp_path / "lasting", Path(), empty, [str(tmp_path / "stdlib")])
     # Only the bytecode still says 1.
     assert imported("print(2)", 1, PYTHONPYCACHEPREFIX=str(prefix)) == "1\n"
     assert imported("print(3)", 2, PYTHONPYCACHEPREFIX=str(prefix)) == "3\n"
