@@ -1,6 +1,7 @@
 """Filling one virtual environment with exact packages."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -84,11 +85,17 @@ def _fits_first_line(python: Path) -> bool:
     return len(bytes(python)) <= _LONGEST_INTERPRETER and " " not in str(python)
 
 
+def script_start(python: Path) -> str:
+    """What makes a script run with that interpreter."""
+    if _fits_first_line(python):
+        return f"#!{python}"
+    # A shell reads the second line and Python the rest, so the interpreter's path may have any length.
+    return f"#!/bin/sh\n'''exec' {shlex.quote(str(python))} \"$0\" \"$@\"\n' '''"
+
+
 def _redirect_commands(folder: Path, base: Path) -> None:
     """Makes the commands that start the base interpreter start the environment's, as uv would have written them."""
     own, theirs = interpreter_of(folder), b"#!" + bytes(base)
-    quoted = "'" + str(own).replace("'", "'\"'\"'") + "'"
-    start = f"#!{own}" if _fits_first_line(own) else f"#!/bin/sh\n'''exec' {quoted} \"$0\" \"$@\"\n' '''"
     for command in own.parent.iterdir():
         if command.is_symlink() or not command.is_file():
             continue
@@ -97,7 +104,7 @@ def _redirect_commands(folder: Path, base: Path) -> None:
                 continue
         content, mode = command.read_bytes(), command.stat().st_mode
         command.unlink()  # It may be a link into uv's cache.
-        command.write_bytes(os.fsencode(start) + content.removeprefix(theirs))
+        command.write_bytes(os.fsencode(script_start(own)) + content.removeprefix(theirs))
         command.chmod(mode)
 
 

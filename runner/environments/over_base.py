@@ -1,9 +1,9 @@
 """Making a thin environment see the packages and the commands of a base."""
 
 import re
-import shlex
 from pathlib import Path
 
+from repro.runner.environments.install import script_start
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.sources.base import InstalledBase
 
@@ -18,7 +18,5 @@ def link_base(base: InstalledBase, folder: Path) -> None:
         if re.fullmatch(r"[\w.-]+", name) and not (command := python.with_name(name)).exists():
             module, _, function = entry.partition(":")
             code = f"import sys\nfrom {module} import {function.partition('.')[0]}\nsys.exit({function}())"
-            # A shell reads the second line and Python the rest, so the interpreter's path may have any length.
-            start = f"#!/bin/sh\n'''exec' {shlex.quote(str(python))} \"$0\" \"$@\"\n' '''"
-            command.write_text(f"{start}\n{code}\n")
+            command.write_text(f"{script_start(python)}\n{code}\n")
             command.chmod(0o755)
