@@ -68,6 +68,7 @@ def repro(tmp_path, monkeypatch, index):
     settings = {"UV_DEFAULT_INDEX": index.url, "UV_NO_CONFIG": "1", "UV_PYTHON_DOWNLOADS": "never"}
     for name, value in {**settings, "UV_HTTP_RETRIES": "0", "REPRO_HOME": str(tmp_path / "home")}.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("repro.runner.host.process._RETRY_PAUSES", (0, 0))
     folder = tmp_path / "work"
     folder.mkdir()
     monkeypatch.chdir(folder)

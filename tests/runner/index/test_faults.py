@@ -9,11 +9,6 @@ from repro.runner.index.settings import discover_indexes
 from repro.runner.uv.failure import read_failure
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr("repro.runner.host.process._RETRY_PAUSES", (0, 0))
-
-
 @pytest.mark.parametrize(
     ("broken", "status", "words"),
     [
