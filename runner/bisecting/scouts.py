@@ -79,7 +79,7 @@ def scout(sampler: Sampler[str], axis: ReleaseAxis, strategy: Strategy) -> None:
     scouts = Sampler(sampler.prober, held, replace(experiment, forking=True, scouting=True))
     sampler.sample(dict.fromkeys((side for sides in strategy.hinted for side in sides), 1))
     with suppress(_Recalled):
-        search(versions, partial(_send, scouts, sampler, versions), replace(strategy, breaks=()), sampler.verdicts)
+        search(versions, partial(_send, scouts, sampler, versions), replace(strategy, breaks=(), rough=True), sampler.verdicts)
 
 
 def _send(

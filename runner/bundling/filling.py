@@ -79,7 +79,7 @@ class FillingBundle(Bundle):
     def expect(self, requirements: Sequence[str]) -> None:
         with self._lock:
             for requirement in map(Requirement, requirements):
-                self._require(requirement)
+                self._anticipate(requirement)
                 if requirement.url and requirement.url.endswith(".whl"):
                     self._follow(package_name(requirement.name), _metadata_at(requirement.url))
 
@@ -126,8 +126,8 @@ class FillingBundle(Bundle):
     def _mend(self) -> None:
         """Drops what was damaged since the last time, so that it is fetched again."""
         damaged = [Path(path) for path in self.contents.files if not self.is_whole(path)]
-        for path in set(self._files()).intersection(path.as_posix() for path in damaged):
-            (self.folder / path).unlink()
+        for name in set(self._files()).intersection(path.as_posix() for path in damaged):
+            (self.folder / name).unlink()
         built = self.contents.built.items()
         self._built = {sdist: wheel for sdist, wheel in built if wheel and (self.wheels / wheel).exists()}
         for path in damaged:
@@ -182,21 +182,21 @@ class FillingBundle(Bundle):
         for text in HeaderParser().parsestr(metadata).get_all("Requires-Dist", []):
             with suppress(InvalidRequirement):
                 self._requirements[package].add(Requirement(text))
-        self._require_all_of(package)
+        self._anticipate_all_of(package)
 
-    def _require_all_of(self, package: str) -> None:
+    def _anticipate_all_of(self, package: str) -> None:
         for requirement in list(self._requirements[package]):
             extras = {package_name(name) for name in _EXTRA.findall(str(requirement.marker))}
             if not extras or extras & self._extras[package]:
-                self._require(requirement)
+                self._anticipate(requirement)
 
-    def _require(self, requirement: Requirement) -> None:
+    def _anticipate(self, requirement: Requirement) -> None:
         name = package_name(requirement.name)
         if not requirement.url:
             self._fetch_page(name)
         if new := set(map(package_name, requirement.extras)) - self._extras[name]:
             self._extras[name] |= new
-            self._require_all_of(name)
+            self._anticipate_all_of(name)
 
     def _build(self, package: str, sdist: DistributionPackage) -> bool:
         """Without a network it could not get its build tools, so its wheel is built now."""

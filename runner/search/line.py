@@ -20,6 +20,8 @@ UNTESTABLE_SAMPLE = 24
 BREAKS_TRIED = 8
 """From the bug's oldest sighting on, both sides of this many of the newest breaks are tried."""
 
+ROUGH_STRIDE = 8
+
 ProbeBatch = Callable[[Sequence[str], int], Mapping[str, Verdict]]
 """Given releases that may be tried side by side, and about how many steps are left."""
 
@@ -45,6 +47,8 @@ class Strategy:
     """Neighbours across which nothing is inferred, oldest first."""
     uploaded: Mapping[str, datetime] = field(default_factory=dict)
     """Of the releases whose dates are known."""
+    rough: bool = False
+    """For a search that only saves a later one its halving. It takes long strides, and looks no further than a pass."""
 
 
 def search(
@@ -127,7 +131,9 @@ class _State:
         above = min((index for index in passes if index > self._start), default=self._size - 1)
         below = max((index for index in passes if index < self._start), default=0)
         limits = [limit for limit in (above, below) if not self._is_as_hinted(limit)]
-        return [places for limit in limits if (places := self._unknown(doubling(self._start, limit)))]
+        shortest = ROUGH_STRIDE if self._strategy.rough else 1
+        far = ([i for i in doubling(self._start, limit) if abs(i - self._start) >= shortest] for limit in limits)
+        return [places for stride in far if (places := self._unknown(stride))]
 
     def _below_backports(self) -> Iterator[list[int]]:
         """A pass that is younger than the break above it says nothing of the releases that came before that break."""
@@ -169,6 +175,8 @@ class _State:
         return self._unknown(dict.fromkeys(side for sides in inside for side in sides))
 
     def _ends(self) -> list[int]:
+        if self._strategy.rough:
+            return []
         return self._unknown([self._size - 1, *([0] if self._strategy.oldest else [])])
 
     def _edges(self) -> list[int]:
@@ -183,6 +191,8 @@ class _State:
         for edge, beyond in ((highest, range(highest + 1, self._size)), (lowest, range(lowest - 1, -1, -1))):
             has_bug = self._known[edge].outcome is Outcome.BUG
             if not beyond or not (has_bug or beyond[0] > edge):
+                continue
+            if self._strategy.rough and (not has_bug or len(beyond) < ROUGH_STRIDE):
                 continue
             nearest_tried = next((offset for offset, index in enumerate(beyond) if index in self._known), None)
             if nearest_tried is None:
