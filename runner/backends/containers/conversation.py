@@ -5,7 +5,6 @@ in `docker inspect`, and no folder has to be shared with the engine, which may b
 """
 
 import json
-import socket
 import threading
 import time
 import uuid
@@ -16,8 +15,9 @@ from typing import Any
 import docker
 from docker.errors import APIError, NotFound
 from docker.types import LogConfig
-from docker.utils.socket import STDOUT, SocketError, frames_iter
+from docker.utils.socket import STDOUT
 
+from repro.runner.backends.containers.attached import Attached
 from repro.runner.backends.containers.engine import ENGINE_ERRORS, engine_faults, owner_labels, shown
 from repro.runner.host.process import Stop
 
@@ -49,7 +49,7 @@ class Conversation:
         self._api = client.api
         self._hear = hear
         self._complaints = b""
-        self._stream: Any = None
+        self._stream: Attached | None = None
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._sending = threading.Lock()
         try:
@@ -71,8 +71,8 @@ class Conversation:
                     host_config=host_config,
                     use_config_proxy=False,
                 )
-                self._stream = self._api.attach_socket(
-                    self.name, dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
+                self._stream = Attached(
+                    self._api.attach_socket(self.name, dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1))
                 )
                 self._api.start(self.name)
             self._reader.start()
@@ -82,8 +82,9 @@ class Conversation:
 
     def say(self, message: object) -> None:
         """A container that has ended does not hear it; `ended` tells."""
-        with self._sending, suppress(OSError):
-            self._socket.sendall(json.dumps(message).encode() + b"\n")
+        assert self._stream
+        with self._sending, suppress(OSError, ValueError):
+            self._stream.send(json.dumps(message).encode() + b"\n")
 
     def wait(self, stop: Stop, seconds: float) -> dict[str, Any] | None:
         """The container's state once it has ended; None if that takes longer."""
@@ -115,23 +116,16 @@ class Conversation:
             except APIError:
                 self._api.wait(self.name, timeout=30, condition="removed")
         if self._stream is not None:
-            with suppress(OSError, AttributeError):
-                self._socket.shutdown(socket.SHUT_RDWR)
+            self._stream.hang_up()
             if self._reader.is_alive():
                 self._reader.join(5)
-            with suppress(OSError, AttributeError, ValueError):
-                self._stream._response.close()
             self._stream.close()
 
-    @property
-    def _socket(self) -> Any:
-        # The SDK hands out a read-only file for a Unix socket, and the socket itself for TLS, SSH and named pipes.
-        return getattr(self._stream, "_sock", self._stream)
-
     def _read(self) -> None:
+        assert self._stream
         line = bytearray()
         try:
-            for channel, chunk in frames_iter(self._stream, tty=False):
+            for channel, chunk in self._stream.frames():
                 if channel != STDOUT:
                     self._complaints = (self._complaints + chunk)[-_KEPT_COMPLAINT_BYTES:]
                     continue
@@ -141,7 +135,7 @@ class Conversation:
                     line.clear()
                 if len(line) < _MAX_LINE_BYTES:
                     line += rest
-        except (OSError, ValueError, SocketError) as error:
+        except (OSError, ValueError) as error:
             self._complaints += f"\nThe connection to it broke: {error}".encode()
         finally:
             self.ended.set()

@@ -1,20 +1,26 @@
 """Reaching the Docker engine, and knowing which of its containers are ours."""
 
 import os
+import re
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import docker
 import psutil
 import requests
 import urllib3
+from docker.context import ContextAPI
 from docker.errors import APIError, DockerException
+from docker.utils import kwargs_from_env
+from requests.adapters import BaseAdapter
 
 from repro.registry.errors import HostFault, TransientFault
 from repro.registry.util import printable, redact, trim
+from repro.runner.backends.containers.ssh import SshAdapter
 
 OWNER_LABEL = "repro.owner"
 ENGINE_ERRORS = (
@@ -25,27 +31,82 @@ ENGINE_ERRORS = (
     TimeoutError,
 )
 ENGINE_DISK_REMEDY = "Free room on Docker's disk: `repro gc`, or `docker system prune`."
+_POOL_SIZE = 64
 _FORGOTTEN_AFTER_SECONDS = 24 * 3600
 
 
+class _Api(docker.APIClient):
+    def __init__(self, ssh: SshAdapter | None, **settings: Any) -> None:
+        self._ssh = ssh
+        # The SDK must not see an ssh address, for which it would want paramiko.
+        address = {"base_url": "tcp://engine.invalid:2375"} if ssh else settings
+        try:
+            super().__init__(**address, timeout=120, max_pool_size=_POOL_SIZE)
+        except BaseException:
+            self.close()
+            raise
+
+    def get_adapter(self, url: str) -> BaseAdapter:
+        return self._ssh or super().get_adapter(url)
+
+    def merge_environment_settings(self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
+        # requests would put REQUESTS_CA_BUNDLE in place of the engine's own authority.
+        return super().merge_environment_settings(url, proxies, stream, self.verify, cert)
+
+    def _set_auth_headers(self, headers: object) -> None:
+        """A build starts from an image that is there already, so it needs no login and no credential helper."""
+
+    def close(self) -> None:
+        super().close()
+        if self._ssh:
+            self._ssh.close()
+
+
+class _Client(docker.DockerClient):
+    def __init__(self, api: _Api) -> None:
+        self.api = api
+
+
 def connect() -> docker.DockerClient:
+    address, ssh = "", None
     try:
-        client = docker.from_env(timeout=120, max_pool_size=64)
+        settings: dict[str, Any] = dict(kwargs_from_env())
+        if "base_url" not in settings:
+            settings = ContextAPI.kwargs_from_context() | settings
+        address = settings.get("base_url") or ""
+        ssh = SshAdapter(address, _POOL_SIZE) if address.startswith("ssh://") else None
+        client = _Client(_Api(ssh, **settings))
         system = client.version().get("Os")
     except ENGINE_ERRORS as error:
-        where = redact(os.environ.get("DOCKER_HOST") or "its usual address")
-        if "PermissionError" in str(error):
-            raise HostFault(
-                f"This user may not use the Docker engine at {where}.",
-                "Join the `docker` group, or use rootless Docker, or --backend local.",
-            ) from error
-        raise HostFault(
-            f"No Docker engine answers at {where}.", "Start Docker or set DOCKER_HOST, or use --backend local."
+        raise _unreachable(
+            address or os.environ.get("DOCKER_HOST", ""), (ssh and ssh.complaint) or str(error)
         ) from error
     if system != "linux":
         client.close()
         raise HostFault(f"The Docker engine runs {system} containers.", "Switch it to Linux containers.")
     return client
+
+
+def _unreachable(address: str, why: str) -> HostFault:
+    where = redact(address or "its usual address")
+    if address.startswith("ssh://"):
+        return HostFault(
+            f"No Docker engine answers at {where}: {shown(why)}",
+            "`ssh HOST docker version` must work without asking anything. Or use --backend local.",
+        )
+    if "PermissionError" in why:
+        return HostFault(
+            f"This user may not use the Docker engine at {where}.",
+            "Join the `docker` group, or use rootless Docker, or --backend local.",
+        )
+    if re.search("SSL|TLS|HTTPS server|certificate", why):
+        return HostFault(
+            f"TLS with the Docker engine at {where} failed: {shown(why)}",
+            "Set DOCKER_TLS_VERIFY=1, and DOCKER_CERT_PATH to the folder with its ca.pem, cert.pem and key.pem.",
+        )
+    return HostFault(
+        f"No Docker engine answers at {where}.", "Start Docker or set DOCKER_HOST, or use --backend local."
+    )
 
 
 def is_local(client: docker.DockerClient) -> bool:

@@ -5,14 +5,19 @@ import os
 import sys
 import tarfile
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata, resources
 from pathlib import Path
+from typing import Any
 
 import docker
-from docker.errors import APIError, ImageNotFound
+from docker import auth
+from docker.credentials import StoreError
+from docker.errors import APIError, DockerException, ImageNotFound
+from docker.utils import parse_repository_tag
 
 from repro.registry.errors import HostFault
 from repro.registry.util import digest_of
@@ -67,13 +72,26 @@ class ImageBuilder:
             return str(self.client.api.inspect_image(name)["Id"])
         self.observer(Remark(f"Pulling {name}."))
         try:
-            for event in self.client.api.pull(name, stream=True, decode=True):
+            for event in self.client.api.pull(name, auth_config=self._login(name), stream=True, decode=True):
                 self.stop.check()
                 if "error" in event:
                     raise HostFault(f"Cannot pull {name}: {shown(event['error'])}", _BUILD_REMEDY)
         except APIError as error:
             raise HostFault(f"Cannot pull {name}: {shown(str(error.explanation))}", _BUILD_REMEDY) from error
         return str(self.client.api.inspect_image(name)["Id"])
+
+    def _login(self, name: str) -> dict[str, Any]:
+        """Empty if there is none to be had, which is enough for a public image."""
+        registry, _ = auth.resolve_repository_name(parse_repository_tag(name)[0])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return dict(auth.load_config().resolve_authconfig(registry) or {})
+        except (DockerException, StoreError) as error:
+            why = shown(str(error))
+            self.observer(
+                Remark(f"Pulling without a login, since Docker's credential helper failed: {why}", warning=True)
+            )
+            return {}
 
     def _stage(self, number: int, beneath: str, inputs: object, context: Callable[[str], Mapping[str, bytes]]) -> str:
         label = STAGE_LABELS[number]
