@@ -16,10 +16,25 @@ _SPEC = re.compile(
     r"(?:\S+::)?(?P<name>[\w.-]++)\s*(?:\*|(?P<operator>[<>!~=]=|[<>=])?\s*"
     r"(?P<version>\d[\w.+!*]*+(?:\s*[,|]\s*[<>!~=]*\s*\d[\w.+!*]*+)*))?(?:[=\s]+(?P<build>[\w.*]+))?"
 )
+_SPEC_WITH_CHANNEL = re.compile(r"[\w./-]+::[\w.-]+==?\d[\w.+!*]*(=[\w.*]+)?")
 _OF_PYTHON = re.compile(r"py(\d|h|pi|_)")
 _NO_PYTHON_PACKAGE = "a conda package that is no Python package"
-_SYSTEM_PACKAGES = frozenset(
-    "cpuonly cuda cuda-toolkit cuda-version cudatoolkit cudnn ffmpeg gcc git gxx nccl nodejs pytorch-cuda".split()  # noqa: SIM905
+# Where no build says whether a package is Python's. The index has other things under many of these names.
+_SYSTEM_PACKAGE = re.compile(
+    r"""_.* | lib(?!rosa|cst|rt$|tmux|sass|pysal|cloud|retranslate|mambapy|archive-c|vmaf-).* | .*_(linux|osx|win)-.*
+    | (xorg|xcb|aws-c|fonts?|gst|r|mingw|m2w64|msys2|vs20\d\d|cuda(?!-(python|bindings|core|pathfinder)$))[-_].*
+    | azure-.*-cpp | .*-mutex | python_abi | pytorch-cuda | cpuonly | cuda | cudatoolkit(-dev)? | cudnn | nccl | magma
+    | alsa-lib | aom | arrow-cpp | attr | aws-(checksums|crt-cpp|sdk-cpp) | binutils | blas(-devel)? | (c-)?blosc2?
+    | boost-cpp | brotli(-bin)? | bzip2 | c-ares | ca-certificates | cairo | curl | cyrus-sasl | dav1d | dbus
+    | expat | ffmpeg | fftw | fmt | fontconfig | freetype | fribidi | gcc | gettext | gflags | giflib | git
+    | glib(-tools)? | glog | gmp | gnutls | graphite2 | grpc-cpp | gstreamer | gxx | harfbuzz | hdf[45] | icu
+    | (intel|llvm)-openmp | jpeg | keyutils | krb5 | lame | lcms2 | lerc | lz4-c | lzo | mkl(-devel|-include)? | mpc
+    | mpfr | mpg123 | mpi | mpich | mysql(-common|-libs)? | ncurses | nettle | nodejs | nspr | nss | ocl-icd
+    | openblas | openh264 | openjpeg | openldap | openmpi | openssl | orc | p11-kit | pango | pcre2? | perl | pixman
+    | pthread-stubs | qhull | qt6?(-main)? | re2 | readline | s2n | sleef | snappy | sqlite | svt-av1 | tbb | tk
+    | tzdata | ucrt | utf8proc | vc | vc14_runtime | wayland | x26[45] | xxhash | xz | yaml(-cpp)? | zeromq
+    | zlib(-ng)? | zstd""",
+    re.VERBOSE,
 )
 _INDEX_NAMES = {
     "pytorch": "torch",
@@ -45,7 +60,9 @@ def take_conda_row(found: Statements, text: str, line: int | None, *, is_conda: 
         is_conda = True
     row = row or _TABLE_ROW.fullmatch(text) or _DOTTED_BUILD_ROW.fullmatch(text) or _EXPORT_ROW.fullmatch(text)
     if not row:
-        return False
+        if with_channel := _SPEC_WITH_CHANNEL.fullmatch(text):
+            take_conda_spec(found, text, line)
+        return with_channel is not None
     build = (row[3] or "").lower()
     if not (is_conda or _OF_PYTHON.search(build) or "cpython" in build):
         return False
@@ -99,4 +116,4 @@ def take_conda_spec(found: Statements, text: str, line: int | None) -> None:
 def _is_python_package(name: str, build: str) -> bool:
     if name in _INDEX_NAMES or known_as(name) in WELL_KNOWN or _OF_PYTHON.search(build):
         return True
-    return name not in _SYSTEM_PACKAGES and (not build or "*" in build)
+    return not _SYSTEM_PACKAGE.fullmatch(name) and (not build or "*" in build)

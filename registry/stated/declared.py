@@ -10,7 +10,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from repro.registry.errors import InputError
-from repro.registry.stated.projects import standard_specifier
+from repro.registry.stated.poetry import standard_specifier
 from repro.registry.stated.requirement_lines import included_by, is_option, location_in, parsed, without_comment
 from repro.registry.stated.sources import MAX_ENVIRONMENT_BYTES, NothingStated, read_environment
 from repro.registry.util import did_you_mean, parse_requirement, read_text, read_toml, redact, shorten

@@ -9,11 +9,10 @@ from typing import Literal
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName, default_environment
 from packaging.requirements import Requirement
-from packaging.specifiers import InvalidSpecifier
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from repro.registry.model import python_fits
+from repro.registry.stated.poetry import admits_python
 from repro.registry.util import printable, redact
 
 DEFAULT_PYTHON = "3.11"
@@ -125,12 +124,7 @@ class Statements:
     def allow_python(self, required: str) -> None:
         """A range of Pythons states one only where it leaves no choice, or rules out the default."""
         minors = sorted((f"3.{minor}" for minor in range(6, 16)), key=lambda minor: abs(int(minor[2:]) - 11))
-        try:
-            allowed = [minor for minor in minors if python_fits(required, minor)]
-        except InvalidSpecifier:  # Poetry's ^3.12 and ~3.12.
-            allowed = [minor for minor in minors if f"{minor}." in f"{required}."] + [DEFAULT_PYTHON]
-            only_one = required.startswith("~") or int(allowed[0][2:]) > 11
-            allowed = allowed[:1] if only_one else [DEFAULT_PYTHON, *allowed]
+        allowed = [minor for minor in minors if admits_python(required, minor)]
         if allowed and (len(allowed) == 1 or DEFAULT_PYTHON not in allowed):
             self.state_python(allowed[0])
 
@@ -147,7 +141,7 @@ class Statements:
         try:
             return marker.evaluate(python)
         except (UndefinedComparison, UndefinedEnvironmentName, KeyError, InvalidVersion):
-            return True  # It is about extras or groups, of which we take all.
+            return True  # It cannot be told, so it may be installed.
 
     def environment(self, origin: str, interpreter: Path | None = None) -> StatedEnvironment:
         packages = {}

@@ -80,6 +80,7 @@ class _Listing:
         self._found = found
         self._lines = lines
         self._is_conda = is_conda
+        self._is_spec_file = any(line.startswith("# $ conda create") for line in lines[:3])
         self._include = include
         self._in_table = self._in_channels = False
         self._editable: str | None = None
@@ -135,7 +136,10 @@ class _Listing:
         if self._in_channels or take_conda_row(self._found, text, number, is_conda=is_conda):
             return True
         # In a quoted environment.yml. Any other name means the same to conda and to pip.
-        if self._is_conda and re.match(r"- (\S+::|pytorch\b(?!-)|[\w.-]+=\d)", line):
+        is_quoted_spec = re.match(r"- (\S+::|pytorch\b(?!-)|[\w.-]+=\d)", line)
+        if (self._is_conda and is_quoted_spec) or (
+            self._is_spec_file and self.is_plain and re.match(r"[\w.-]+[=<>]", text)
+        ):
             take_conda_spec(self._found, text, number)
             return True
         return False
@@ -224,7 +228,7 @@ def _bare(line: str) -> str:
 def _looks_listed(text: str) -> bool:
     return bool(
         requirement_lines.parsed(text)
-        or re.match(r"--?[a-z]|git\+|\.\.?(/|$)|[\w.-]+=\d[\w.]*=", text)
+        or re.match(r"--?[a-z]|git\+|\.\.?(/|$)|[\w.-]+=\d[\w.]*=|[\w./-]+::[\w.-]+==?\d", text)
         or re.fullmatch(r"[\w.-]+ v?\d[\w.+!-]*( \S+){0,2}", text)
         or _TABLE_HEAD.fullmatch(text)
     )

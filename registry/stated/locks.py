@@ -4,17 +4,18 @@ import json
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
-
-from packaging.markers import Marker
 
 from repro.registry.errors import InputError
 from repro.registry.stated.conda import take_conda_package
 from repro.registry.stated.environment import Statements
+from repro.registry.stated.extras import applies_with_some_extras
 from repro.registry.stated.projects import take_pipfile
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX
 
 _Package = dict[str, Any]
+_Conflicts = Sequence[set[str]]
 
 _LOCK = re.compile(r"(?m)^[ \t]*\[\[packages?\]\]")
 _JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
@@ -58,21 +59,29 @@ def _take_lock(found: Statements, lock: _Package) -> None:
     found.allow_python(lock.get("requires-python") or lock.get("metadata", {}).get("python-versions", ""))
     entries = lock.get("package") or lock["packages"]
     members = lock.get("manifest", {}).get("members", [])
-    reached = _reached(found, entries, lock.get("manifest", {}))
+    conflicts = [set(map(_name_in_markers, conflict)) for conflict in lock.get("conflicts", [])]
+    reached = _reached(found, entries, lock.get("manifest", {}), conflicts)
     for entry in entries:
         if reached is not None and id(entry) not in reached:
             found.leave_out(_quote(entry), found.elsewhere, name=entry["name"], doubtful=False)
         elif entry["name"] in members:
             found.leave_out(_quote(entry), "the project itself", name=entry["name"], doubtful=False)
         else:
-            _take_entries(found, [entry])
+            _take_entries(found, [entry], conflicts)
 
 
-def _take_entries(found: Statements, entries: list[_Package]) -> None:
+def _name_in_markers(conflicting: _Package) -> str:
+    """uv's, such as extra-3-app-cpu."""
+    package = f"{len(conflicting['package'])}-{conflicting['package']}"
+    kind = next((kind for kind in ("extra", "group") if kind in conflicting), None)
+    return f"{kind}-{package}-{conflicting[kind]}" if kind else f"project-{package}"
+
+
+def _take_entries(found: Statements, entries: list[_Package], conflicts: _Conflicts = ()) -> None:
     for entry in entries:
         name, source = entry["name"], entry.get("source", {})
         kinds = {source["type"]} if "type" in source else {*source, *entry}
-        if not _applies(found, entry):
+        if not _applies(found, entry, conflicts):
             found.leave_out(_quote(entry), found.elsewhere, name=name, doubtful=False)
         elif _is_project(entry):
             found.leave_out(_quote(entry), "the project itself", name=name, doubtful=False)
@@ -86,7 +95,7 @@ def _take_entries(found: Statements, entries: list[_Package]) -> None:
             found.pin(name, entry["version"], _quote(entry))
 
 
-def _reached(found: Statements, entries: list[_Package], manifest: _Package) -> set[int] | None:
+def _reached(found: Statements, entries: list[_Package], manifest: _Package, conflicts: _Conflicts) -> set[int] | None:
     """uv.lock covers all platforms, and puts the markers on its edges. None for a lock that has no project."""
     members = manifest.get("members", [])
     roots = [entry for entry in entries if "source" in entry and (_is_project(entry) or entry["name"] in members)]
@@ -110,7 +119,7 @@ def _reached(found: Statements, entries: list[_Package], manifest: _Package) -> 
             edges = [e for group in (*optional.values(), *entry.get("dev-dependencies", {}).values()) for e in group]
         else:
             edges = optional.get(extra, []) if extra else entry.get("dependencies", [])
-        for edge in (edge for edge in edges if _applies(found, edge)):
+        for edge in (edge for edge in edges if _applies(found, edge, conflicts)):
             targets = [
                 e for e in named[edge["name"]] if all(e.get(k) == edge[k] for k in ("version", "source") if k in edge)
             ]
@@ -118,12 +127,12 @@ def _reached(found: Statements, entries: list[_Package], manifest: _Package) -> 
     return {identity for identity, _ in seen}
 
 
-def _applies(found: Statements, entry: _Package) -> bool:
+def _applies(found: Statements, entry: _Package, conflicts: _Conflicts) -> bool:
     markers = entry.get("resolution-markers") or entry.get("marker") or entry.get("markers") or []
     if isinstance(markers, dict):  # Poetry's, by group. A group that is not named has none.
         markers = list(markers.values()) if markers.keys() >= set(entry.get("groups", [])) else []
     markers = [markers] if isinstance(markers, str) else markers
-    return not markers or any("extra" in marker or found.applies(Marker(marker)) for marker in markers)
+    return not markers or any(applies_with_some_extras(found, marker, conflicts) for marker in markers)
 
 
 def _is_project(entry: _Package) -> bool:

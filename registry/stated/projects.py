@@ -6,13 +6,13 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from packaging.markers import Marker
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from repro.registry.errors import InputError
 from repro.registry.stated.conda import take_conda_spec
 from repro.registry.stated.environment import Statements
+from repro.registry.stated.extras import applies_with_some_extras
+from repro.registry.stated.poetry import admits_python, standard_specifier
 from repro.registry.stated.requirement_lines import NOT_FROM_AN_INDEX, Include, follow, parsed, take_line
 from repro.registry.util import split_script
 
@@ -127,7 +127,7 @@ def _take_table(found: Statements, packages: _Table) -> None:
         for choice in _listed(stated) if name != "python" else ():
             details = {"version": choice} if isinstance(choice, str) else choice
             text = f"{name}{standard_specifier(details.get('version', '*'))}"
-            if not all(found.applies(Marker(marker)) for marker in _markers(details)):
+            if not _applies(found, details):
                 found.leave_out(text, found.elsewhere, name=name, doubtful=False)
             elif _is_unreleased(details):
                 found.leave_out(text, NOT_FROM_AN_INDEX, name=name)
@@ -135,26 +135,11 @@ def _take_table(found: Statements, packages: _Table) -> None:
                 take_line(found, text, None, lambda _: False)
 
 
-def _markers(details: _Table) -> Iterator[str]:
-    if "markers" in details:
-        yield details["markers"]
-    if "platform" in details:
-        yield f"sys_platform == {details['platform']!r}"
-    if "python" in details and (python := parsed(f"python{standard_specifier(details['python'])}")):
-        yield from (f"python_full_version {clause.operator} {clause.version!r}" for clause in python.specifier)
-
-
-def standard_specifier(constraint: str) -> str:
-    """Poetry's `^1.2`, `~1.2` and bare `1.2.3` as standard specifiers. Anything else is left as it is."""
-    constraint = constraint.strip()
-    if constraint == "*":
-        return ""
-    if short := re.fullmatch(r"([~^])\s*(\d+(?:\.\d+)*)", constraint):
-        parts = Version(short[2]).release
-        first_nonzero = next((place for place, part in enumerate(parts) if part), len(parts) - 1)
-        raised = first_nonzero if short[1] == "^" else min(1, len(parts) - 1)
-        return f">={short[2]},<{'.'.join(map(str, (*parts[:raised], parts[raised] + 1)))}"
-    return f"=={constraint}" if constraint[:1].isdigit() else constraint
+def _applies(found: Statements, details: _Table) -> bool:
+    platform = f"sys_platform == {details['platform']!r}" if "platform" in details else None
+    return admits_python(details.get("python", ""), found.marker_python) and all(
+        applies_with_some_extras(found, marker) for marker in (details.get("markers"), platform) if marker
+    )
 
 
 def _take_setup_cfg(found: Statements, text: str, include: Include) -> None:
