@@ -16,12 +16,22 @@ _NETWORK_WORDS = re.compile(
     "|outgoing traffic has been disabled|Network is unreachable|Temporary failure in name resolution"
     "|Name or service not known|Could not resolve host"
 )
+_PASSING_STATUS = "(408|429|50[0234]|52[0-4])"
 _OUTAGE_WORDS = re.compile(
-    r"\b(429|50[0234]) (Client|Server) Error|(Client|Server) error '(429|50[0234]) |HTTP Error (429|50[0234])"
-    "|Max retries exceeded|Read timed out|Connection (refused|reset|aborted)"
+    rf"\b{_PASSING_STATUS} (Client|Server) Error|(Client|Server) error '{_PASSING_STATUS} |HTTP Error {_PASSING_STATUS}"
+    "|Max retries exceeded|Read timed out|Connection (refused|reset|aborted|broken)|EOF occurred in violation of protocol"
+    # The Hub's downloaders that are not written in Python.
+    "|CAS service error|error occurred while downloading using `hf_transfer`"
+)
+# Of requests, urllib3, httpx, aiohttp and http.client. Their messages may say no more than "timed out".
+_OUTAGE_TYPES = re.compile(
+    r"\b(ReadTimeout|ReadTimeoutError|WriteTimeout|ChunkedEncodingError|IncompleteRead|RemoteDisconnected"
+    r"|RemoteProtocolError|ConnectError|ServerDisconnectedError|ServerTimeoutError|ClientPayloadError|FSTimeoutError)\b"
 )
 DISK_FULL = re.compile("No space left on device|Disk quota exceeded|not enough space on the disk")
 _NO_GPU_WORDS = re.compile("No CUDA GPUs are available|Found no NVIDIA driver|No GPU found|CUDA is required but not")
+# The Hub's errors name it where it is set, and never where it is wanted.
+_NO_REMEDY = {"HF_HUB_ENABLE_HF_TRANSFER"}
 _NO_REPOSITORY = re.compile(r"not a git repository|'git'.* exit status 128")
 _MISSING_WORDS = re.compile(r"(?i)no such file|not found|not exist|(unable to|cannot|can't|could ?n.t) (find|open)")
 # The signals that people, schedulers and the kernel stop a process with, and the statuses that a shell gives for them.
@@ -62,11 +72,16 @@ def lacked_network(evidence: Evidence) -> bool:
 
 def met_an_outage(evidence: Evidence) -> bool:
     """For a probe that was allowed the network."""
-    return lacked_network(evidence) or _says(evidence, _OUTAGE_WORDS)
+    # httpx's ReadError is told by its bases, since tarfile has one too.
+    by_type = any(
+        _OUTAGE_TYPES.search(" ".join(raised.types)) or {"NetworkError", "TransportError"} <= set(raised.types)
+        for raised in errors_of(evidence)
+    )
+    return by_type or lacked_network(evidence) or _says(evidence, _OUTAGE_WORDS)
 
 
 def tells_of_an_outage(text: str) -> bool:
-    return bool(_NETWORK_WORDS.search(text) or _OUTAGE_WORDS.search(text))
+    return bool(_NETWORK_WORDS.search(text) or _OUTAGE_WORDS.search(text) or _OUTAGE_TYPES.search(text))
 
 
 def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld_files: Container[str]) -> str | None:
@@ -84,7 +99,7 @@ def containment_cause(evidence: Evidence, withheld_variables: set[str], withheld
     if cause := missing_file(evidence, withheld_files):
         return cause
     for raised in errors_of(evidence):
-        named = set(re.findall(r"[\w.-]+", raised.message))
+        named = set(re.findall(r"[\w.-]+", raised.message)) - _NO_REMEDY
         # Short names such as `_` or `CI` would be found in any message.
         if variables := sorted(name for name in named & withheld_variables if len(name) > 4 and name.isupper()):
             return f"it reads {variables[0]}, which a probe is not given. Pass it with --pass-env {variables[0]}"

@@ -65,7 +65,7 @@ def host_fault(evidence: Evidence, symptoms: Sequence[Symptom], access: Access) 
     if not (disk or outage):
         return None
     matched = judge(evidence, symptoms).symptom
-    sought = "" if matched is None else (symptoms[matched].match or "").replace("\\", "")
+    sought = "" if matched is None else f"{symptoms[matched].raises} {symptoms[matched].match}".replace("\\", "")
     if disk and not DISK_FULL.search(sought):
         return "disk"
     return "outage" if outage and (access.hub or not tells_of_an_outage(sought)) else None

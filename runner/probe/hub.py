@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 _SETTINGS = ("HF_HUB_", "HF_XET_", "HF_ENDPOINT")
+# With it, releases before 1.0 refuse to download unless hf_transfer is installed, which none of them asks for.
+_NEEDS_A_PACKAGE = "HF_HUB_ENABLE_HF_TRANSFER"
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Hub:
 
         HF_HOME stays in the probe's scratch home: it holds processed data sets and code, which differ by release.
         """
-        return self.settings | dict.fromkeys(("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), str(cache or self.cache))
+        settings = {name: value for name, value in self.settings.items() if not (cache and name == "HF_XET_CACHE")}
+        return settings | dict.fromkeys(("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), str(cache or self.cache))
 
 
 def users_hub() -> Hub:
@@ -29,7 +32,8 @@ def users_hub() -> Hub:
     token = os.environ.get("HF_TOKEN") or os.environ.get("HUGGING_FACE_HUB_TOKEN")
     with suppress(OSError, ValueError):
         token = token or (_path("HF_TOKEN_PATH") or home / "token").read_text(encoding="utf-8").strip()
-    return Hub(cache, {name: value for name, value in os.environ.items() if name.startswith(_SETTINGS)}, token or None)
+    names = (name for name in os.environ if name.startswith(_SETTINGS) and name != _NEEDS_A_PACKAGE)
+    return Hub(cache, {name: os.environ[name] for name in names}, token or None)
 
 
 def _path(variable: str) -> Path | None:
