@@ -1,8 +1,8 @@
 """Showing what was taken from a document, before any of it is run."""
 
-from repro.registry.case import BareScript, Target
+from repro.registry.case import BareScript, Case, Target
 from repro.registry.model import Evidence
-from repro.registry.util import redact, shorten, some_of
+from repro.registry.util import printable, redact, shorten, some_of
 from repro.runner.events import Observer, Remark
 
 
@@ -21,6 +21,13 @@ def show_document(target: Target, observer: Observer) -> None:
         observer(Remark(f"{name} installs {', '.join(document.requirements)}."))
     if document.assumed:
         observer(Remark(f"Added because {name} imports it: {', '.join(document.assumed)}."))
+
+
+def show_ignored_settings(target: Target, observer: Observer) -> None:
+    for name in sorted(target.uv.unreleased) if isinstance(target, Case) else ():
+        observer(Remark(f"{target.id}: tool.uv.sources.{name} is ignored. A case uses the index.", warning=True))
+    for key, advice in target.uv.ignored:
+        observer(Remark(f"{target.id}: tool.uv.{printable(key)} is ignored. {advice}".rstrip(), warning=True))
 
 
 def what_did_not_run(target: Target) -> str | None:

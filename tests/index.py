@@ -42,7 +42,7 @@ def wheel(name, version, files, requires=(), requires_python=None, tag="py3-none
 class Index:
     """Set `status` to make every request fail, `junk` for a login page, `dated = False` for undated HTML pages."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.files: dict[str, File] = {}
         self.requests: list[str] = []
         self.status: int | None = None
@@ -58,7 +58,9 @@ class Index:
         self.before_download = lambda filename: None
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.index = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/simple/"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}/simple/"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):

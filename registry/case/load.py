@@ -2,7 +2,7 @@
 
 import ast
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from repro.registry.case.concerns import Concern, parse_concern
 from repro.registry.case.files import imported_files, modules_of, snapshot
 from repro.registry.case.pytest import PYTEST, only_defines_tests, pytest_root, pytest_script
 from repro.registry.case.table import CaseTable, Metadata, Variant, validated
+from repro.registry.case.uv_table import UvTable, uv_table
 from repro.registry.documents import Document, read_document
 from repro.registry.errors import InputError
 from repro.registry.model import Access, Question, Recipe, Script, mode_for, read_script
@@ -31,6 +32,7 @@ class BareScript:
     """The versions that come with it, as those of a bug report do."""
     document: Document | None = None
     """Set where `script` was made from a notebook, a transcript or a report."""
+    uv: UvTable = field(default=UvTable(), kw_only=True)
 
     @property
     def folder(self) -> Path:
@@ -58,6 +60,10 @@ class Case:
     @property
     def package(self) -> str:
         return self.table.package
+
+    @property
+    def uv(self) -> UvTable:
+        return uv_table(split_script(self.script.source, str(self.path)).metadata)
 
     @property
     def variants(self) -> dict[str, Variant]:
@@ -115,19 +121,20 @@ def load_target(path: Path, selector: str = "") -> Target:
     """`selector` names pytest tests in the file, such as `::test_load`."""
     document = read_document(path)
     script = document.script if document else read_script(path)
-    metadata = validated(Metadata, split_script(script.source, str(path)).metadata, str(path))
+    block = split_script(script.source, str(path)).metadata
+    metadata, uv = validated(Metadata, block, str(path)), uv_table(block)
     dependencies = Recipe(requirements=tuple(sorted(metadata.dependencies)), requires_python=metadata.requires_python)
     if document:
         if selector:
             raise InputError(f"{path} is no file of tests, so {selector} names nothing in it.")
-        return _of_document(path, document, dependencies)
+        return replace(_of_document(path, document, dependencies), uv=uv)
     if selector or only_defines_tests(path):
         if metadata.tool.repro and not selector:
             raise InputError(f"{path} defines tests and runs none, so it would always pass.", "Call them in the case.")
         dependencies = dependencies if "pytest" in dependencies.held else dependencies.requiring([PYTEST])
-        return BareScript(path.stem + selector, path, pytest_script(path, selector), dependencies, selector)
+        return BareScript(path.stem + selector, path, pytest_script(path, selector), dependencies, selector, uv=uv)
     if metadata.tool.repro is None:
-        return BareScript(path.stem, path, replace(script, files=_siblings(path)), dependencies)
+        return BareScript(path.stem, path, replace(script, files=_siblings(path)), dependencies, uv=uv)
     return Case(path.stem, path, script, dependencies, metadata.tool.repro)
 
 

@@ -1,6 +1,6 @@
 """Reading a package's page from an index."""
 
-import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,10 +22,14 @@ from requests.adapters import HTTPAdapter, Retry
 
 from repro.registry.errors import HostFault
 from repro.registry.model import Release
+from repro.runner.index.logins import logged_in
+from repro.runner.index.network import NetworkSettings
 from repro.runner.index.settings import Index
+from repro.runner.index.tls import TlsAdapter
 
 TIMEOUT_SECONDS = (10, 60)
 INDEX_REMEDY = "Check the network and the index settings (UV_DEFAULT_INDEX, uv.toml, pip's index-url), then run again."
+_TLS_REMEDY = "Name its authority with SSL_CERT_FILE or UV_SYSTEM_CERTS=1, and your certificate with SSL_CLIENT_CERT."
 
 
 def session_for(index: Index, url: str, retries: int = 2) -> requests.Session:
@@ -38,9 +42,10 @@ def session_for(index: Index, url: str, retries: int = 2) -> requests.Session:
         respect_retry_after_header=False,
         raise_on_status=False,
     )
-    for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(max_retries=retry))
-    session.verify = os.environ.get("SSL_CERT_FILE") or True
+    network = NetworkSettings.discover()
+    session.mount("http://", HTTPAdapter(max_retries=retry))
+    session.mount("https://", TlsAdapter(network, retry))
+    index = logged_in(index, network)
     if (index.username or index.password) and urlsplit(url)[:2] == urlsplit(index.url)[:2]:
         session.auth = (index.username or "", index.password or "")
     return session
@@ -51,7 +56,7 @@ def fetch_page(index: Index, package: str, retries: int = 2) -> ProjectPage | No
     with session_for(index, index.url, retries) as session:
         try:
             response = session.get(f"{index.url}{package}/", headers={"Accept": ACCEPT_ANY}, timeout=TIMEOUT_SECONDS)
-            if response.status_code == 404:
+            if index.lacks_package(response.status_code):
                 return None
             response.raise_for_status()
             page = _with_html_dates(ProjectPage.from_response(response, package), response)
@@ -64,6 +69,11 @@ def fetch_page(index: Index, package: str, retries: int = 2) -> ProjectPage | No
             raise HostFault(f"The index {index.url} is down: HTTP {status} for {package}.", INDEX_REMEDY) from None
         except (UnsupportedContentTypeError, UnsupportedRepoVersionError, ValueError):
             raise _no_index_page(index, package) from None
+        except requests.exceptions.SSLError as error:
+            why = re.search(r"\[SSL: \w+\] (.*?) \(_ssl", str(error))
+            raise HostFault(
+                f"TLS with the index {index.url} failed{f': {why[1]}' if why else ''}.", _TLS_REMEDY
+            ) from None
         except requests.RequestException as error:
             raise HostFault(f"Cannot reach the index {index.url} ({type(error).__name__}).", INDEX_REMEDY) from None
     # A proxy's login or error page is HTML too, and must not read as "this package has no releases".

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
@@ -22,6 +22,14 @@ class Index:
     """Without credentials, so it may be shown."""
     username: str | None = field(default=None, repr=False)
     password: str | None = field(default=None, repr=False)
+    ignored_statuses: tuple[int, ...] | None = None
+    """uv's ignore-error-codes."""
+    always_authenticate: bool = False
+
+    def lacks_package(self, status: int) -> bool:
+        """PyTorch's index answers 403 for a package that it does not have, which uv knows too."""
+        usual = (403,) if f".{urlsplit(self.url).hostname}".endswith(".pytorch.org") else ()
+        return status == 404 or status in (usual if self.ignored_statuses is None else self.ignored_statuses)
 
     @classmethod
     def parse(cls, address: str, name: str | None = None) -> Self:
@@ -59,19 +67,19 @@ class IndexSettings:
 def discover_indexes(torch_backend: str | None = None, dates_from: Sequence[str] = ()) -> IndexSettings:
     extras = [_named(url) for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL") for url in os.environ.get(name, "").split()]
     defaults = [_named(os.environ[name]) for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL") if os.environ.get(name)]
-    for table in _uv_tables():
+    for table in uv_tables():
         for entry in table.get("index", ()):
             if not entry.get("explicit") and entry.get("format", "simple") == "simple" and "url" in entry:
-                (defaults if entry.get("default") else extras).append(Index.parse(entry["url"], entry.get("name")))
+                (defaults if entry.get("default") else extras).append(_configured(entry))
         for section in (table.get("pip", {}), table):
             defaults += [Index.parse(section["index-url"])] if "index-url" in section else []
             extras += map(Index.parse, section.get("extra-index-url", ()))
     default = defaults[0] if defaults else Index.parse(_pip_index_url() or _public_index_url())
     dates = tuple(Index.parse(source) if "://" in source else Path(source).expanduser() for source in dates_from)
-    return IndexSettings((*dict.fromkeys(extras), default), torch_backend, _is_set("UV_OFFLINE"), dates)
+    return IndexSettings((*dict.fromkeys(extras), default), torch_backend, is_set("UV_OFFLINE"), dates)
 
 
-def _is_set(variable: str) -> bool:
+def is_set(variable: str) -> bool:
     return os.environ.get(variable, "").lower() in ("1", "true", "yes", "on")
 
 
@@ -81,17 +89,28 @@ def _public_index_url() -> str:
     return PYPI_SIMPLE_ENDPOINT
 
 
+def _configured(entry: dict[str, Any]) -> Index:
+    statuses = entry.get("ignore-error-codes")
+    if statuses is not None and not (isinstance(statuses, list) and all(type(status) is int for status in statuses)):
+        raise InputError(f"uv's ignore-error-codes is {statuses!r}; expected a list such as [403].")
+    return replace(
+        Index.parse(entry["url"], entry.get("name")),
+        ignored_statuses=None if statuses is None else tuple(statuses),
+        always_authenticate=entry.get("authenticate") == "always",
+    )
+
+
 def _named(address: str) -> Index:
     named = re.fullmatch(r"([\w.-]+)=(.*)", address)
     return Index.parse(named[2], named[1]) if named else Index.parse(address)
 
 
-def _uv_tables() -> Iterator[dict[str, Any]]:
+def uv_tables() -> Iterator[dict[str, Any]]:
     """uv's configuration, the most specific first."""
     if given := os.environ.get("UV_CONFIG_FILE"):
         yield read_toml(Path(given))
         return
-    if _is_set("UV_NO_CONFIG"):
+    if is_set("UV_NO_CONFIG"):
         return
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (folder / "uv.toml").is_file():

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from uv import find_uv_bin
 
 from repro.registry.errors import HostFault
 from repro.runner.host.process import Stop, run_program
+from repro.runner.index.network import NetworkSettings
 from repro.runner.index.releases import LIST_LIFETIME
 from repro.runner.index.settings import IndexSettings
 from repro.runner.uv.failure import Refusal, read_failure, require_real_files
@@ -24,8 +26,7 @@ _INHERITED = (
     *NETWORK_VARIABLES,
     *("PATH", "HOME", "USER", "LANG", "TMPDIR", "NETRC", "XDG_DATA_HOME", "CC", "CXX", "LD_LIBRARY_PATH"),
     *("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "PATHEXT", "PROCESSOR_ARCHITECTURE"),
-    *("SSL_CLIENT_CERT", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_INSECURE_HOST", "UV_KEYRING_PROVIDER"),
-    *("UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES", "UV_CONCURRENT_DOWNLOADS"),
+    *("UV_CREDENTIALS_DIR", "UV_HTTP_TIMEOUT", "UV_HTTP_RETRIES", "UV_CONCURRENT_DOWNLOADS"),
     *("UV_PYTHON_DOWNLOADS", "UV_PYTHON_INSTALL_DIR", "UV_PYTHON_INSTALL_MIRROR"),
 )
 TORCH_BUILDS = ("torch", "torchvision", "torchaudio")
@@ -72,8 +73,14 @@ class Uv:
 
     def _variables(self) -> dict[str, str]:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        network, settings = NetworkSettings.discover(), self.settings
+        if network.keyring:
+            from repro.runner.index.logins import logged_in  # Slow to import.
+
+            # A keyring may need any of the user's variables, and uv gets few.
+            settings = replace(settings, indexes=tuple(logged_in(index, network) for index in settings.indexes))
         # Only its log says that the resolver passed over a file that it could not read.
-        return inherited | uv_variables(self.settings) | {"RUST_LOG": "uv_resolver=warn"}
+        return inherited | network.uv_variables | uv_variables(settings) | {"RUST_LOG": "uv_resolver=warn"}
 
 
 def configuration(settings: IndexSettings, refreshing: bool = False) -> str:
@@ -86,6 +93,7 @@ def configuration(settings: IndexSettings, refreshing: bool = False) -> str:
     # With a final slash uv would not know the public index for its own, and would download what is cached again.
     indexes = [
         {"name": f"repro{number}", "url": index.url.rstrip("/"), "default": number == last, "cache-control": caching}
+        | ({} if index.ignored_statuses is None else {"ignore-error-codes": index.ignored_statuses})
         for number, index in enumerate(settings.indexes)
     ]
     return tomli_w.dumps({"index": indexes})

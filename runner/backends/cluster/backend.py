@@ -20,7 +20,7 @@ from repro.runner.backends.direct import Where
 from repro.runner.events import Observer, Remark
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
-from repro.runner.index.settings import Index, IndexSettings
+from repro.runner.index.settings import IndexSettings
 from repro.runner.probe.job import Job
 from repro.runner.probe.linked_data import OMIT_REMEDY, unchanged
 
@@ -39,7 +39,8 @@ class ClusterBackend:
         self._private = _is_private(address)
         settings = replace(settings, dates_from=())  # Workers resolve nothing.
         if not self._private:
-            settings = replace(settings, indexes=tuple(Index(index.url) for index in settings.indexes))
+            anonymous = (replace(index, username=None, password=None) for index in settings.indexes)
+            settings = replace(settings, indexes=tuple(anonymous))
         self._client = _connect(address)
         try:
             self._roster = Roster(self._client, replace(where, scheduler=address), settings, stop, observer)

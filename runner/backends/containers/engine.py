@@ -73,14 +73,13 @@ def connect() -> docker.DockerClient:
         settings: dict[str, Any] = dict(kwargs_from_env())
         if "base_url" not in settings:
             settings = ContextAPI.kwargs_from_context() | settings
-        address = settings.get("base_url") or ""
+        address = str(settings.get("base_url") or "")
         ssh = SshAdapter(address, _POOL_SIZE) if address.startswith("ssh://") else None
         client = _Client(_Api(ssh, **settings))
         system = client.version().get("Os")
     except ENGINE_ERRORS as error:
-        raise _unreachable(
-            address or os.environ.get("DOCKER_HOST", ""), (ssh and ssh.complaint) or str(error)
-        ) from error
+        why = (ssh and ssh.complaint) or str(error)
+        raise _unreachable(address or os.environ.get("DOCKER_HOST", ""), why) from error
     if system != "linux":
         client.close()
         raise HostFault(f"The Docker engine runs {system} containers.", "Switch it to Linux containers.")
