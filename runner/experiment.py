@@ -193,6 +193,12 @@ def with_environment(
     """With the --with and --python that --env, or the target's own versions, stand for. The `subject` stays free."""
     environment = stated_for(target, options)
     if environment is None:
+        sourced = set() if isinstance(target, Case) else target.uv.unreleased & target.dependencies.names
+        if names := sorted(sourced - options.replaced - {subject}):
+            raise InputError(
+                f"{target.id} takes {names[0]} from a repository, an address or a folder, in [tool.uv.sources].",
+                f"Give that source with --with, or a release, as in --with {names[0]}==VERSION.",
+            )
         return options
     stated = planner.obtainable(environment, not_from_the_index(target, options))
     held = [text for text in stated.requirements if parse_requirement(text).name != subject]

@@ -22,7 +22,7 @@ from repro.runner.index.settings import discover_indexes
 from repro.runner.measure import Prober
 from repro.runner.planning import Planner, Resolver
 from repro.runner.projects import CommandTarget, NotebookCommand, ProjectCommand, command_target
-from repro.runner.showing import show_document
+from repro.runner.showing import show_document, show_ignored_settings
 from repro.runner.sources.wheels import Wheels
 from repro.runner.uv import Uv
 
@@ -82,6 +82,7 @@ class Session:
         if isinstance(asked, NotebookCommand) and isinstance(target, CommandTarget):
             target = asked.completing(target, self.observer)
         show_document(target, self.observer)
+        show_ignored_settings(target, self.observer)
         return target
 
     def command_target(

@@ -27,6 +27,7 @@ from repro.runner.experiment import Experiment
 from repro.runner.measure.missing import absent_input, module_elsewhere
 from repro.runner.measure.rewording import rewording_advice
 from repro.runner.measure.sampler import Sampler
+from repro.runner.probe.hub import users_hub
 from repro.runner.projects import CommandTarget, mistake_in, swallowed_error
 from repro.runner.showing import where_it_fails
 
@@ -200,6 +201,7 @@ def _learn_at(point: str, sampler: Sampler[str], target: Target) -> None:
 def our_doing(evidence: Evidence, experiment: Experiment, target: Target) -> str | None:
     """Why that failure comes from how a probe is contained, with the remedy."""
     withheld_variables = os.environ.keys() - experiment.variables.keys()
+    withheld_variables -= users_hub().variables().keys() if experiment.access.hub else set()
     cause = containment_cause(evidence, withheld_variables, _withheld_files(experiment, target))
     return cause or _module_elsewhere(evidence, target)
 
