@@ -39,7 +39,17 @@ jobs:
           python-version: "3.11"
       - run: python -m pip install .
       - name: Measure new releases, and report changed outcomes
+        # The job's own limit would cancel the upload too, and lose all that was measured.
+        timeout-minutes: 230
         run: repro matrix --cases "$CASES" --sample new --publish --format markdown >> "$GITHUB_STEP_SUMMARY"
+      # A matrix publishes only at its end. This resumes from the stored probes, so a long backlog shrinks each day.
+      - name: Publish the cases that can still be finished
+        if: ${{ failure() }}
+        timeout-minutes: 50
+        run: |
+          for case in "$CASES"/*.py; do
+            repro matrix "$case" --cases "$CASES" --sample new --publish || echo "$case is unfinished."
+          done
       # A case that meets a fault fails the run, but the other cases' results still go out.
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -1,15 +1,22 @@
 """`matrix --sample new --publish` runs unattended, each time on a machine that has only what was published."""
 
 import itertools
+import os
+import signal
+import subprocess
+import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
+import yaml
 
 from repro.registry.errors import TransientFault
 from repro.runner.host import machine
 from repro.runner.uv.failure import read_failure
 from tests.index import BEHAVIOURS
 from tests.runner.matrix.test_measuring import WITH_WORKAROUND, cells
+from tests.workbench import wait_until
 
 
 @pytest.fixture
@@ -118,3 +125,22 @@ def test_a_failed_build_publishes_no_local_folder(refresh, repro, index):
 def test_a_build_that_met_an_outage_is_a_fault():
     with pytest.raises(TransientFault):
         read_failure("error: Failed to build `widget==1.1`\nURLError: Temporary failure in name resolution")
+
+
+def test_the_workflow_keeps_the_finished_cases_when_time_runs_out(refresh, repro, index):
+    job = yaml.safe_load((Path(__file__).parents[3] / ".github/workflows/refresh.yml").read_text())["jobs"]["measure"]
+    whole, rescue = (step for step in job["steps"] if "repro matrix" in step.get("run", ""))
+    assert whole["timeout-minutes"] + rescue["timeout-minutes"] < job["timeout-minutes"]
+
+    index.add_history("widget", "b")
+    refresh("all")
+    index.add_history("widget", "bp")
+    repro.case(name="cases/endless.py", code="import time\ntime.sleep(600)")
+    before = published(repro)
+    variables = os.environ | {"CASES": "cases", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    with subprocess.Popen(["bash", "-ec", rescue["run"]], env=variables, start_new_session=True) as step:
+        try:
+            wait_until(lambda: published(repro) != before)
+        finally:
+            os.killpg(step.pid, signal.SIGTERM)
+    assert b'"1.1"' in published(repro)
