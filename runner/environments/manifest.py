@@ -110,6 +110,8 @@ class _Tally:
                     self.add(child, depth + 1)
                 return
             status = entry.stat(follow_symlinks=False)
+            if not status.st_nlink:  # On Windows a folder's listing has no links and no inodes.
+                status = os.lstat(entry.path)
         except FileNotFoundError:
             return
         self.checksum += (name + depth) * (status.st_mtime_ns + (status.st_size << 16) + status.st_mode)

@@ -1,6 +1,7 @@
 """Running a job with an interpreter on this machine."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,16 +16,23 @@ from repro.runner.probe.scratch import Scratch, inherited
 from repro.runner.probe.supervised import run_supervised
 
 SCRATCH_PREFIX = "repro-"
+_DEEPEST_SOCKET = f"/{SCRATCH_PREFIX}12345678/tmp/torch-shm-dir-123456/manager.sock"
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    # In the system's temporary folder, because a socket's path must stay under 108 bytes.
-    folder = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX)).resolve()
+    folder = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=_short_temporary_folder())).resolve()
     try:
         yield folder
     finally:
         remove_tree(folder)
+
+
+def _short_temporary_folder() -> Path:
+    """The usual one, unless that leaves no room for the path of a socket beneath it, as that of macOS does not."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    fits = len(bytes(usual)) + len(_DEEPEST_SOCKET) < (108 if sys.platform == "linux" else 104)
+    return usual if fits or os.name == "nt" or not os.access("/tmp", os.W_OK) else Path("/tmp")
 
 
 def run_here(job: Job, python: Path, layout: Layout, variables: Mapping[str, str], stop: Stop) -> Evidence:

@@ -13,6 +13,7 @@ from repro.registry.errors import HostFault
 from repro.runner.host.process import Stop, run_program
 from repro.runner.uv.command import Uv
 
+_OLDEST_MINOR_OF_UV = 8
 PREFERRED_MINOR = 11
 MINORS = tuple(f"3.{minor}" for minor in sorted(range(6, 16), key=lambda minor: (abs(minor - PREFERRED_MINOR), minor)))
 _DESCRIBE = (
@@ -49,10 +50,12 @@ class Pythons:
             return self._found[minor]
 
     def _download(self, minor: str) -> Interpreter:
-        remedy = (
-            f"Install it (`uv python install {minor}` or `pyenv install {minor}`), or choose another with --python."
-        )
+        is_offered = int(minor.partition(".")[2]) >= _OLDEST_MINOR_OF_UV
+        other = f"`uv python install {minor}`" if is_offered else f"conda's python={minor} on PATH"
+        remedy = f"Install it (`pyenv install {minor}`, or {other}), or choose another with --python."
         missing = f"Python {minor} is needed and was not found"
+        if not is_offered:
+            raise HostFault(f"{missing}, and uv has none so old.", remedy)
         if os.environ.get("UV_PYTHON_DOWNLOADS", "").lower() in ("never", "manual", "false", "0"):
             raise HostFault(f"{missing}.", remedy)
         try:
