@@ -137,9 +137,8 @@ class _Listing:
             return True
         # In a quoted environment.yml. Any other name means the same to conda and to pip.
         is_quoted_spec = re.match(r"- (\S+::|pytorch\b(?!-)|[\w.-]+=\d)", line)
-        if (self._is_conda and is_quoted_spec) or (
-            self._is_spec_file and self.is_plain and re.match(r"[\w.-]+[=<>]", text)
-        ):
+        is_listed_spec = self._is_spec_file and self.is_plain and re.match(r"[\w.-]+[=<>]", text)
+        if (self._is_conda and is_quoted_spec) or is_listed_spec:
             take_conda_spec(self._found, text, number)
             return True
         return False

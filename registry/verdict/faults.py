@@ -19,9 +19,11 @@ _NETWORK_WORDS = re.compile(
 _PASSING_STATUS = "(408|429|50[0234]|52[0-4])"
 _OUTAGE_WORDS = re.compile(
     rf"\b{_PASSING_STATUS} (Client|Server) Error|(Client|Server) error '{_PASSING_STATUS} |HTTP Error {_PASSING_STATUS}"
-    "|Max retries exceeded|Read timed out|Connection (refused|reset|aborted|broken)|EOF occurred in violation of protocol"
+    "|Max retries exceeded|Read timed out|Connection (refused|reset|aborted|broken)"
+    "|EOF occurred in violation of protocol"
     # The Hub's downloaders that are not written in Python.
-    "|CAS service error|error occurred while downloading using `hf_transfer`"
+    "|CAS (service error|Client Error).*(Request failed after|error sending request|server error|429 Too Many)"
+    "|error occurred while downloading using `hf_transfer`"
 )
 # Of requests, urllib3, httpx, aiohttp and http.client. Their messages may say no more than "timed out".
 _OUTAGE_TYPES = re.compile(
