@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from repro.runner.probe.job import Job
+
+OFFLINE = {"HF_HUB_OFFLINE": "1", "TRANSFORMERS_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
 _SETTINGS = ("HF_HUB_", "HF_XET_", "HF_ENDPOINT")
 # With it, releases before 1.0 refuse to download unless hf_transfer is installed, which none of them asks for.
 _NEEDS_A_PACKAGE = "HF_HUB_ENABLE_HF_TRANSFER"
@@ -22,7 +25,17 @@ class Hub:
         HF_HOME stays in the probe's scratch home: it holds processed data sets and code, which differ by release.
         """
         settings = {name: value for name, value in self.settings.items() if not (cache and name == "HF_XET_CACHE")}
-        return settings | dict.fromkeys(("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), str(cache or self.cache))
+        return settings | cache_variables(cache or self.cache)
+
+
+def cache_variables(cache: PurePath) -> dict[str, str]:
+    return dict.fromkeys(("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), str(cache))
+
+
+def hub_for(job: Job) -> Hub | None:
+    if job.hub_files and job.access.network:
+        return Hub(job.hub_files, OFFLINE, None)
+    return users_hub() if job.access.hub else None
 
 
 def users_hub() -> Hub:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from repro.registry.util import MIB, read_bytes
+from repro.runner.backends.containers.messages import BUNDLE
 from repro.runner.environments.disk import configured_budget
 from repro.runner.index.logins import logged_in
 from repro.runner.index.network import NetworkSettings
@@ -45,7 +46,7 @@ def install_settings(settings: IndexSettings) -> dict[str, Any]:
         files["SSL_CLIENT_CERT"] = read_bytes(Path(network.client_certificate), MIB).decode("latin-1")
     indexes = tuple(logged_in(index, network) for index in settings.indexes)
     return {
-        "indexes": asdict(replace(settings, indexes=indexes, dates_from=())),
+        "indexes": asdict(replace(settings, indexes=indexes, dates_from=())) | {"bundle": settings.bundle and BUNDLE},
         "variables": {
             **proxies(),
             **{name: os.environ[name] for name in _SETTINGS if name in os.environ},
