@@ -138,6 +138,7 @@ def test_the_workflow_keeps_the_finished_cases_when_time_runs_out(refresh, repro
     repro.case(name="cases/endless.py", code="import time\ntime.sleep(600)")
     before = published(repro)
     variables = os.environ | {"CASES": "cases", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    variables["REPRO_HOME"] = str(repro.folder / "next-day")
     with subprocess.Popen(["bash", "-ec", rescue["run"]], env=variables, start_new_session=True) as step:
         try:
             wait_until(lambda: published(repro) != before)
