@@ -220,9 +220,14 @@ class Probing:
         )
 
     def _bundles_python(self) -> str | None:
+        if not self.bundle or self.base:
+            return None
         from repro.runner.index.bundle import Bundle
+        from repro.runner.uv import MINORS
 
-        return Bundle(self.bundle.expanduser()).contents.python if self.bundle and not self.base else None
+        # Naming the one that is chosen anyway would make it another question than a case's own.
+        python = Bundle(self.bundle.expanduser()).contents.python
+        return None if python == MINORS[0] else python
 
     def _measure(self) -> Measure | None:
         if self.measure:
@@ -237,6 +242,9 @@ class Probing:
         """Apart from `words`, because only searches take them."""
         tolerance = None if self.tolerance is None else f"{self.tolerance:g}"
         return option_words(("--measure", self.measure), ("--figure", self.figure), ("--tolerance", tolerance))
+
+    def offline_words(self) -> list[str]:
+        return option_words(("--base", self.base), ("--bundle", str(self.bundle) if self.bundle else None))
 
     def words(self) -> list[str]:
         """The options that someone else needs in order to get the same answer, and then the script's arguments."""
@@ -255,10 +263,9 @@ class Probing:
             ("--hub", self.hub),
             ("--backend", None if self.backend == "local" else self.backend),
             ("--torch-backend", self.torch_backend),
-            ("--base", self.base),
-            ("--bundle", str(self.bundle) if self.bundle else None),
             *(("--dates-from", source) for source in self.dates_from),
         )
+        words += self.offline_words()
         return [*words, "--", *self.arguments] if self.arguments else words
 
     def settings(self) -> "Settings":
