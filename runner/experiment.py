@@ -128,6 +128,8 @@ class Experiment:
     """Whether its probes may be forks. Whoever sets it must confirm plainly whatever decides an answer."""
     scouting: bool = False
     """Its runs only choose where to look, and are stored apart."""
+    needs_device: bool = True
+    """False for a script of ours that only reads an environment's files."""
 
     @property
     def measured(self) -> Measure | None:

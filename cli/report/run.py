@@ -51,7 +51,7 @@ def _data(result: RunResult) -> dict[str, Any]:
         "commit": result.commit,
         "python": environment.python if environment else None,
         "backend": result.host.backend,
-        "device": result.host.device,
+        "device": result.device,
         "platform": result.host.platform,
         "processor": result.host.processor,
         "evidence": evidence.model_dump(mode="json") if evidence else None,
@@ -69,7 +69,7 @@ def run_report(result: RunResult, target: Target, name: str) -> Report:
         blocks = [Item(f"{test}: {detail}") for test, detail in islice(failed.items(), _TESTS_SHOWN)]
         blocks += [Item(f"and {len(failed) - _TESTS_SHOWN} more")] if len(failed) > _TESTS_SHOWN else []
     if result.reading and result.reading.environment and result.reading.evidence:
-        where = f"{_versions(result.reading.environment, target)}; {result.host.backend}, {result.host.device}"
+        where = f"{_versions(result.reading.environment, target)}; {result.host.backend}, {result.device}"
         blocks.append(Item([(where, Style.FAINT)]))
         if (output := result.reading.evidence.output.strip()) and (
             outcome is Outcome.PASS or status is not Status.ANSWERED

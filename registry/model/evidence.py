@@ -136,6 +136,16 @@ class Evidence(Value):
         """Whether it is the package in question that could not be built, with the tools that a user would get."""
         return self.ending is Ending.NOT_RUN and "unbuilt" in self.facts
 
+    @property
+    def left_gpu_idle(self) -> bool:
+        """Whether it was given a GPU and did not use it. Earlier releases did not record that."""
+        return self.facts.get("gpu_used") == "no"
+
+    @property
+    def torch_is_unsuited(self) -> bool:
+        """Whether it did not run because this torch cannot run a kernel on the card."""
+        return "unsuited" in self.facts
+
     def with_facts(self, **facts: str) -> Self:
         return self.model_copy(update={"facts": self.facts | facts})
 

@@ -66,6 +66,11 @@ def judge(evidence: Evidence, symptoms: Sequence[Symptom], package: str | None =
         return Verdict(Outcome.UNAVAILABLE, f"imported {package} from {elsewhere}, not from the installed release")
     if does_not_compile(evidence):
         return Verdict(Outcome.UNAVAILABLE, f"the script is not valid Python here: {describe(evidence)}")
+    # A failure on the way to the card is real. A pass without it may be a fallback that went round the bug.
+    if evidence.left_gpu_idle and evidence.exit_code == 0:
+        return Verdict(
+            Outcome.UNAVAILABLE, "it ran to its end without using the GPU. If it needs none, use --device cpu"
+        )
     if printed := _printed(evidence, symptoms):
         return printed
     # pytest exits with 5 where whole files are skipped, as by `importorskip`.

@@ -84,7 +84,7 @@ class Installed:
         script = Script("inspect_release.py", _call(function), _helper_files(orders))
         limits = self.experiment.limits.model_copy(update={"seconds": DEFAULT_TIMEOUT_SECONDS})
         experiment = replace(self.experiment, script=script, symptoms=(), baseline=None, arguments=(), limits=limits)
-        reading = self._read(experiment, doing)
+        reading = self._read(replace(experiment, needs_device=False), doing)
         if reading.verdict.outcome is not Outcome.PASS or not reading.evidence or not reading.evidence.artifact:
             why = reading.verdict.detail or "they are too large"
             raise Inconclusive(f"The files of {experiment.package} {self.version} cannot be read: {why}.")

@@ -68,6 +68,8 @@ class Prober:
         self._fresh = fresh
         self._fork = fork
         self._made_now: defaultdict[str, list[Attempt]] = defaultdict(list)
+        self._off_gpu: defaultdict[str, list[Attempt]] = defaultdict(list)
+        """Runs that left their GPU idle. They are no GPU results, and a CPU probe would not have seen the card."""
         self._tried_now: dict[str, Evidence] = {}
         self._baselines: dict[str, Baseline] = {}
         self._comparing = threading.Lock()
@@ -140,12 +142,14 @@ class Prober:
             attempt = Attempt(run=run, limits=experiment.limits, evidence=evidence, finished=datetime.now(UTC))
             earlier = self._counted(experiment, plan) if evidence.ending is Ending.NOT_RUN else []
             is_news = [old.evidence.output for old in earlier] != [evidence.output]
-            if is_news and not experiment.is_sampled:
+            if evidence.left_gpu_idle:
+                self._keep_off_gpu(experiment, attempt)
+            elif is_news and not experiment.is_sampled:
                 self._store.add_attempt(attempt)
             with self._counting:
                 self.probes_run += 1 if is_news and not experiment.measured else 0
                 self._tried_now[run.digest] = evidence
-                if self._fresh and not experiment.is_sampled:
+                if self._fresh and not experiment.is_sampled and not evidence.left_gpu_idle:
                     self._made_now[run.digest].append(attempt)
             reading = experiment.judged([attempt])
             # The script's own time, which is what --timeout limits. Installing and waiting for a turn are not.
@@ -164,6 +168,11 @@ class Prober:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
         if probe.release is not None and not probe.experiment.is_sampled:
             found = probe.plan.reason if isinstance(probe.plan, Refused) else probe.plan.environment
+            if idle := self._only_off_gpu(probe):
+                # Left out of a GPU timeline, the release would be inferred from its neighbours.
+                if not any(other.run.host == self.host for other in self.stored_attempts(probe.experiment)):
+                    return
+                found = f"It ended without using the GPU: {describe(idle)}"
             self._store.place(probe.experiment.question.placement(probe.release, self.host, step, found))
 
     def placed_releases(self, experiment: Experiment) -> set[str]:
@@ -178,8 +187,23 @@ class Prober:
     def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
         run = experiment.question.run_in(plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
+        known = [*known, *self._off_gpu.get(run.digest, ())]
         known = [attempt for attempt in known if experiment.forking or not attempt.evidence.forked]
         return still_counting(known, experiment.limits, experiment.symptoms)
+
+    def _keep_off_gpu(self, experiment: Experiment, attempt: Attempt) -> None:
+        with self._counting:
+            if all(run[0].run.code != attempt.run.code for run in self._off_gpu.values()):
+                text = "ended without using the GPU. Such a run is no GPU result, and is not stored."
+                self.observer(Remark(f"{experiment.name} {text}", warning=True))
+            self._off_gpu[attempt.run.digest].append(attempt)
+
+    def _only_off_gpu(self, probe: Probe) -> Evidence | None:
+        """Of one of its runs, if none of them used the GPU."""
+        if not self._off_gpu or isinstance(probe.plan, Refused):
+            return None
+        counted = [attempt.evidence for attempt in self._counted(probe.experiment, probe.plan)]
+        return counted[0] if counted and all(evidence.left_gpu_idle for evidence in counted) else None
 
     def _is_due_again(self, attempts: list[Attempt]) -> bool:
         """An install may have failed for want of a compiler or a driver, so each command tries it once more."""
@@ -246,6 +270,7 @@ def _job(experiment: Experiment, plan: Resolved) -> Job:
         experiment.measure,
         experiment.package if any(symptom.install for symptom in experiment.symptoms) else None,
         experiment.forking,
+        experiment.needs_device,
     )
 
 

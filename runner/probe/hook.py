@@ -1,4 +1,4 @@
-"""Loaded into a probe as `sitecustomize`, to report its exception chain and where its imports came from.
+"""Loaded into a probe as `sitecustomize`, to report its exceptions, its imports and its use of a GPU.
 
 The script itself runs as plain `python script.py`. This file runs on every Python from 3.6 on, imports only what
 the interpreter has loaded already until the script has ended, and replaces none of the script's hooks.
@@ -24,15 +24,21 @@ thread_errors: "list[BaseException]" = []
 
 def install() -> None:
     folder = os.path.dirname(__file__)
-    # Child processes and the script itself are to see nothing of this hook.
+    # Child processes and the script itself are to see nothing of this hook, unless one of them may use a GPU.
     paths = [path for path in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if path and path != folder]
+    gpu_use = os.environ.get("REPRO_GPU_USE")
+    if gpu_use:
+        paths.insert(0, folder)
     if paths:
         os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     sys.path[:] = [path for path in sys.path if path != folder]
-    script_folder = os.environ.get("REPRO_PROJECT") or os.getcwd()
-    atexit.register(write_report, os.environ.pop("REPRO_REPORT"), script_folder, os.getpid())
-    faulthandler.enable()
-    watch_threads()
+    if "REPRO_REPORT" in os.environ:
+        script_folder = os.environ.get("REPRO_PROJECT") or os.getcwd()
+        atexit.register(write_report, os.environ.pop("REPRO_REPORT"), script_folder, os.getpid())
+        faulthandler.enable()
+        watch_threads()
+    if gpu_use:
+        GpuWatch(gpu_use).start()
     this = sys.modules.pop("sitecustomize")
     try:
         __import__("sitecustomize")
@@ -54,6 +60,63 @@ def watch_threads() -> None:
         default(death)
 
     setattr(owner, name, record)
+
+
+class GpuWatch:
+    """Notes when torch starts CUDA, since a crash or a fork runs no exit hook, and at exit whether work was done."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.is_waiting = True
+
+    def start(self) -> None:
+        atexit.register(lambda: self.note("used" if has_used_gpu() else "idle"))
+        self.find_spec("")  # A fork server has imported torch already.
+        if self.is_waiting:
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        """It finds nothing. Each import is a chance to see that torch has arrived."""
+        when_cuda_starts = self.is_waiting and getattr(sys.modules.get("torch.cuda"), "_lazy_call", None)
+        if when_cuda_starts:
+            self.is_waiting = False
+            when_cuda_starts(lambda: self.note("started"))
+
+    def note(self, state: str) -> None:
+        try:
+            with open(self.path, "a") as notes:
+                notes.write(f"{os.getpid()} {state}\n")
+        except OSError:  # A child may run as another user.
+            return
+
+
+def has_used_gpu() -> bool:
+    return torch_has_allocated() or has_cuda_context()
+
+
+def torch_has_allocated() -> bool:
+    """Merely importing bitsandbytes starts CUDA, to ask what the card is."""
+    cuda = sys.modules.get("torch.cuda")
+    is_started = False
+    try:
+        is_started = bool(cuda and cuda.is_initialized())
+        # A script may reset the peak, and not every allocator counts.
+        return bool(cuda and is_started and (gpu_memory_peak() or cuda.memory_stats()["allocation.all.allocated"]))
+    except Exception:  # The script may have died of a fault of the GPU.
+        return is_started
+
+
+def has_cuda_context() -> bool:
+    """Asks the driver, if it is loaded, for the sake of JAX, CuPy, ONNX Runtime and the like."""
+    try:
+        import ctypes
+
+        driver = ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
+        flags, active = ctypes.c_uint(), ctypes.c_int()
+        failed = driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(active))
+    except Exception:
+        return False
+    return not failed and bool(active.value)
 
 
 def write_report(path: str, script_folder: str, pid: int) -> None:
@@ -208,5 +271,5 @@ def statement_at(file: str, line: int) -> str:
     return " ".join(taken)[:300]
 
 
-if __name__ == "sitecustomize" and "REPRO_REPORT" in os.environ:
+if __name__ == "sitecustomize" and ("REPRO_REPORT" in os.environ or "REPRO_GPU_USE" in os.environ):
     install()

@@ -30,6 +30,9 @@ class Job:
     """A package that counts as installable only if today's tools can build it."""
     may_fork: bool = False
     """The evidence says whether it was."""
+    needs_device: bool = True
+    on_gpu: bool = False
+    """It is given a GPU, and the evidence says whether it used that."""
 
     @property
     def supervision(self) -> dict[str, object]:

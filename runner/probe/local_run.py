@@ -37,7 +37,7 @@ def run_here(job: Job, python: Path, layout: Layout, variables: Mapping[str, str
         Path(path).write_bytes(content)
     everything = {**variables_here(job, python, scratch), **variables}
     ended = run_supervised(scratch.command(python, job), Path(scratch.work), everything, job.supervision, stop)
-    written = Written(*(_read(Path(path)) for path in (scratch.report, scratch.artifact, scratch.tests)))
+    written = Written(*(_read(Path(getattr(scratch, name))) for name in Written._fields))
     return evidence_from(ended, written, layout, job)
 
 

@@ -67,6 +67,7 @@ class Written(NamedTuple):
     report: bytes | None
     artifact: bytes | None
     tests: bytes | None
+    gpu_use: bytes | None = None
 
     @classmethod
     def decoded(cls, answer: Mapping[str, Any]) -> Self:
@@ -83,6 +84,8 @@ def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Ev
     facts = {"python": str(reported["python"])} if "python" in reported else {}
     if TRIMMED in output and len(sought) < len(set(job.sought)):
         facts["overflowed"] = "yes"
+    if job.on_gpu:
+        facts["gpu_used"] = "yes" if _used_the_gpu(written.gpu_use or b"") else "no"
     ending = ended.killed_for or (Ending.SIGNALLED if ended.status < 0 else Ending.EXITED)
     # Python exits 1 on an uncaught exception. With any other status, the last one seen did not end the script.
     raised = ending is Ending.EXITED and ended.status == 1
@@ -105,6 +108,11 @@ def evidence_from(ended: Exit, written: Written, layout: Layout, job: Job) -> Ev
         gpu_memory_bytes=gpu if isinstance(gpu := reported.get("gpu_memory"), int) else 0,
         results=_results(ended, clean) if job.measure else None,
     )
+
+
+def _used_the_gpu(notes: bytes) -> bool:
+    """By each process's last note. One that started CUDA and never got to say more, as after a crash, counts."""
+    return bool(set(dict(re.findall(rb"(?m)^(\d+) (\w+)$", notes)).values()) - {b"idle"})
 
 
 def _sought(patterns: Sequence[str], printed: str, is_whole: bool) -> dict[str, str]:

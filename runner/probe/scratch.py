@@ -69,6 +69,10 @@ class Scratch:
         return self.root / "tests.jsonl"
 
     @property
+    def gpu_use(self) -> PurePath:
+        return self.root / "gpu-use"
+
+    @property
     def bytecode(self) -> PurePath:
         return self.root / "bytecode"
 
@@ -101,6 +105,7 @@ class Scratch:
             **({"PYTHONHASHSEED": "0"} if job.measure == "output" else {}),  # Sets then print in one order.
             **job.variables,
             **({"PYTEST_PLUGINS": _PLUGIN, "REPRO_TESTS": str(self.tests)} if job.script.runs_tests else {}),
+            **({"REPRO_GPU_USE": str(self.gpu_use)} if job.on_gpu else {}),
             "PYTHONPATH": str(self.root / "hook"),
             "REPRO_REPORT": str(self.report),
             "REPRO_ARTIFACT": str(self.artifact),
