@@ -15,11 +15,13 @@ from repro.registry.util import format_size
 from repro.runner.backends.choice import Where, open_backend
 from repro.runner.environments.disk import configured_budget
 from repro.runner.events import ignore
-from repro.runner.host.gpus import local_cards
+from repro.runner.host.gpus import Card, local_cards
+from repro.runner.host.machine import platform_name
 from repro.runner.host.process import Stop
 from repro.runner.index.client import INDEX_REMEDY, fetch_page
 from repro.runner.index.releases import undated_index
 from repro.runner.index.settings import IndexSettings, discover_indexes
+from repro.runner.planning import OWN_TORCH_REMEDY, Ladder
 from repro.runner.uv import DISK_REMEDY, MINORS, Pythons, Uv
 
 _TORCH_BUILD_BYTES = 6 * 10**9
@@ -55,9 +57,13 @@ def examine(where: Where | None = None, home: Home | None = None) -> Iterator[Di
     yield _checked("index", True, _indexes)
     yield _checked("disk", True, lambda: _disk(home))
     yield _checked("Docker", here and not local, _docker)
-    yield _checked("GPUs", local and where.device == "cuda", lambda: _gpus(stop))
+    seen: list[tuple[str, Card]] = []
+    yield _checked("GPUs", local and where.device == "cuda", lambda: _gpus(stop, seen))
     if not local:
-        yield _checked("containers" if here else "cluster", True, lambda: _backend(where, home, stop))
+        seen.clear()
+        yield _checked("containers" if here else "cluster", True, lambda: _backend(where, home, stop, seen))
+    if seen and where.device == "cuda":
+        yield _checked("ladder", True, lambda: _rungs(*seen[0]))
 
 
 class _Shortfall(HostFault):
@@ -133,12 +139,27 @@ def _docker() -> str:
     return f"engine {info['ServerVersion']}, {info['NCPU']} cores, {format_size(info['MemTotal'])} of memory"
 
 
-def _gpus(stop: Stop) -> str:
+def _gpus(stop: Stop, seen: list[tuple[str, Card]]) -> str:
+    """`seen` gets the platform and the card that probes would have."""
     cards = local_cards(stop)
+    seen.append((platform_name(), cards[0]))
     return f"{', '.join(card.model for card in cards)}; driver {cards[0].driver}"
 
 
-def _backend(where: Where, home: Home, stop: Stop) -> str:
+def _rungs(platform: str, card: Card) -> str:
+    obstacles = Ladder(platform, card).obstacles()
+    usable = [version for version, obstacle in obstacles.items() if not obstacle]
+    lines = [f"Not torch {version}: {obstacle}." for version, obstacle in obstacles.items() if obstacle]
+    if not usable:
+        raise HostFault("\n".join([f"No rung of the torch ladder runs on {card.model}.", *lines]), OWN_TORCH_REMEDY)
+    if card.capability is None:
+        lines.append("nvidia-smi does not give the card's compute capability, so only a first kernel will tell.")
+    return "\n".join([f"{card.model} can use torch {', '.join(usable)}", *lines])
+
+
+def _backend(where: Where, home: Home, stop: Stop, seen: list[tuple[str, Card]]) -> str:
     with closing(open_backend(where, home, discover_indexes(), stop, ignore)) as backend:
         host = backend.host()
+        if card := backend.card():
+            seen.append((host.platform, card))
         return f"{host.platform} with {host.processor}; {backend.capacity()} probe(s) at once"

@@ -6,13 +6,13 @@ from functools import partial
 
 from repro.registry.case import Case, Target
 from repro.registry.errors import Inconclusive, InputError
-from repro.registry.model import Host, Recipe, end_of_day
+from repro.registry.model import Device, Host, Recipe, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.stated.locked import locked_environment
 from repro.registry.util import exact_version, parse_requirement
 from repro.registry.verdict import Outcome, Reading, Verdict
 from repro.runner.backends.direct import Where
-from repro.runner.backends.existing import ExistingBackend
+from repro.runner.backends.existing import open_existing
 from repro.runner.events import Observer, Remark
 from repro.runner.experiment import Experiment, ProbeOptions, experiment_for, with_environment
 from repro.runner.index.releases import ReleaseFinder
@@ -38,6 +38,12 @@ class RunResult:
     """For a case that lives in a repository."""
     advice: str | None = None
     """What to do about a case that fails another way."""
+
+    @property
+    def device(self) -> Device:
+        """Where its work was done, which is the CPU if it left its GPU idle."""
+        evidence = self.reading.evidence if self.reading else None
+        return "cpu" if evidence and evidence.left_gpu_idle else self.host.device
 
 
 def run(session: Session, target: Target, options: ProbeOptions | None = None) -> RunResult:
@@ -68,7 +74,7 @@ def run(session: Session, target: Target, options: ProbeOptions | None = None) -
     if existing:
         assert existing.interpreter and existing.python
         data = LinkedData(session.home, session.observer)
-        backend = ExistingBackend(existing.interpreter, session.backend, data, session.stop)
+        backend = open_existing(existing.interpreter, session.backend, data, session.stop)
         prober = Prober(backend, session.store, session.stop, session.observer, jobs=1, fresh=False)
         probe = Probe(experiment, Resolved.existing(existing.python, existing.packages))
         reading = prober.run(probe, f"in {existing.origin}")

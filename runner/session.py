@@ -60,7 +60,9 @@ class Session:
             self.uv = Uv(self.indexes, self.home.uv_cache, self.stop)
             resolver = Resolver(self._planning_uv(stack), self.releases, self.backend.target_platform())
             platform = self.backend.host().platform
-            self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh)
+            self.planner = Planner(
+                resolver, self.releases, self.store, platform, observer, settings.fresh, self.backend.card()
+            )
             self.prober = Prober(
                 self.backend, self.store, self.stop, observer, settings.jobs, settings.fresh, settings.fork
             )

@@ -31,7 +31,7 @@ def open_direct(where: Where, home: Home, settings: IndexSettings, stop: Stop, o
         return local
     return GpuBackend(
         local,
-        lambda job, card: local.run_with(job, {"CUDA_VISIBLE_DEVICES": card.uuid}),
+        lambda job, card: local.run_with(job, card.variables),
         local_cards(stop),
         stop,
         observer,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from repro.registry.model import Evidence, Host
+from repro.runner.backends.gpu import GpuBackend
 from repro.runner.backends.interface import Backend
 from repro.runner.host.process import Stop
 from repro.runner.probe.job import Job
@@ -14,9 +15,16 @@ from repro.runner.probe.report import Layout
 from repro.runner.probe.scratch import NO_GPU
 
 
+def open_existing(interpreter: Path, local: Backend, data: LinkedData, stop: Stop) -> Backend:
+    """`local` is the session's backend, which must be on this machine. Its cards are shared in the same way."""
+    existing = ExistingBackend(interpreter, local, data, stop)
+    if isinstance(local, GpuBackend):
+        return local.around(existing, lambda job, card: existing.run_with(job, card.variables))
+    return existing
+
+
 class ExistingBackend:
     def __init__(self, interpreter: Path, local: Backend, data: LinkedData, stop: Stop) -> None:
-        """`local` is the session's backend, which must be on this machine."""
         self._interpreter = interpreter
         self._local = local
         self._data = data
@@ -26,6 +34,9 @@ class ExistingBackend:
         return self._local.host()
 
     def target_platform(self) -> None:
+        return None
+
+    def card(self) -> None:
         return None
 
     def capacity(self) -> int:
@@ -38,22 +49,23 @@ class ExistingBackend:
         """It is ready."""
 
     def run(self, job: Job) -> Evidence:
+        return self.run_with(job, NO_GPU)
+
+    def run_with(self, job: Job, devices: Mapping[str, str]) -> Evidence:
         prefix = self._interpreter.parent.parent
         packages = next(prefix.glob("lib/*/site-packages"), None) if (prefix / "pyvenv.cfg").exists() else None
         with scratch_folder() as scratch:
             layout = Layout(str(scratch), str(packages or ""), str(prefix) if packages else "", "", {})
-            variables = {**self._variables(), **self._data.variables(job.script)}
+            variables = {**self._variables(), **devices, **self._data.variables(job.script)}
             return run_here(job, self._interpreter, layout, variables, self._stop)
 
     def close(self) -> None:
         """It holds nothing."""
 
     def _variables(self) -> Mapping[str, str]:
-        no_gpu = NO_GPU if self.host().device == "cpu" else {}
         # What `pip install --user` put there is part of this environment, although the probe's home is elsewhere.
         return {
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONNOUSERSITE": "",
             "PYTHONUSERBASE": sysconfig.get_config_var("userbase"),
-            **no_gpu,
         }

@@ -13,13 +13,13 @@ from filelock import FileLock, Timeout
 
 from repro.registry.errors import TransientFault
 from repro.registry.model import Access, Ending, Evidence, Host, Limits, Script
-from repro.registry.util import digest_of
+from repro.registry.util import digest_of, shorten
 from repro.registry.verdict import Outcome, describe, judge
 from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, Remark
 from repro.runner.host.gpus import Card
 from repro.runner.host.process import Stop
-from repro.runner.planning import is_part_of_torch
+from repro.runner.planning import OWN_TORCH_REMEDY, is_part_of_torch
 from repro.runner.probe.job import Job
 
 # torch.cuda.is_available() is true on cards for which the build has no kernels.
@@ -53,16 +53,24 @@ class GpuBackend:
         self._inner = inner
         self._run_on = run_on
         self._stop = stop
+        self._observer = observer
         self._cards = [card for card in cards if card.model == cards[0].model]
         self._checked: dict[str, Evidence] = {}
         if len(self._cards) < len(cards):
             observer(Remark(f"Of the unlike GPUs here, using only {cards[0].model}. CUDA_VISIBLE_DEVICES chooses."))
+
+    def around(self, inner: Backend, run_on: Callable[[Job, Card], Evidence]) -> "GpuBackend":
+        """The same cards, for another backend on this machine."""
+        return GpuBackend(inner, run_on, self._cards, self._stop, self._observer)
 
     def host(self) -> Host:
         return self._inner.host().model_copy(update={"processor": self._cards[0].model, "device": "cuda"})
 
     def target_platform(self) -> str | None:
         return self._inner.target_platform()
+
+    def card(self) -> Card:
+        return self._cards[0]
 
     def capacity(self) -> int:
         return min(len(self._cards), self._inner.capacity())
@@ -74,6 +82,9 @@ class GpuBackend:
         self._inner.prepare(job)
 
     def run(self, job: Job) -> Evidence:
+        if not job.needs_device:
+            return self._inner.run(job)
+        job = replace(job, on_gpu=True)
         with self._free_card() as card:
             evidence = self._checked_run(job, card) if "torch" in job.environment.packages else self._run_on(job, card)
         return evidence.with_facts(gpu=card.model, driver=card.driver)
@@ -92,7 +103,7 @@ class GpuBackend:
         facts = json.loads(check.artifact or "{}")
         if check.exit_code == 0:
             return self._run_on(job, card).with_facts(**facts)
-        if judge(check, ()).outcome is Outcome.UNAVAILABLE or _UNSUITED.search(describe(check)):
+        if _is_unsuited(check):
             return _unavailable(job, card, check).with_facts(**facts)
         # A card that is full, busy or failing says nothing about this build.
         raise TransientFault(f"The GPU cannot run a kernel: {describe(check)}", "See what `nvidia-smi` says of it.")
@@ -108,7 +119,7 @@ class GpuBackend:
             job, script=_KERNEL_CHECK, arguments=(), limits=limits, access=Access(), variables={}, measure=None
         )
         check = self._run_on(bare, card)
-        if check.exit_code == 0:
+        if check.exit_code == 0 or (check.artifact and _is_unsuited(check)):
             self._checked[key] = check
         return check
 
@@ -132,7 +143,11 @@ class GpuBackend:
             self._stop.check()
 
 
+def _is_unsuited(check: Evidence) -> bool:
+    return judge(check, ()).outcome is Outcome.UNAVAILABLE or _UNSUITED.search(describe(check)) is not None
+
+
 def _unavailable(job: Job, card: Card, check: Evidence) -> Evidence:
     torch = job.environment.packages["torch"]
-    why = f"torch {torch} cannot run on {card.model} with driver {card.driver}: {describe(check)}"
-    return Evidence(ending=Ending.NOT_RUN, output=why)
+    why = f"torch {torch} cannot run on {card.model} with driver {card.driver}: {shorten(describe(check), 130)}"
+    return Evidence(ending=Ending.NOT_RUN, output=f"{why.rstrip('.')}. {OWN_TORCH_REMEDY}", facts={"unsuited": "yes"})

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from repro.registry.model import Evidence, Host
+from repro.runner.host.gpus import Card
 from repro.runner.probe.job import Job
 
 
@@ -13,6 +14,9 @@ class Backend(Protocol):
 
     def target_platform(self) -> str | None:
         """The probes' platform as uv's --python-platform names it; None if it is this machine's."""
+
+    def card(self) -> Card | None:
+        """One of the GPUs that probes get, and of several the one with the oldest driver. None on a CPU."""
 
     def capacity(self) -> int:
         """How many probes can run at once."""

@@ -43,6 +43,9 @@ class LocalBackend:
     def target_platform(self) -> None:
         return None
 
+    def card(self) -> None:
+        return None
+
     def capacity(self) -> int:
         return machine.parallel_probes()
 

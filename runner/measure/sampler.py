@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, Self, TypeVar
 
+from packaging.version import Version
+
 from repro.registry.model import Symptom
 from repro.registry.verdict import Outcome, Reading, Transition, Verdict
 from repro.runner.events import StepsLeft
@@ -169,15 +171,21 @@ class Sampler(Generic[Point]):
 def _first_that_tells(candidates: Iterable[Probe], read: Callable[[int, Probe], Reading]) -> tuple[Probe, Reading]:
     """Failing that, the last that ran, or else the first refusal."""
     refused, ran = [], []
+    erring_rung = None
     for step, probe in enumerate(candidates):
+        rung = probe.plan.rung
+        # The ladder leads down only for want of a rung that runs.
+        if rung and erring_rung and Version(rung) < Version(erring_rung):
+            break
         reading = read(step, probe)
-        if not reading.attempts:
+        if reading.evidence is None or (rung and reading.evidence.torch_is_unsuited):
             refused.append((probe, reading))
             continue
         ran.append((probe, reading))
         if reading.outcome in (Outcome.PASS, probe.experiment.failure):
             break
         # Each rung of the torch ladder is gigabytes, so only an error climbs, and only once.
-        if probe.plan.rung and (len(ran) > 1 or reading.outcome is not Outcome.OTHER_ERROR):
+        if rung and (len(ran) > 1 or reading.outcome is not Outcome.OTHER_ERROR):
             break
+        erring_rung = rung
     return ran[-1] if ran else refused[0]

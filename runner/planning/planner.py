@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import chain
 
 from packaging.version import Version
@@ -15,11 +15,12 @@ from repro.registry.errors import HostFault, TransientFault
 from repro.registry.model import PYTHON_UNIT, Environment, Recipe, Release, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
-from repro.registry.util import Value, digest_of, exact_version
+from repro.registry.util import Value, digest_of, exact_version, parse_requirement
 from repro.runner.events import Observer, Remark
+from repro.runner.host.gpus import Card
 from repro.runner.host.process import retrying
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
-from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, rungs_from
+from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, RUNGS, UNDECLARED, Ladder, rungs_from
 from repro.runner.planning.lifting import resolve_with_holds
 from repro.runner.planning.plan import NotStored, Plan, Refused, Resolved
 from repro.runner.planning.python_choice import prefers_another, python_candidates
@@ -59,9 +60,17 @@ class _StoredPlan(Value):
 
 class Planner:
     def __init__(
-        self, resolver: Resolver, releases: ReleaseFinder, store: Store, platform: str, observer: Observer, fresh: bool
+        self,
+        resolver: Resolver,
+        releases: ReleaseFinder,
+        store: Store,
+        platform: str,
+        observer: Observer,
+        fresh: bool,
+        card: Card | None = None,
     ) -> None:
         self.releases = releases
+        self._card = card
         self._resolver = resolver
         self._store = store
         self._settings = releases.settings
@@ -72,17 +81,26 @@ class Planner:
         self._fresh = fresh
         self._torch_fault: HostFault | None = None
         self._gave_way: set[str] = set()
+        self._skips_unsaid = threading.Lock()
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
+    @cached_property
+    def ladder(self) -> Ladder:
+        is_public = not (self._settings.torch_backend or any(self.releases.has_local_builds("torch", v) for v in RUNGS))
+        return Ladder(self._platform, self._card, self.releases.listed("torch"), is_public)
+
     def plans(self, request: Request, stored_only: bool = False) -> Iterator[Plan]:
-        """One for each rung of the torch ladder that could matter, lowest first. Each is made when it is asked for."""
+        """One for each rung of the torch ladder that could matter, best first. Each is made when it is asked for."""
         verbatim = request.verbatim
         if verbatim and request.is_installed:
             yield verbatim
             return
         made = []
         for rung in self.rungs(request):
-            made.append(retrying(partial(self._plan, request, rung, stored_only), self._stop, self._observer))
+            made.append(retrying(partial(self._plan_for_host, request, rung, stored_only), self._stop, self._observer))
+            if unfit := self._unfit_for_card(request, made[-1]):
+                yield unfit
+                return
             yield made[-1]
             if made[-1].rung is None:
                 break
@@ -150,11 +168,34 @@ class Planner:
             return [None]
         ranges = [wanted.specifier for wanted in request.recipe.parsed() if wanted.name == "torch"]
 
+        def admits(version: str) -> bool:
+            return all(version in allowed for allowed in ranges)
+
         def in_range(cutoff: datetime) -> list[Release]:
-            return [rung for rung in rungs_from(torch, cutoff) if all(rung.version in allowed for allowed in ranges)]
+            return [rung for rung in rungs_from(torch, cutoff) if admits(rung.version)]
 
         # A range such as torch<2.5 may admit only a lower rung, or none: then torch is of its time like the rest.
-        return in_range(request.cutoff) or in_range(_EVER)[-1:] or [None]
+        return self.ladder.to_try(in_range(request.cutoff) or in_range(_EVER)[-1:], admits) or [None]
+
+    def _plan_for_host(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
+        plan = self._plan(request, rung, stored_only)
+        if plan.rung and self._skips_unsaid.acquire(blocking=False):
+            for version, obstacle in self.ladder.obstacles().items():
+                if obstacle:
+                    self._observer(Remark(f"The ladder skips torch {version}: {obstacle}."))
+        is_ours = request.stated is None and request.preferred is None
+        if self._card and is_ours and isinstance(plan, Resolved) and _starves_triton(plan.environment):
+            fed = self._plan(replace(request, recipe=request.recipe.requiring(["setuptools"])), rung, stored_only)
+            return fed if isinstance(fed, Resolved) else plan
+        return plan
+
+    def _unfit_for_card(self, request: Request, plan: Plan) -> Refused | None:
+        """For a torch that was pinned, or that had nothing to stand in for it."""
+        if not self._card or isinstance(plan, Refused) or request.preferred is not None:
+            return None
+        torch = None if "torch" in plan.environment.sources else plan.environment.packages.get("torch")
+        reason = torch and self.ladder.refusal_of(torch)
+        return Refused(reason) if reason else None
 
     def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
         sources = {archive.name: archive.source for archive in request.archives}
@@ -262,6 +303,8 @@ class Planner:
             f"{name}{'===' if self._must_be_exact(request, name, release.version) else '=='}{release.version}"
             for name, release in exact.items()
         ]
+        undeclared = UNDECLARED.get(rung.version, []) if rung else []
+        constraints += [text for text in undeclared if parse_requirement(text).name not in exact]
         requirements = [*map(str, asked), *archives]
         recipe = request.recipe
         constraints, overrides = ([], constraints) if request.overriding else ([*constraints, *recipe.constraints], [])
@@ -277,6 +320,12 @@ class Planner:
         """An sdist is built only where no wheel exists."""
         releases = (self.releases.listed(name).get(resolution.packages[name]) for name in resolution.without_wheel)
         return any(release and prefers_another(release, python, self._platform) for release in releases)
+
+
+def _starves_triton(environment: Environment) -> bool:
+    """Before 3.3, Triton imports setuptools without declaring it. Only a GPU gives it kernels to build."""
+    triton = environment.packages.get("triton")
+    return triton is not None and Version(triton) < Version("3.3") and "setuptools" not in environment.packages
 
 
 def _involves_torch(answer: Resolution | Refusal) -> bool:

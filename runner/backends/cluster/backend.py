@@ -18,6 +18,7 @@ from repro.runner.backends.cluster.roster import Member, Roster
 from repro.runner.backends.cluster.worker import DataWanted, run_job
 from repro.runner.backends.direct import Where
 from repro.runner.events import Observer, Remark
+from repro.runner.host.gpus import Card
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import Index, IndexSettings
@@ -52,6 +53,9 @@ class ClusterBackend:
 
     def target_platform(self) -> str | None:
         return foreign_platform(self._roster.host.platform)
+
+    def card(self) -> Card | None:
+        return self._roster.card
 
     def capacity(self) -> int:
         return self._roster.seats()

@@ -22,6 +22,7 @@ from repro.runner.backends.cluster.worker import Offer, open_for_client
 from repro.runner.backends.direct import Where
 from repro.runner.backends.own_code import own_digest
 from repro.runner.events import Observer, Remark
+from repro.runner.host.gpus import Card
 from repro.runner.host.process import Stop
 from repro.runner.index.settings import IndexSettings
 
@@ -61,11 +62,13 @@ class Roster:
         self._topic = f"repro-{uuid.uuid4().hex}"
         client.subscribe_topic(self._topic, lambda event: observer(Remark(f"On a worker: {event[1]}")))
         self._kind: Host | None = None
+        self.card: Card | None = None
         self.host = self._kind = self._choose_host()
-        # Of the smallest worker, so that a probe's limit does not depend on where it lands.
-        self.memory_bytes = min(
-            ready.answer.memory_bytes for ready in self._usable() if isinstance(ready.answer, Offer)
-        )
+        # Of the least of the workers, so that neither a probe's limit nor its torch depends on where it lands.
+        offers = [ready.answer for ready in self._usable() if isinstance(ready.answer, Offer)]
+        self.memory_bytes = min(offer.memory_bytes for offer in offers)
+        cards = [offer.card for offer in offers if offer.card]
+        self.card = min(cards, key=lambda card: card.newest_cuda, default=None)
 
     def seats(self) -> int:
         self.refresh()
@@ -134,8 +137,13 @@ class Roster:
         return [
             member
             for member in self._members.values()
-            if isinstance(member.answer, Offer) and self._kind in (None, member.answer.host)
+            if isinstance(member.answer, Offer) and self._suits(member.answer)
         ]
+
+    def _suits(self, offer: Offer) -> bool:
+        """A worker that joins later with an older driver could not run the torch that was chosen."""
+        is_behind = self.card and offer.card and offer.card.newest_cuda < self.card.newest_cuda
+        return self._kind in (None, offer.host) and not is_behind
 
     def _waiting(self) -> Iterator[None]:
         """Yields after each look at the cluster. Raises once it has had no worker for us for too long."""

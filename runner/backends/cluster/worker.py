@@ -19,6 +19,7 @@ from repro.runner.backends.direct import Where, open_direct
 from repro.runner.backends.interface import Backend
 from repro.runner.backends.own_code import own_digest
 from repro.runner.events import Event, Remark, ignore
+from repro.runner.host.gpus import Card
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings, discover_indexes
 from repro.runner.probe.job import Job
@@ -36,6 +37,7 @@ class Offer:
     host: Host
     capacity: int
     memory_bytes: int
+    card: Card | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def open_for_client(topic: str, code: str, where: Where, settings: IndexSettings
         if code != own_digest():
             raise HostFault("It has another version of repro.", "Install the same version on every worker.")
         backend = _backends[key] = open_direct(where, Home.locate(), _with_own_logins(settings), stop, pass_on)
-        return Offer(key, backend.host(), backend.capacity(), backend.memory_bytes())
+        return Offer(key, backend.host(), backend.capacity(), backend.memory_bytes(), backend.card())
 
     threading.Thread(target=watch, daemon=True).start()
     try:

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import docker
@@ -25,6 +26,7 @@ from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer
 from repro.runner.forking.pool import ForkServers
 from repro.runner.forking.stages import preloading
+from repro.runner.host.gpus import Card
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
@@ -47,9 +49,13 @@ def open_docker(device: Device, home: Home, settings: IndexSettings, stop: Stop,
         backend: Backend = containers
         if device == "cuda":
             request, cards = find_gpus(client, image, stop)
-            backend = GpuBackend(
-                containers, lambda job, card: containers.run_with(job, [request(card.uuid)]), cards, stop, observer
-            )
+
+            def run_on(job: Job, card: Card) -> Evidence:
+                # Some engines can only give a container all of the cards.
+                job = replace(job, variables={**job.variables, **card.variables})
+                return containers.run_with(job, [request(card.uuid)])
+
+            backend = GpuBackend(containers, run_on, cards, stop, observer)
         on_failure.pop_all()
     return backend
 
@@ -78,6 +84,9 @@ class DockerBackend:
 
     def target_platform(self) -> str | None:
         return foreign_platform(self._host.platform)
+
+    def card(self) -> None:
+        return None
 
     def capacity(self) -> int:
         return int(self._capacity)
