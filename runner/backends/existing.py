@@ -13,6 +13,7 @@ from repro.runner.probe.linked_data import LinkedData
 from repro.runner.probe.local_run import run_here, scratch_folder
 from repro.runner.probe.report import Layout
 from repro.runner.probe.scratch import NO_GPU
+from repro.runner.sources.base import InstalledBase
 
 
 def open_existing(interpreter: Path, local: Backend, data: LinkedData, stop: Stop) -> Backend:
@@ -37,6 +38,9 @@ class ExistingBackend:
         return None
 
     def card(self) -> None:
+        return None
+
+    def base(self) -> InstalledBase | None:
         return None
 
     def capacity(self) -> int:

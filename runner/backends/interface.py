@@ -5,6 +5,7 @@ from typing import Protocol
 from repro.registry.model import Evidence, Host
 from repro.runner.host.gpus import Card
 from repro.runner.probe.job import Job
+from repro.runner.sources.base import InstalledBase
 
 
 class Backend(Protocol):
@@ -17,6 +18,9 @@ class Backend(Protocol):
 
     def card(self) -> Card | None:
         """One of the GPUs that probes get, and of several the one with the oldest driver. None on a CPU."""
+
+    def base(self) -> InstalledBase | None:
+        """The existing environment over which its probes are layered."""
 
     def capacity(self) -> int:
         """How many probes can run at once."""
