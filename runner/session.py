@@ -88,6 +88,7 @@ class Session:
             self.planner = Planner(
                 resolver, self.releases, self.store, platform, observer, settings.fresh, over, self.backend.card()
             )
+            self.planner.is_for_a_gpu |= bool(filling and not over)  # The bundle's machine may have one.
             self.prober = Prober(
                 self.backend,
                 self.store,

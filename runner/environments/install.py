@@ -10,7 +10,15 @@ from repro.registry.errors import HostFault
 from repro.runner.environments.manifest import interpreter_of, site_packages_of
 from repro.runner.index.bundle import Bundle, BundleLacks
 from repro.runner.sources.archive import Archive
-from repro.runner.uv import BUILD_TOOLS_DATE, OLDEST_TOOLS, TORCH_BUILDS, Refusal, Uv, cutoff_arguments, torch_arguments
+from repro.runner.uv import (
+    BUILD_TOOLS_DATE,
+    FROM_TORCH_INDEX,
+    OLDEST_TOOLS,
+    Refusal,
+    Uv,
+    cutoff_arguments,
+    torch_arguments,
+)
 
 
 def install(
@@ -26,8 +34,8 @@ def install(
         return None
     from_files = {archive.name: archive.requirement for archive in archives}
     # `==1.1` would take 1.1+cpu over 1.1. That is wanted only of torch's own index, or where there is no plain 1.1.
-    any_build = set(TORCH_BUILDS if uv.settings.torch_backend else ())
-    torch = torch_arguments(uv.settings, packages) if "torch" in packages or "torchvision" in packages else []
+    any_build = set(FROM_TORCH_INDEX if uv.settings.torch_backend else ())
+    torch = torch_arguments(uv.settings, packages) if any_build & packages.keys() else []
 
     def attempt(*more: str) -> Refusal | None:
         requirements = "\n".join(

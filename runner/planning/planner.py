@@ -28,7 +28,8 @@ from repro.runner.planning.python_choice import prefers_another, python_candidat
 from repro.runner.planning.request import Request
 from repro.runner.planning.resolver import Query, Resolution, Resolver
 from repro.runner.planning.stated import on_the_index, remarks_on
-from repro.runner.uv import MINORS, TORCH_BUILDS, Refusal
+from repro.runner.planning.undated import resolve_undated
+from repro.runner.uv import FROM_TORCH_INDEX, MINORS, TORCH_BUILDS, Refusal
 
 _EVER = datetime.min.replace(tzinfo=UTC)
 _REFUSAL_LIFETIME = timedelta(days=1)
@@ -75,6 +76,7 @@ class Planner:
         self.base = over.base if over else None
         self._over = over
         self._card = None if over else card
+        self.is_for_a_gpu = self._card is not None
         self._resolver = resolver
         self._store = store
         self._settings = releases.settings
@@ -188,7 +190,7 @@ class Planner:
                 if obstacle:
                     self._observer(Remark(f"The ladder skips torch {version}: {obstacle}."))
         is_ours = request.stated is None and request.preferred is None
-        if self._card and is_ours and isinstance(plan, Resolved) and _starves_triton(plan.environment):
+        if self.is_for_a_gpu and is_ours and isinstance(plan, Resolved) and _starves_triton(plan.environment):
             fed = self._plan(replace(request, recipe=request.recipe.requiring(["setuptools"])), rung, stored_only)
             return fed if isinstance(fed, Resolved) else plan
         return plan
@@ -249,7 +251,8 @@ class Planner:
 
     def _must_be_exact(self, request: Request, name: str, version: str) -> bool:
         """Whether the index has local builds beside that release. Any build of torch does, unless it is searched."""
-        if name in TORCH_BUILDS and (name != request.subject or self._settings.torch_backend):
+        is_own_build = self._settings.torch_backend and name in FROM_TORCH_INDEX
+        if is_own_build or (name in TORCH_BUILDS and name != request.subject):
             return False
         replaced = any(archive.name == name for archive in request.archives)
         return not replaced and self.releases.has_local_builds(name, version)
@@ -300,9 +303,7 @@ class Planner:
         exact = {**pins, "torch": rung} if rung else pins
         exceptions: dict[str, datetime | None] = dict.fromkeys([*exact, *(r.name for r in asked if exact_version(r))])
         if torch := exact.get("torch"):
-            # Torch's own indexes have no reliable dates; a companion's requirement on torch then decides.
-            date = None if self._settings.torch_backend else self.releases.cutoff("torch", torch) + COMPANION_DELAY
-            exceptions = dict.fromkeys(COMPANIONS, date) | exceptions
+            exceptions = dict.fromkeys(COMPANIONS, self.releases.cutoff("torch", torch) + COMPANION_DELAY) | exceptions
         constraints = [
             f"{name}{'===' if self._must_be_exact(request, name, release.version) else '=='}{release.version}"
             for name, release in exact.items()
@@ -316,10 +317,19 @@ class Planner:
         query = Query(requirements, constraints, python, request.cutoff, exceptions, overrides, request.preferred or {})
         if self._over:
             return self._over.resolve(request, query, lambda asked: resolve_with_holds(self._resolver, asked, holds))
-        answer = resolve_with_holds(self._resolver, query, holds)
+
+        def resolve() -> Resolution | Refusal:
+            plainly = partial(resolve_with_holds, self._resolver, holds=holds)
+            return (
+                resolve_undated(plainly, query, self.releases, exact)
+                if self._settings.torch_backend
+                else plainly(query)
+            )
+
+        answer = resolve()
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
             holds[f"torch=={rung.version}"] = self.releases.cutoff("torch", rung)
-            answer = resolve_with_holds(self._resolver, query, holds)
+            answer = resolve()
         return answer
 
     def _has_wheels_elsewhere(self, resolution: Resolution, python: str) -> bool:

@@ -8,7 +8,7 @@ from repro.runner.uv.command import (
     TORCH_BUILDS,
     Uv,
     cutoff_arguments,
-    torch_arguments,
 )
 from repro.runner.uv.failure import DISK_REMEDY, Refusal
 from repro.runner.uv.pythons import MINORS, Interpreter, Pythons
+from repro.runner.uv.torch_index import FROM_TORCH_INDEX, torch_arguments

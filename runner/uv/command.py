@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -107,16 +107,6 @@ def uv_variables(settings: IndexSettings) -> dict[str, str]:
             if value:
                 variables[f"UV_INDEX_REPRO{number}_{part}"] = value
     return variables
-
-
-def torch_arguments(settings: IndexSettings, packages: Iterable[str]) -> list[str]:
-    backend = settings.torch_backend
-    if backend is None:
-        return []
-    if "://" not in backend:
-        return ["--torch-backend", backend]
-    # Only these pages: an index of torch builds also has undated copies of numpy and the like.
-    return [f"--find-links={backend.rstrip('/')}/{name}/" for name in TORCH_BUILDS if name in {"torch", *packages}]
 
 
 def cutoff_arguments(cutoff: datetime, exceptions: Mapping[str, datetime | None]) -> Sequence[str]:
