@@ -35,6 +35,7 @@ COMMANDS = {
     "lint": "Check cases and their published results.",
     "doctor": "Check uv, Pythons, the index, disk, Docker and GPUs.",
     "bundle": "Gather what a run or a search needs, for a machine without a network.",
+    "selftest": "Try the whole path on this host, and write a report to send.",
     "dates": "Save upload dates for --dates-from.",
     "gc": "Free disk, least recently used environments first. Results are kept.",
 }

@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from tests.gpus import GpuHost
 from tests.index import Index
 from tests.made_up import MadeUp
 from tests.workbench import Workbench
@@ -36,3 +37,10 @@ def repro(tmp_path, monkeypatch, index):
 @pytest.fixture
 def made_up(repro, index):
     return MadeUp(index, repro.folder / "history")
+
+
+@pytest.fixture
+def gpu_host(repro, index, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    return GpuHost(tmp_path / "bin", index)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial, reduce
@@ -101,10 +101,15 @@ class Planner:
         if verbatim and request.is_installed:
             yield verbatim
             return
+        # Where an index serves no metadata, even resolving a pin would download it.
+        if unfit := self._unfit_for_card(request, request.recipe.held, {one.name for one in request.archives}):
+            yield unfit
+            return
         made = []
         for rung in self.rungs(request):
             made.append(retrying(partial(self._plan_for_host, request, rung, stored_only), self._stop, self._observer))
-            if unfit := self._unfit_for_card(request, made[-1]):
+            found = made[-1].environment if isinstance(made[-1], Resolved) else None
+            if found and (unfit := self._unfit_for_card(request, found.packages, found.sources)):
                 yield unfit
                 return
             yield made[-1]
@@ -195,12 +200,11 @@ class Planner:
             return fed if isinstance(fed, Resolved) else plan
         return plan
 
-    def _unfit_for_card(self, request: Request, plan: Plan) -> Refused | None:
+    def _unfit_for_card(self, request: Request, versions: Mapping[str, str], built: Collection[str]) -> Refused | None:
         """For a torch that was pinned, or that had nothing to stand in for it."""
-        if not self._card or isinstance(plan, Refused) or request.preferred is not None:
+        if not self._card or request.preferred is not None or "torch" not in versions or "torch" in built:
             return None
-        torch = None if "torch" in plan.environment.sources else plan.environment.packages.get("torch")
-        reason = torch and self.ladder.refusal_of(torch)
+        reason = self.ladder.refusal_of(versions["torch"])
         return Refused(reason) if reason else None
 
     def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:

@@ -2,6 +2,8 @@ import gc
 
 import pytest
 
+from tests.gpus import K80, RTX_5090
+
 # The Docker SDK leaves its socket to the garbage collector when it cannot connect.
 pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
 
@@ -42,3 +44,15 @@ def test_one_problem_hides_no_other(doctor, index, monkeypatch):
 def test_without_an_engine_nothing_falls_back(doctor, repro):
     assert "No Docker engine answers" in repro("run", repro.script("pass"), "--backend", "docker", status=4).stderr
     assert "No Docker engine answers" in repro("gc", "--docker", status=4).stderr
+
+
+def test_it_says_which_rungs_the_card_can_use(doctor, repro, gpu_host, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    gpu_host.insert(RTX_5090)
+    said = repro("doctor", "--device", "cuda").stdout
+    assert "can use torch 2.8.0\n" in said
+    assert "Not torch 2.13.0: its CUDA 13.0 needs driver 580" in said
+    gpu_host.insert(RTX_5090, cuda="13.0")
+    assert "can use torch 2.8.0, 2.13.0\n" in repro("doctor", "--device", "cuda").stdout
+    gpu_host.insert(K80)
+    assert doctor("--device", "cuda", status=4)["ladder"] == "problem"

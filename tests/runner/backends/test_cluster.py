@@ -10,6 +10,7 @@ import pytest
 
 from repro.registry.model import LinkedFile
 from repro.runner.backends.cluster.backend import _is_private
+from tests.gpus import ON_THE_CARD, RTX_5090
 from tests.projects import write_project
 from tests.runner.backends.jobs import job_of, job_with_archive, opened
 from tests.workbench import wait_until
@@ -83,19 +84,21 @@ def test_a_command_runs_there_and_data_that_the_worker_cannot_see_is_sent(repro,
         assert backend.run(job).output == "11000000\n"
 
 
-def test_gpu_probes_go_only_to_workers_that_declare_one(repro, cluster, gpus, monkeypatch):
-    gpus("Card X", "Card X")
+def test_gpu_probes_go_only_to_workers_that_declare_one(repro, cluster, gpu_host, monkeypatch):
+    card = gpu_host.insert(RTX_5090)
+    gpu_host.serve_torch()
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # The card is the workers' alone.
     cluster.add_worker("plain", CUDA_VISIBLE_DEVICES="0")
     cluster.await_workers("plain")
-    script = repro.script("import os; assert os.environ['CUDA_VISIBLE_DEVICES'] == 'GPU-bbbb'")
-    run = ("run", script, "--scheduler", cluster.address, "--device", "cuda")
+    script = repro.script(f"{ON_THE_CARD}import os; assert os.environ['CUDA_VISIBLE_DEVICES'] == {card!r}")
+    run = ("run", script, "--scheduler", cluster.address, "--device", "cuda", "--with", "torch")
     monkeypatch.setenv("REPRO_CLUSTER_WAIT", "0")
     assert "no worker that declares a GPU" in repro(*run, status=4).stderr
 
     monkeypatch.delenv("REPRO_CLUSTER_WAIT")
-    cluster.add_worker("late", "--resources=GPU=1", CUDA_VISIBLE_DEVICES="1")
+    cluster.add_worker("late", "--resources=GPU=1", CUDA_VISIBLE_DEVICES="0")
     done = repro(*run, "--json")
-    assert (done.result["outcome"], done.result["device"]) == ("pass", "cuda")
+    assert (done.result["outcome"], done.result["device"], gpu_host.torch_downloads()) == ("pass", "cuda", ["2.8.0"])
 
 
 @pytest.mark.parametrize("address", ["", "127.0.0.1", "http://127.0.0.1:1", "tcp://127.0.0.1:port"])

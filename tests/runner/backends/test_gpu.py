@@ -6,8 +6,10 @@ import pytest
 
 from repro.registry.errors import HostFault, TransientFault
 from repro.registry.model.evidence import Ending
-from repro.runner.host.gpus import local_cards
+from repro.runner.backends.containers.gpus import find_gpus
+from repro.runner.host.gpus import local_cards, smi_here
 from repro.runner.host.process import Stop
+from tests.gpus import H100
 from tests.runner.backends.jobs import job_of, opened
 
 TORCH = """
@@ -99,10 +101,27 @@ print(card)"""
         assert set(outputs) <= {"GPU-aaaa\n", "GPU-bbbb\n"}
 
 
-def test_cpu_and_gpu_results_never_mix(repro, index, gpus):
-    gpus("Card X")
+def test_cpu_and_gpu_results_never_mix(repro, index, gpu_host):
+    gpu_host.insert(H100)
+    gpu_host.serve_torch("2.5.1")
     index.add_history("widget", "pb")
-    code = "import os, widget\nif os.environ['CUDA_VISIBLE_DEVICES']:\n    widget.work()"
-    bisect = ("bisect", repro.case(code=code), "--pkg", "widget", "--json")
+    code = "import torch, widget\nif torch.cuda.is_available():\n    torch.ones(1, device='cuda')\n    widget.work()"
+    bisect = ("bisect", repro.case(code=code, dependencies=("widget", "torch")), "--pkg", "widget", "--json")
     assert repro(*bisect, "--device", "cuda").transitions == [("broke", "1.1")]
     assert repro(*bisect, status=None).transitions == []
+
+
+@pytest.mark.parametrize(
+    ("devices", "asked"), [(["all", "GPU-aaaa"], "GPU-aaaa"), (["all"], "all")], ids=["cdi", "wsl"]
+)
+def test_a_card_is_asked_for_as_the_cdi_specification_names_it(gpus, monkeypatch, devices, asked):
+    def engine(client, image, command, stop, device_requests):
+        (request,) = device_requests
+        if request.driver != "cdi" or request.device_ids[0].removeprefix("nvidia.com/gpu=") not in devices:
+            return False, f"CDI device injection failed: unresolvable CDI devices {request.device_ids}"
+        return True, smi_here(stop)(command[1:])
+
+    gpus("Card X")
+    monkeypatch.setattr("repro.runner.backends.containers.gpus.output_of", engine)
+    request, (card,) = find_gpus(None, "image", Stop())
+    assert request(card.uuid).device_ids == [f"nvidia.com/gpu={asked}"]
