@@ -31,13 +31,17 @@ def ones(*shape, device="cpu"):
 from torch import nn
 """
 _CUDA = """
-import json, os
+import json, os, threading
+_initialization_lock = threading.Lock()
 _queued_calls, _initialized, _allocations = [], False, 0
 is_initialized, device_count, max_memory_allocated = lambda: _initialized, lambda: 1, lambda device: 512 * _allocations
 is_available = lambda: bool(os.environ["CUDA_VISIBLE_DEVICES"])
 memory_stats = lambda: {{"allocation.all.allocated": _allocations}}
 def _lazy_call(call):
-    call() if _initialized else _queued_calls.append(call)
+    with _initialization_lock:
+        import colorsys  # The real one formats a traceback here, which imports.
+        call() if _initialized else _queued_calls.append(call)
+_lazy_call(lambda: None)
 def get_device_capability():
     global _initialized
     if not is_available():

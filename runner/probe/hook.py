@@ -77,8 +77,10 @@ class GpuWatch:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """It finds nothing. Each import is a chance to see that torch has arrived."""
-        when_cuda_starts = self.is_waiting and getattr(sys.modules.get("torch.cuda"), "_lazy_call", None)
-        if when_cuda_starts:
+        cuda = sys.modules.get("torch.cuda") if self.is_waiting else None
+        when_cuda_starts, lock = getattr(cuda, "_lazy_call", None), getattr(cuda, "_initialization_lock", None)
+        # That function takes the lock, and may itself be what is importing.
+        if when_cuda_starts and not (lock and lock.locked()):
             self.is_waiting = False
             when_cuda_starts(lambda: self.note("started"))
 

@@ -1,8 +1,10 @@
 """Telling uv to take torch, and what is built against it, from torch's own index."""
 
+from base64 import b64encode
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
+from urllib.error import HTTPError
 
 from repro.registry.errors import InputError
 from repro.runner.index.settings import Index, IndexSettings
@@ -13,6 +15,7 @@ FROM_TORCH_INDEX = (
     *("fbgemm-gpu", "fbgemm-gpu-genai", "torch-tensorrt", "torcharrow", "torchcsprng", "torchdistx", "torchserve"),
 )
 """The packages that uv's --torch-backend takes from there."""
+_TIMEOUT_SECONDS = 10
 
 
 def torch_arguments(settings: IndexSettings, packages: Collection[str]) -> list[str]:
@@ -22,27 +25,33 @@ def torch_arguments(settings: IndexSettings, packages: Collection[str]) -> list[
         return []
     if "://" not in backend:
         return ["--torch-backend", backend]
-
-    def is_there(name: str) -> bool:
-        if not settings.offline:
-            with suppress(OSError, InputError):  # uv has what it cached, or says what is wrong.
-                return _has_page(backend, name)
-        return name in packages
-
+    served = packages
+    if not settings.offline:
+        with suppress(OSError, InputError):  # uv then uses what it has cached, or says what is wrong.
+            served = _served_by(Index.parse(backend))
     # Only these pages: an index of torch builds also has undated copies of numpy and the like.
-    names = [name for name in FROM_TORCH_INDEX if name == "torch" or is_there(name)]
+    names = [name for name in FROM_TORCH_INDEX if name == "torch" or name in served]
     return [f"--find-links={backend.rstrip('/')}/{name}/" for name in names]
 
 
 @cache
-def _has_page(address: str, package: str) -> bool:
+def _served_by(index: Index) -> list[str]:
     """uv fails on a link that leads nowhere."""
-    from repro.runner.index.client import TIMEOUT_SECONDS, session_for  # Slow to import.
+    return [name for name in FROM_TORCH_INDEX if _has_page(index, name)]
 
-    index = Index.parse(address)
-    with session_for(index, index.url, retries=0) as session:
-        response = session.head(f"{index.url}{package}/", timeout=TIMEOUT_SECONDS, allow_redirects=True)
-    if response.status_code in (403, 404):  # PyTorch's index answers 403 for what it lacks.
-        return False
-    response.raise_for_status()
+
+def _has_page(index: Index, package: str) -> bool:
+    from urllib.request import Request, urlopen  # Slow to import. Docker's installer has no other HTTP client.
+
+    request = Request(f"{index.url}{package}/", method="HEAD")
+    if index.username or index.password:
+        login = b64encode(f"{index.username or ''}:{index.password or ''}".encode()).decode()
+        request.add_unredirected_header("Authorization", f"Basic {login}")
+    try:
+        urlopen(request, timeout=_TIMEOUT_SECONDS).close()
+    except HTTPError as error:
+        error.close()
+        if error.code in (403, 404):  # PyTorch's index answers 403 for what it lacks.
+            return False
+        raise
     return True
