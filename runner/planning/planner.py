@@ -74,6 +74,8 @@ class Planner:
     ) -> None:
         self.releases = releases
         self.base = over.base if over else None
+        self.covered: set[str] = set()
+        """The base's packages of which some plan has another copy."""
         self._over = over
         self._card = None if over else card
         self.is_for_a_gpu = self._card is not None
@@ -112,6 +114,8 @@ class Planner:
             if found and (unfit := self._unfit_for_card(request, found.packages, found.sources)):
                 yield unfit
                 return
+            if self.base and isinstance(made[-1], Resolved):
+                self.covered |= made[-1].environment.without_base().packages.keys() & self.base.packages.keys()
             yield made[-1]
             if made[-1].rung is None:
                 break
