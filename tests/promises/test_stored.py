@@ -4,13 +4,19 @@ import copy
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from repro.registry.case import load_target
+from repro.registry.catalog import load_catalog
+from repro.registry.exchange import from_text, to_text
 from repro.registry.filesystem import Home
+from repro.registry.published import publish, published_records
+from repro.registry.records import Records
 from repro.runner.host import machine
 from tests.promises.stored import HOST, LOOKUPS, QUESTIONS, shown, site_files
 
@@ -69,6 +75,25 @@ def test_the_export_shows_the_same_and_loses_nothing(repro, cases):
     assert repro("export").stdout == (STORED / "export.jsonl").read_text()
 
 
+def test_published_results_open_whole_before_and_after_they_are_published_again(repro, cases):
+    """`published/` is what the first release's `publish` made of the export."""
+    folder = shutil.copytree(STORED / "published", repro.folder / "cases/results")
+    written = from_text("".join(path.read_text() for path in folder.iterdir()), "published")
+    measured = [case for case in load_catalog([folder.parent]).cases.values() if not case.table.repository]
+
+    def assert_whole():
+        opened = sum(map(published_records, measured), Records())
+        assert to_text(opened) == to_text(written)
+
+    assert_whole()
+    for case in measured:
+        publish(case, Records())
+        assert_whole()
+    assert (folder / "_shared.jsonl").read_text() == (STORED / "published/_shared.jsonl").read_text()
+    (folder / "_shared.jsonl").unlink()
+    assert_whole()
+
+
 @pytest.mark.parametrize("name", [*QUESTIONS, *LOOKUPS])
 def test_the_database_gives_the_same_answer_with_no_probe(repro, database, monkeypatch, name):
     # The store holds one rerun of each passing side, where a search now wants more.
@@ -78,6 +103,21 @@ def test_the_database_gives_the_same_answer_with_no_probe(repro, database, monke
     released = {key: value for key, value in PRINTED[name].items() if key != "measured"}
     assert less_new_keys(answer, released) == released
     assert repro("export").stdout.count('"attempt"') == (STORED / "export.jsonl").read_text().count('"attempt"')
+
+
+def test_a_search_that_the_database_answers_does_without_the_slow_imports(repro, database):
+    code = f"""
+import sys
+from repro.cli.main import cli
+from repro.runner.host import machine
+from repro.runner.search import confirm
+confirm.RERUNS_WITHOUT = 1
+vars(machine).update({{name: lambda value=value: value for name, value in {HOST}.items()}})
+cli({[*QUESTIONS["bisect"]]}, standalone_mode=False)
+print(*sys.modules)"""
+    done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True)
+    assert "0 probes run now" in done.stdout
+    assert not {"sqlalchemy", "yaml", "pathspec"} & set(done.stdout.split())
 
 
 def test_every_address_of_the_site_is_kept(repro, database):
