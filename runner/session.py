@@ -86,7 +86,10 @@ class Session:
                 platform, target = bundle.contents.platform, uv_platform(bundle.contents.platform)
             resolver = Resolver(self._planning_uv(stack, bundle), self.releases, target)
             over = OverBase(self.base, self.home.cache) if self.base else None
-            self.planner = Planner(resolver, self.releases, self.store, platform, observer, settings.fresh, over)
+            self.planner = Planner(
+                resolver, self.releases, self.store, platform, observer, settings.fresh, over, self.backend.card()
+            )
+            self.planner.is_for_a_gpu |= bool(filling and not over)  # The bundle's machine may have one.
             self.prober = Prober(
                 self.backend,
                 self.store,

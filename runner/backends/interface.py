@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from repro.registry.model import Evidence, Host
+from repro.runner.host.gpus import Card
 from repro.runner.probe.job import Job
 from repro.runner.sources.base import InstalledBase
 
@@ -14,6 +15,9 @@ class Backend(Protocol):
 
     def target_platform(self) -> str | None:
         """The probes' platform as uv's --python-platform names it; None if it is this machine's."""
+
+    def card(self) -> Card | None:
+        """One of the GPUs that probes get, and of several the one with the oldest driver. None on a CPU."""
 
     def base(self) -> InstalledBase | None:
         """The existing environment over which its probes are layered."""

@@ -46,6 +46,9 @@ class LocalBackend:
     def target_platform(self) -> None:
         return None
 
+    def card(self) -> None:
+        return None
+
     def base(self) -> InstalledBase | None:
         return self._builder.base
 

@@ -2,10 +2,10 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import chain
 
 from packaging.version import Version
@@ -15,11 +15,12 @@ from repro.registry.errors import HostFault, TransientFault
 from repro.registry.model import PYTHON_UNIT, Environment, Recipe, Release, end_of_day
 from repro.registry.stated import StatedEnvironment
 from repro.registry.store import Store
-from repro.registry.util import Value, digest_of, exact_version
+from repro.registry.util import Value, digest_of, exact_version, parse_requirement
 from repro.runner.events import Observer, Remark
+from repro.runner.host.gpus import Card
 from repro.runner.host.process import retrying
 from repro.runner.index.releases import LIST_LIFETIME, ReleaseFinder
-from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, rungs_from
+from repro.runner.planning.ladder import COMPANION_DELAY, COMPANIONS, RUNGS, UNDECLARED, Ladder, rungs_from
 from repro.runner.planning.lifting import resolve_with_holds
 from repro.runner.planning.over_base import OverBase
 from repro.runner.planning.plan import NotStored, Plan, Refused, Resolved
@@ -27,7 +28,8 @@ from repro.runner.planning.python_choice import prefers_another, python_candidat
 from repro.runner.planning.request import Request
 from repro.runner.planning.resolver import Query, Resolution, Resolver
 from repro.runner.planning.stated import on_the_index, remarks_on
-from repro.runner.uv import MINORS, TORCH_BUILDS, Refusal
+from repro.runner.planning.undated import resolve_undated
+from repro.runner.uv import FROM_TORCH_INDEX, MINORS, TORCH_BUILDS, Refusal
 
 _EVER = datetime.min.replace(tzinfo=UTC)
 _REFUSAL_LIFETIME = timedelta(days=1)
@@ -68,12 +70,15 @@ class Planner:
         observer: Observer,
         fresh: bool,
         over: OverBase | None = None,
+        card: Card | None = None,
     ) -> None:
         self.releases = releases
         self.base = over.base if over else None
         self.covered: set[str] = set()
         """The base's packages of which some plan has another copy."""
         self._over = over
+        self._card = None if over else card
+        self.is_for_a_gpu = self._card is not None
         self._resolver = resolver
         self._store = store
         self._settings = releases.settings
@@ -84,17 +89,31 @@ class Planner:
         self._fresh = fresh
         self._torch_fault: HostFault | None = None
         self._gave_way: set[str] = set()
+        self._skips_unsaid = threading.Lock()
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
+    @cached_property
+    def ladder(self) -> Ladder:
+        is_public = not (self._settings.torch_backend or any(self.releases.has_local_builds("torch", v) for v in RUNGS))
+        return Ladder(self._platform, self._card, self.releases.listed("torch"), is_public)
+
     def plans(self, request: Request, stored_only: bool = False) -> Iterator[Plan]:
-        """One for each rung of the torch ladder that could matter, lowest first. Each is made when it is asked for."""
+        """One for each rung of the torch ladder that could matter, best first. Each is made when it is asked for."""
         verbatim = request.verbatim
         if verbatim and request.is_installed:
             yield verbatim
             return
+        # Where an index serves no metadata, even resolving a pin would download it.
+        if unfit := self._unfit_for_card(request, request.recipe.held, {one.name for one in request.archives}):
+            yield unfit
+            return
         made = []
         for rung in self.rungs(request):
-            made.append(retrying(partial(self._plan, request, rung, stored_only), self._stop, self._observer))
+            made.append(retrying(partial(self._plan_for_host, request, rung, stored_only), self._stop, self._observer))
+            found = made[-1].environment if isinstance(made[-1], Resolved) else None
+            if found and (unfit := self._unfit_for_card(request, found.packages, found.sources)):
+                yield unfit
+                return
             if self.base and isinstance(made[-1], Resolved):
                 self.covered |= made[-1].environment.without_base().packages.keys() & self.base.packages.keys()
             yield made[-1]
@@ -164,11 +183,33 @@ class Planner:
             return [None]
         ranges = [wanted.specifier for wanted in request.recipe.parsed() if wanted.name == "torch"]
 
+        def admits(version: str) -> bool:
+            return all(version in allowed for allowed in ranges)
+
         def in_range(cutoff: datetime) -> list[Release]:
-            return [rung for rung in rungs_from(torch, cutoff) if all(rung.version in allowed for allowed in ranges)]
+            return [rung for rung in rungs_from(torch, cutoff) if admits(rung.version)]
 
         # A range such as torch<2.5 may admit only a lower rung, or none: then torch is of its time like the rest.
-        return in_range(request.cutoff) or in_range(_EVER)[-1:] or [None]
+        return self.ladder.to_try(in_range(request.cutoff) or in_range(_EVER)[-1:], admits) or [None]
+
+    def _plan_for_host(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
+        plan = self._plan(request, rung, stored_only)
+        if plan.rung and self._skips_unsaid.acquire(blocking=False):
+            for version, obstacle in self.ladder.obstacles().items():
+                if obstacle:
+                    self._observer(Remark(f"The ladder skips torch {version}: {obstacle}."))
+        is_ours = request.stated is None and request.preferred is None
+        if self.is_for_a_gpu and is_ours and isinstance(plan, Resolved) and _starves_triton(plan.environment):
+            fed = self._plan(replace(request, recipe=request.recipe.requiring(["setuptools"])), rung, stored_only)
+            return fed if isinstance(fed, Resolved) else plan
+        return plan
+
+    def _unfit_for_card(self, request: Request, versions: Mapping[str, str], built: Collection[str]) -> Refused | None:
+        """For a torch that was pinned, or that had nothing to stand in for it."""
+        if not self._card or request.preferred is not None or "torch" not in versions or "torch" in built:
+            return None
+        reason = self.ladder.refusal_of(versions["torch"])
+        return Refused(reason) if reason else None
 
     def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
         sources = {archive.name: archive.source for archive in request.archives}
@@ -218,7 +259,8 @@ class Planner:
 
     def _must_be_exact(self, request: Request, name: str, version: str) -> bool:
         """Whether the index has local builds beside that release. Any build of torch does, unless it is searched."""
-        if name in TORCH_BUILDS and (name != request.subject or self._settings.torch_backend):
+        is_own_build = self._settings.torch_backend and name in FROM_TORCH_INDEX
+        if is_own_build or (name in TORCH_BUILDS and name != request.subject):
             return False
         replaced = any(archive.name == name for archive in request.archives)
         return not replaced and self.releases.has_local_builds(name, version)
@@ -269,13 +311,13 @@ class Planner:
         exact = {**pins, "torch": rung} if rung else pins
         exceptions: dict[str, datetime | None] = dict.fromkeys([*exact, *(r.name for r in asked if exact_version(r))])
         if torch := exact.get("torch"):
-            # Torch's own indexes have no reliable dates; a companion's requirement on torch then decides.
-            date = None if self._settings.torch_backend else self.releases.cutoff("torch", torch) + COMPANION_DELAY
-            exceptions = dict.fromkeys(COMPANIONS, date) | exceptions
+            exceptions = dict.fromkeys(COMPANIONS, self.releases.cutoff("torch", torch) + COMPANION_DELAY) | exceptions
         constraints = [
             f"{name}{'===' if self._must_be_exact(request, name, release.version) else '=='}{release.version}"
             for name, release in exact.items()
         ]
+        undeclared = UNDECLARED.get(rung.version, []) if rung else []
+        constraints += [text for text in undeclared if parse_requirement(text).name not in exact]
         requirements = [*map(str, asked), *archives]
         recipe = request.recipe
         constraints, overrides = ([], constraints) if request.overriding else ([*constraints, *recipe.constraints], [])
@@ -283,16 +325,31 @@ class Planner:
         query = Query(requirements, constraints, python, request.cutoff, exceptions, overrides, request.preferred or {})
         if self._over:
             return self._over.resolve(request, query, lambda asked: resolve_with_holds(self._resolver, asked, holds))
-        answer = resolve_with_holds(self._resolver, query, holds)
+
+        def resolve() -> Resolution | Refusal:
+            plainly = partial(resolve_with_holds, self._resolver, holds=holds)
+            return (
+                resolve_undated(plainly, query, self.releases, exact)
+                if self._settings.torch_backend
+                else plainly(query)
+            )
+
+        answer = resolve()
         if rung and isinstance(answer, Refusal) and answer.too_new and answer.mentions("torch"):
             holds[f"torch=={rung.version}"] = self.releases.cutoff("torch", rung)
-            answer = resolve_with_holds(self._resolver, query, holds)
+            answer = resolve()
         return answer
 
     def _has_wheels_elsewhere(self, resolution: Resolution, python: str) -> bool:
         """An sdist is built only where no wheel exists."""
         releases = (self.releases.listed(name).get(resolution.packages[name]) for name in resolution.without_wheel)
         return any(release and prefers_another(release, python, self._platform) for release in releases)
+
+
+def _starves_triton(environment: Environment) -> bool:
+    """Before 3.3, Triton imports setuptools without declaring it. Only a GPU gives it kernels to build."""
+    triton = environment.packages.get("triton")
+    return triton is not None and Version(triton) < Version("3.3") and "setuptools" not in environment.packages
 
 
 def _involves_torch(answer: Resolution | Refusal) -> bool:

@@ -33,6 +33,9 @@ class Job:
     """The evidence says whether it was."""
     hub_files: Path | None = None
     """A bundle's, which stand in for the Hub and for the user's own."""
+    needs_device: bool = True
+    on_gpu: bool = False
+    """It is given a GPU, and the evidence says whether it used that."""
 
     @property
     def supervision(self) -> dict[str, object]:

@@ -26,6 +26,7 @@ from repro.runner.environments.builder import InstallRequest
 from repro.runner.events import Observer
 from repro.runner.forking.pool import ForkServers
 from repro.runner.forking.stages import preloading
+from repro.runner.host.gpus import Card
 from repro.runner.host.platforms import foreign_platform
 from repro.runner.host.process import Stop, Stopped
 from repro.runner.index.settings import IndexSettings
@@ -52,9 +53,13 @@ def open_docker(
         backend: Backend = containers
         if device == "cuda":
             request, cards = find_gpus(client, image, stop)
-            backend = GpuBackend(
-                containers, lambda job, card: containers.run_with(job, [request(card.uuid)]), cards, stop, observer
-            )
+
+            def run_on(job: Job, card: Card) -> Evidence:
+                # Some engines can only give a container all of the cards.
+                job = replace(job, variables={**job.variables, **card.variables})
+                return containers.run_with(job, [request(card.uuid)])
+
+            backend = GpuBackend(containers, run_on, cards, stop, observer)
         on_failure.pop_all()
     return backend
 
@@ -84,6 +89,9 @@ class DockerBackend:
 
     def target_platform(self) -> str | None:
         return foreign_platform(self._host.platform)
+
+    def card(self) -> None:
+        return None
 
     def base(self) -> InstalledBase | None:
         return self._base
