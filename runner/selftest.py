@@ -32,7 +32,10 @@ _ALSO_LISTED = ("triton", "accelerate", "numpy")
 _ABOUT_THE_SITE = ("index", "disk")
 """Of these diagnoses only the health is kept, since they are mostly addresses and folders."""
 _OUTPUT_CHARACTERS = 3000
-_ADDRESS = re.compile(r"\w+://\S+|\b\d{1,3}(\.\d{1,3}){3}:\d+|(?<=[Ww]orker )\S+(?=: | was lost)")
+_ADDRESS = re.compile(
+    r"\w+://\S+|\b\d{1,3}(\.\d{1,3}){3}:\d+|(?<=[Ww]orker )\S+(?=: | was lost)|[\w.-]+@[\w.-]+"
+    r"|(?<=host=')[^']+|(?<=connect to host )\S+|(?<=resolve hostname )[^\s:]+|(?<=closed by )\S+"
+)
 _PATH = re.compile(r"""(?<![\w.>)/-])(~|[A-Za-z]:)?([/\\][^\s/\\"'`:,]+)+""")
 
 

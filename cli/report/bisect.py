@@ -102,6 +102,8 @@ def _clause(result: Bisection, boundary: Boundary) -> str:
 def _facts(result: Bisection) -> Iterator[str]:
     for boundary in result.boundaries:
         yield from _boundary_facts(result, boundary)
+    if idle := [version for version in result.plans if _left_gpu_idle(result.readings.get(version))]:
+        yield f"At {', '.join(idle)} it fails before it uses the GPU, so that is no GPU result and is not stored."
     yield from comparison_facts(result.comparisons)
     yield from (f"The symptom changes at {change.at}: {change.new}" for change in result.symptom_changes)
     for release, counts in result.flaky.items():
@@ -161,6 +163,7 @@ def bisect_data(result: Bisection) -> dict[str, object]:
             "runs": len(reading.attempts) if reading else 0,
             "python": reading.environment.python if reading and reading.environment else None,
             "detail": reading.verdict.detail if reading else "",
+            "left_gpu_idle": _left_gpu_idle(reading),
         } | point_data(result.comparisons, release.version)
 
     return search_data(result) | {
@@ -181,6 +184,10 @@ def bisect_data(result: Bisection) -> dict[str, object]:
         **advice_data(result.upgrade, result.advice),
         "releases": [release_data(release, result.readings.get(release.version)) for release in result.releases],
     }
+
+
+def _left_gpu_idle(reading: Reading | None) -> bool:
+    return bool(reading and reading.evidence and reading.evidence.left_gpu_idle)
 
 
 def _names(changes: Iterable[Change]) -> list[str]:

@@ -142,6 +142,11 @@ class Evidence(Value):
         return self.facts.get("gpu_used") == "no"
 
     @property
+    def may_have_left_gpu_idle(self) -> bool:
+        """Whether it ran beside a GPU before repro recorded if that was used."""
+        return "gpu" in self.facts and "gpu_used" not in self.facts and self.ending is not Ending.NOT_RUN
+
+    @property
     def torch_is_unsuited(self) -> bool:
         """Whether it did not run because this torch cannot run a kernel on the card."""
         return "unsuited" in self.facts

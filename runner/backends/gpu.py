@@ -131,9 +131,10 @@ class GpuBackend:
     def _free_card(self) -> Iterator[Card]:
         """Locked by a file, so that this user's other sessions and workers take turns too."""
         user = os.getuid() if hasattr(os, "getuid") else ""
+        folder = "/tmp" if os.name == "posix" else tempfile.gettempdir()  # A scheduler gives each job its own TMPDIR.
         while True:
             for card in self._cards:
-                lock = FileLock(Path(tempfile.gettempdir(), f"repro-gpu-{user}-{digest_of(card.uuid)}.lock"))
+                lock = FileLock(Path(folder, f"repro-gpu-{user}-{digest_of(card.uuid)}.lock"))
                 try:
                     lock.acquire(blocking=False)
                 except Timeout:

@@ -33,6 +33,8 @@ def is_settled(history: History, release: Release, limits: Limits) -> bool:
         return False
     if not (attempts := still_counting(known.attempts, limits, history.case.table.symptoms)):
         return False
+    if attempts[-1].evidence.may_have_left_gpu_idle:
+        return False
     # The host on which an install failed may have been repaired.
     if attempts[-1].evidence.ending is Ending.NOT_RUN:
         return False

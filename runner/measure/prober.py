@@ -26,7 +26,7 @@ from repro.runner.backends.interface import Backend
 from repro.runner.events import Observer, ProbeFinished, ProbeStarted, Remark
 from repro.runner.experiment import Baseline, Experiment
 from repro.runner.host.process import Stop, in_parallel, retrying
-from repro.runner.index.bundle import NOT_BUNDLED, BundleLacks
+from repro.runner.index.bundle import BundleLacks
 from repro.runner.measure.gate import Gate
 from repro.runner.planning import Plan, Refused, Resolved
 from repro.runner.probe.job import Job
@@ -170,8 +170,8 @@ class Prober:
 
     def place(self, probe: Probe, step: int | None) -> None:
         """Puts its results on the timeline, if it stands for a release. `step` is as for `Question.placement`."""
-        is_unbundled = isinstance(probe.plan, Refused) and probe.plan.reason.startswith(NOT_BUNDLED)
-        if probe.release is not None and not (probe.experiment.is_sampled or is_unbundled):
+        is_local = isinstance(probe.plan, Refused) and probe.plan.is_local
+        if probe.release is not None and not (probe.experiment.is_sampled or is_local):
             found = probe.plan.reason if isinstance(probe.plan, Refused) else probe.plan.environment
             if idle := self._only_off_gpu(probe):
                 # Left out of a GPU timeline, the release would be inferred from its neighbours.
@@ -192,7 +192,8 @@ class Prober:
     def _counted(self, experiment: Experiment, plan: Resolved) -> list[Attempt]:
         run = experiment.question.run_in(plan.environment, self.host)
         known = self._made_now[run.digest] if self._fresh else self._store.attempts(run)
-        known = [*known, *self._off_gpu.get(run.digest, ())]
+        known = [attempt for attempt in known if not attempt.evidence.may_have_left_gpu_idle]
+        known += self._off_gpu.get(run.digest, ())
         known = [attempt for attempt in known if experiment.forking or not attempt.evidence.forked]
         return still_counting(known, experiment.limits, experiment.symptoms)
 

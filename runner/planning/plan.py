@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from repro.registry.model import FROM_BASE, PYTHON_UNIT, Change, Environment
+from repro.runner.index.bundle import NOT_BUNDLED
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
 from repro.runner.sources.archive import Archive
 
@@ -15,6 +16,12 @@ class Refused:
     reason: str
     rung: str | None = None
     """The rung of the torch ladder, where that may be why."""
+    by_the_card: bool = False
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it comes of this host's driver or bundle, and so says nothing that belongs on a timeline."""
+        return self.by_the_card or self.reason.startswith(NOT_BUNDLED)
 
 
 @dataclass(frozen=True)

@@ -209,7 +209,7 @@ class Planner:
         if not self._card or request.preferred is not None or "torch" not in versions or "torch" in built:
             return None
         reason = self.ladder.refusal_of(versions["torch"])
-        return Refused(reason) if reason else None
+        return Refused(reason, by_the_card=True) if reason else None
 
     def _plan(self, request: Request, rung: Release | None, stored_only: bool) -> Plan:
         sources = {archive.name: archive.source for archive in request.archives}

@@ -1,7 +1,7 @@
 """Loaded into a probe as `sitecustomize`, to report its exceptions, its imports and its use of a GPU.
 
 The script itself runs as plain `python script.py`. This file runs on every Python from 3.6 on, imports only what
-the interpreter has loaded already until the script has ended, and replaces none of the script's hooks.
+the interpreter has loaded already until the script has ended, and replaces none of the script's own hooks.
 """
 
 import _thread
@@ -13,11 +13,13 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import threading
+    from typing import NoReturn
 
 MAX_CHAIN = 8
 MAX_FRAMES = 6
 MAX_MESSAGE = 4000
 MAX_CHAINS = 8
+OTHER_GPU_LIBRARIES = ("jax", "cupy", "onnxruntime", "tensorflow", "numba.cuda", "pycuda", "ctranslate2", "llama_cpp")
 
 thread_errors: "list[BaseException]" = []
 
@@ -63,17 +65,27 @@ def watch_threads() -> None:
 
 
 class GpuWatch:
-    """Notes when torch starts CUDA, since a crash or a fork runs no exit hook, and at exit whether work was done."""
+    """Notes when torch starts CUDA, since a crash runs no exit hook, and at exit whether work was done."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.is_waiting = True
 
     def start(self) -> None:
-        atexit.register(lambda: self.note("used" if has_used_gpu() else "idle"))
+        atexit.register(self.conclude)
+        leave = os._exit
+
+        def conclude_and_leave(status: int) -> "NoReturn":
+            self.conclude()
+            leave(status)
+
+        os._exit = conclude_and_leave  # As a worker that multiprocessing has forked ends.
         self.find_spec("")  # A fork server has imported torch already.
         if self.is_waiting:
             sys.meta_path.insert(0, self)
+
+    def conclude(self) -> None:
+        self.note("used" if has_used_gpu() else "idle")
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """It finds nothing. Each import is a chance to see that torch has arrived."""
@@ -93,7 +105,9 @@ class GpuWatch:
 
 
 def has_used_gpu() -> bool:
-    return torch_has_allocated() or has_cuda_context()
+    # torch opens a context merely to choose a device, so beside torch a context tells only of another library.
+    may_be_torchs = "torch.cuda" in sys.modules and not any(name in sys.modules for name in OTHER_GPU_LIBRARIES)
+    return torch_has_allocated() or (not may_be_torchs and has_cuda_context())
 
 
 def torch_has_allocated() -> bool:

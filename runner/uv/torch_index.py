@@ -30,7 +30,9 @@ def torch_arguments(settings: IndexSettings, packages: Collection[str]) -> list[
         with suppress(OSError, InputError):  # uv then uses what it has cached, or says what is wrong.
             served = _served_by(Index.parse(backend))
     # Only these pages: an index of torch builds also has undated copies of numpy and the like.
-    names = [name for name in FROM_TORCH_INDEX if name == "torch" or name in served]
+    # A mirror may have refused us and not uv. The public torchvision beside its torch would then fail for our doing.
+    linked = {"torch", *served, *{"torchvision", "torchaudio"}.intersection(packages)}
+    names = [name for name in FROM_TORCH_INDEX if name in linked]
     return [f"--find-links={backend.rstrip('/')}/{name}/" for name in names]
 
 

@@ -63,8 +63,10 @@ class SshAdapter(BaseHTTPAdapter):
             sender.start()
             output: Any = ssh.stdout
             with output, suppress(OSError):
-                chunk = output.read1(_CHUNK_BYTES)
-                self._logins.release()
+                try:
+                    chunk = output.read1(_CHUNK_BYTES)
+                finally:
+                    self._logins.release()
                 while chunk:
                     connection.sendall(chunk)
                     chunk = output.read1(_CHUNK_BYTES)

@@ -34,6 +34,7 @@ def test_use_is_seen_wherever_it_happens(card):
         "import torch; torch.cuda.is_available()": "no",
         "import torch; torch.cuda.get_device_capability()": "no",
         "import absent": "no",
+        "import os, torch; torch.cuda.get_device_capability(); os._exit(0)": "no",
         ON_THE_CARD: "yes",
         f"{ON_THE_CARD}import os; os.kill(os.getpid(), 9)": "yes",
         f"import subprocess, sys; subprocess.run([sys.executable, '-c', {ON_THE_CARD!r}])": "yes",
@@ -56,8 +57,9 @@ def test_a_library_other_than_torch_is_seen_through_the_driver(card, tmp_path, m
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
     loads = "import ctypes; driver = ctypes.CDLL('libcuda.so.1')"
     with opened(device="cuda") as backend:
-        runs = [backend.run(job_of(code)) for code in (loads, f"{loads}; driver.cuDevicePrimaryCtxRetain()")]
-    assert [run.facts["gpu_used"] for run in runs] == ["no", "yes"]
+        opens = f"{loads}; driver.cuDevicePrimaryCtxRetain()"
+        runs = [backend.run(job_of(code, TORCH)) for code in (loads, opens, f"import torch; {opens}")]
+    assert [run.facts["gpu_used"] for run in runs] == ["no", "yes", "no"]
 
 
 def test_use_by_a_grandchild_of_a_command_is_seen(repro, card):
@@ -90,6 +92,7 @@ def test_a_failure_on_the_way_to_the_card_is_found_and_leaves_a_gap_on_the_timel
     bisect = ("bisect", repro.case(code="import widget"), "--pkg=widget", "--device=cuda", "--json")
     for _ in ("first", "resumed"):
         assert repro(*bisect).transitions == [("broke", "1.1"), ("fixed", "1.2")]
+    assert "At 1.1 it fails before it uses the GPU" in repro(*bisect[:-1]).stdout
     exported = repro("export").stdout
     assert ("It ended without using the GPU: ValueError" in exported, '"gpu_used":"no"' in exported) == (True, False)
 
@@ -110,6 +113,29 @@ def test_explain_reads_files_without_the_card(repro, index, card):
 def test_a_result_of_an_earlier_release_still_counts():
     earlier = Evidence(ending=Ending.EXITED, exit_code=0, facts={"gpu": "NVIDIA H200", "driver": "580.178.04"})
     assert judge(earlier, ()).outcome is Outcome.PASS
+
+
+def test_cpu_work_that_an_earlier_release_stored_is_measured_again(repro, index, card, monkeypatch):
+    serve_widgets(index, ON_THE_CARD + BENT, "")
+    bisect = ("bisect", repro.case(code="import widget"), "--pkg=widget", "--device=cuda", "--json")
+    with monkeypatch.context() as earlier:
+        facts = Evidence.with_facts
+        unrecorded = lambda evidence, **more: facts(evidence.model_copy(update={"facts": {}}), **more)  # noqa: E731
+        earlier.setattr(Evidence, "with_facts", unrecorded)
+        assert ("fixed", "1.1") in repro(*bisect).transitions
+    assert repro(*bisect).transitions == [("appeared", "1.0")]
+    assert "It ended without using the GPU" in repro("export").stdout
+
+
+def test_an_older_driver_does_not_replace_what_was_measured(repro, index, gpu_host):
+    gpu_host.serve_torch("2.13.0")
+    index.add("widget", "1.0", ON_THE_CARD + BENT, date="2026-08-01", requires=["torch"])
+    bisect = ("bisect", repro.case(code="import widget"), "--pkg=widget", "--device=cuda")
+    gpu_host.insert(H100 | {"driver_version": "580.82.07"})
+    repro(*bisect)
+    gpu_host.insert(H100)
+    assert "needs driver 580" in repro(*bisect, status=3).stdout
+    assert "needs driver 580" not in repro("export").stdout
 
 
 def test_an_existing_environment_takes_turns_and_is_checked(repro, index, gpu_host, card, tmp_path):
