@@ -5,7 +5,6 @@ import pytest
 from tests.gpus import K80, RTX_5090
 
 # The Docker SDK leaves its socket to the garbage collector when it cannot connect.
-pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
 
 
 @pytest.fixture

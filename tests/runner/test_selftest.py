@@ -9,8 +9,6 @@ from repro.registry.catalog import load_catalog
 from repro.runner.selftest import CASES, SEARCH
 from tests.gpus import B200, ON_THE_CARD
 
-pytestmark = pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
-
 TABLE = """
 title = "It is bent"
 package = "transformers"

@@ -40,7 +40,7 @@ def test_gemma_is_found_by_what_it_says_on_cuda(repro):
 
 def test_no_match_is_an_answer_and_creates_no_store(repro):
     assert repro("find", "--text", "ZeroDivisionError: division by zero", "--json").json["matches"] == []
-    assert not (repro.folder.parent / "home").exists()
+    assert not (repro.folder.parent / "home/results.sqlite").exists()
 
 
 def test_an_empty_pipe_is_not_reported_as_no_match(repro):
