@@ -4,8 +4,6 @@ import pytest
 
 from tests.gpus import K80, RTX_5090
 
-# The Docker SDK leaves its socket to the garbage collector when it cannot connect.
-
 
 @pytest.fixture
 def doctor(repro, index, tmp_path, monkeypatch):
