@@ -1,6 +1,6 @@
 """repro against the baseline, on the same machine in the same run.
 
-    python benchmarks/run.py [--only PART...] [--repeats 3] [--folder DIR] [--uv-cache DIR]
+    python benchmarks/run.py [--only PART...] [--loop-repeats 3] [--folder DIR] [--uv-cache DIR]
 
 It takes over an hour and 30 GB of disk, and needs an otherwise idle machine.
 """
@@ -28,6 +28,7 @@ GEMMA = "gemma2-static-cache"
 MATRIX_CASES = (GEMMA, "llama31-pad-list", "bf16-cache-drift")
 MATRIX_FIRST, MATRIX_SIZE = "4.52.1", 20
 BISECT = ("bisect", GEMMA, "--pkg", "transformers", "--json")
+REPEATS = 3
 PARTS = ("search", "matrix", "catalogue", "scale")
 
 Comparison = Callable[[Product, Baseline, list[Release]], Iterator[str]]
@@ -36,8 +37,8 @@ Comparison = Callable[[Product, Baseline, list[Release]], Iterator[str]]
 def search(product: Product, baseline: Baseline, releases: list[Release]) -> Iterator[str]:
     product.run(*BISECT, "--fresh")  # For the downloads.
     # --fresh, because published boundaries would hand repro the answer.
-    fresh = product.medians(baseline.repeats, *BISECT, "--fresh")
-    guided = product.medians(baseline.repeats, *BISECT)
+    fresh = product.medians(REPEATS, *BISECT, "--fresh")
+    guided = product.medians(REPEATS, *BISECT)
     probes = product.run(*BISECT).answer["results"][0]["probes"]
     repeat, usage = product.median_seconds(*BISECT), product.median_seconds("--help")
     yield f"A repeated bisect: {probes} probes, {repeat:.2f} s; --help {usage:.3f} s ({repeat / usage:.1f}x)"
@@ -62,7 +63,7 @@ def matrix(product: Product, baseline: Baseline, releases: list[Release]) -> Ite
     idle = product.folder / "idle.py"
     idle.write_text(cases[0].script.source.partition("\n# ///\n")[0] + "\n# ///\n")
     product.run("matrix", str(idle), *span, "--variants", "none")
-    ours = product.medians(baseline.repeats, "matrix", *MATRIX_CASES, *span, "--variants", "none", "--fresh", "--json")
+    ours = product.medians(REPEATS, "matrix", *MATRIX_CASES, *span, "--variants", "none", "--fresh", "--json")
     first, again = product.overheads(load_catalog().target(str(idle)), releases)
     yield f"Own cost per probe: {first:.2f} s with a new plan and environment, {again:.2f} s in one that exists"
     theirs = {
@@ -91,7 +92,7 @@ def compared(comparison: Comparison, folder: Path, uv_cache: Path, repeats: int)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--repeats", type=int, default=3, help="Of the searches and the matrix, on both sides.")
+    parser.add_argument("--loop-repeats", type=int, default=REPEATS, help="Of the plain loop, which takes longest.")
     parser.add_argument("--folder", help="Where the caches go; by default the temporary folder.")
     parser.add_argument("--uv-cache", type=Path, help="For repro's side: one that has the downloads already.")
     given = parser.parse_args()
@@ -99,7 +100,9 @@ def main() -> None:
     figures = []
     with tempfile.TemporaryDirectory(dir=given.folder) as temporary:
         folder = Path(temporary)
-        compare = partial(compared, folder=folder, uv_cache=given.uv_cache or folder / "cache", repeats=given.repeats)
+        compare = partial(
+            compared, folder=folder, uv_cache=given.uv_cache or folder / "cache", repeats=given.loop_repeats
+        )
         parts: dict[str, Callable[[], Iterable[str]]] = {
             "search": partial(compare, search),
             "matrix": partial(compare, matrix),

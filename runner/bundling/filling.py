@@ -76,8 +76,12 @@ class FillingBundle(Bundle):
         self._fetch_page(package)
         return super().releases(package)
 
-    def expect(self, requirements: Sequence[str]) -> None:
+    def expect(self, requirements: Sequence[str], constraints: Sequence[str]) -> None:
         with self._lock:
+            # A base has what its packages require, but perhaps not what their extras do.
+            for held in map(Requirement, constraints):
+                needs = _requirements_in(_metadata_at(held.url)) if held.url else ()
+                self._requirements[package_name(held.name)].update(filter(_extras_of, needs))
             for requirement in map(Requirement, requirements):
                 self._anticipate(requirement)
                 if requirement.url and requirement.url.endswith(".whl"):
@@ -179,14 +183,12 @@ class FillingBundle(Bundle):
 
     def _follow(self, package: str, metadata: str) -> None:
         """To the resolver, a missing page is a package that does not exist. So each comes before it is asked for."""
-        for text in HeaderParser().parsestr(metadata).get_all("Requires-Dist", []):
-            with suppress(InvalidRequirement):
-                self._requirements[package].add(Requirement(text))
+        self._requirements[package].update(_requirements_in(metadata))
         self._anticipate_all_of(package)
 
     def _anticipate_all_of(self, package: str) -> None:
         for requirement in list(self._requirements[package]):
-            extras = {package_name(name) for name in _EXTRA.findall(str(requirement.marker))}
+            extras = _extras_of(requirement)
             if not extras or extras & self._extras[package]:
                 self._anticipate(requirement)
 
@@ -213,6 +215,17 @@ class FillingBundle(Bundle):
         self._built[sdist.filename] = built.name
         self._write_page(package)
         return True
+
+
+def _requirements_in(metadata: str) -> Iterator[Requirement]:
+    for text in HeaderParser().parsestr(metadata).get_all("Requires-Dist", []):
+        with suppress(InvalidRequirement):
+            yield Requirement(text)
+
+
+def _extras_of(requirement: Requirement) -> set[str]:
+    """Those for which alone it counts."""
+    return {package_name(name) for name in _EXTRA.findall(str(requirement.marker))}
 
 
 def _metadata_in(wheel: zipfile.ZipFile) -> str:

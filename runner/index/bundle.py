@@ -80,7 +80,7 @@ class Bundle:
             raise BundleLacks(f"The bundle {self.folder} lacks releases/{package}.json.")
         return self._read(self.list_of(package), ReleaseList)
 
-    def expect(self, requirements: Sequence[str]) -> None:
+    def expect(self, requirements: Sequence[str], constraints: Sequence[str]) -> None:
         """The resolver is about to be asked for those. Only a bundle that is being made has anything to do."""
 
     def supply(self, package: str, filename: str) -> bool:

@@ -281,7 +281,9 @@ class Prober:
             self.observer(Remark(f"The script changed installed files ({changed}); they were purged.", warning=True))
         if job.hub_files and host_fault(evidence, experiment.symptoms, experiment.access) == "outage":
             remedy = "`repro bundle --hub` gathers what a script takes from the Hub. Nothing else can be fetched."
-            raise BundleLacks(f"The bundle lacks a file that the script wants: {describe(evidence)}", remedy)
+            # The Hub's own error seldom names the model, and the line that asked for it usually does.
+            asking = "".join(f", at `{line}`" for raised in evidence.exceptions[:1] for line in raised.statements[-1:])
+            raise BundleLacks(f"The bundle lacks a file that the script wants{asking}: {describe(evidence)}", remedy)
         if fault := _fault_in(experiment, evidence):
             raise fault
         return evidence

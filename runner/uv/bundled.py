@@ -24,7 +24,8 @@ class BundledUv(Uv):
         self._bundle = bundle
 
     def run(self, *arguments: str | Path, files: Mapping[str, str] | None = None) -> str | Refusal:
-        self._bundle.expect((files or {}).get("requirements.in", "").splitlines())
+        given = ((files or {}).get(name, "").splitlines() for name in ("requirements.in", "constraints.txt"))
+        self._bundle.expect(*given)
         while True:
             try:
                 return super().run(*arguments, files=files)

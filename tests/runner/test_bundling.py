@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.bases import VENDORS_TORCH, make_base
+from tests.bases import VENDORS_TORCH, install, make_base
 from tests.torches import add_torch
 
 SCRIPT = "import torch, widget\nwidget.work()\n"
@@ -85,6 +85,18 @@ def test_over_a_base(repro, case, elsewhere, given):
     assert bool(list(elsewhere().glob("wheels/torch-*"))) is not bool(given)
     done = repro("run", case, "--pkg", "widget", "--at", "1.1", "--bundle", "moved", "--base", "base", "--json").result
     assert (done["outcome"], done["packages"]["torch"]) == ("bug", VENDORS_TORCH)
+
+
+def test_an_extra_of_the_bases_package_is_bundled(repro, index, elsewhere):
+    install(make_base(repro.folder / "base"), "files", "1.0", requires=["client ; extra == 'http'"])
+    index.add("client", "1.0")
+    index.add_history("widget", "p", requires=["loader"])
+    index.add("loader", "1.0")
+    index.add("loader", "2.0", requires=["files[http]"])
+    repro("bundle", repro.case(), "--base", "base", "--out", "made")
+    elsewhere()
+    packages = repro("run", "bent.py", "--base", "base", "--bundle", "moved", "--json", status=None).result["packages"]
+    assert (packages["loader"], packages["client"]) == ("2.0", "1.0")
 
 
 def test_it_takes_the_wheels_of_the_stated_python_and_platform(repro, index, elsewhere):
