@@ -35,10 +35,11 @@ Comparison = Callable[[Product, Baseline, list[Release]], Iterator[str]]
 
 
 def search(product: Product, baseline: Baseline, releases: list[Release]) -> Iterator[str]:
-    product.run(*BISECT, "--fresh")  # For the downloads.
+    if not product.uv_cache.exists():
+        product.run(*BISECT, "--fresh")
     # --fresh, because published boundaries would hand repro the answer.
     fresh = product.medians(REPEATS, *BISECT, "--fresh")
-    guided = product.medians(REPEATS, *BISECT)
+    guided = product.medians(1, *BISECT)
     probes = product.run(*BISECT).answer["results"][0]["probes"]
     repeat, usage = product.median_seconds(*BISECT), product.median_seconds("--help")
     yield f"A repeated bisect: {probes} probes, {repeat:.2f} s; --help {usage:.3f} s ({repeat / usage:.1f}x)"

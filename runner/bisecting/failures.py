@@ -13,7 +13,7 @@ from repro.registry.verdict.inference import line_breaks
 from repro.registry.verdict.transitions import find_symptom_changes, find_transitions
 from repro.runner.bisecting.causes import advise, with_cause
 from repro.runner.bisecting.result import Bisection, Scope, as_listed, within
-from repro.runner.bisecting.scouts import scout
+from repro.runner.bisecting.scouts import run_beside_a_scout, scout
 from repro.runner.events import BoundarySeen, Remark
 from repro.runner.experiment import ProbeOptions, stated_for
 from repro.runner.measure import (
@@ -51,6 +51,9 @@ def search_failure(session: Session, target: Target, scope: Scope, options: Prob
     order = hints if scope.bad else list(dict.fromkeys([*hints, *scan_order(axis.versions, sampler, scope.exhaustive)]))
     if expected and not scope.bad:
         sampler.sample(dict.fromkeys(list(expected)[:2], 1), len(expected))
+    may_scout = not (expected or scope.exhaustive)
+    if may_scout and hints:
+        run_beside_a_scout(sampler, axis, hints[0])
     if scope.bad and options.match and (building := _if_it_cannot_be_built(sampler, axis, hints[0])):
         sampler, expected = building, {}
         result.readings = sampler.readings
@@ -71,7 +74,7 @@ def search_failure(session: Session, target: Target, scope: Scope, options: Prob
         breaks=list(line_breaks(releases)),
         uploaded={release.version: release.uploaded for release in releases if release.uploaded},
     )
-    if not (expected or scope.exhaustive):
+    if may_scout:
         scout(sampler, axis, strategy)
     transitions = _find_transitions(result, sampler, axis.versions, strategy)
     if result.learned and start not in hints and not (scope.first or any(t.kind == "broke" for t in transitions)):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from operator import call
 
 from repro.registry.verdict import Verdict
 from repro.runner.events import Remark
@@ -12,7 +13,7 @@ from repro.runner.experiment import Experiment
 from repro.runner.measure import Probe, ReleaseAxis, Sampler
 from repro.runner.planning import Plan, Resolved
 from repro.runner.planning.ladder import COMPANIONS, is_part_of_torch
-from repro.runner.search.line import Strategy, is_finished, search
+from repro.runner.search.line import Strategy, foreseen, is_finished, search
 
 _IMPORTED_BY_TORCH = {
     *("numpy", "sympy", "mpmath", "typing-extensions", "networkx", "jinja2", "markupsafe", "filelock", "fsspec"),
@@ -34,13 +35,18 @@ class _ScoutAxis:
 
     releases: ReleaseAxis
     plain: Experiment
-    anchors: Sequence[str]
+    start: str
+
+    @property
+    def middle(self) -> str:
+        return self.releases.versions[len(self.releases.versions) // 2]
 
     def candidates(self, experiment: Experiment, version: str) -> Iterator[Probe]:
-        position = self.releases.versions.index
-        nearest = min(self.anchors, key=lambda anchor: abs(position(anchor) - position(version)))
-        plan, anchor = self._plan(version), self._plan(nearest)
-        yield Probe(experiment, _holding(plan, anchor) if isinstance(plan, Resolved) else plan)
+        """No one torch suits releases that are years apart. A release works with a later one more often than not."""
+        position, plan = self.releases.versions.index, self._plan(version)
+        older, newer = sorted((self.start, self.middle), key=position)
+        for anchor in dict.fromkeys((older if position(version) <= position(older) else newer, self.start)):
+            yield Probe(experiment, _holding(plan, self._plan(anchor)) if isinstance(plan, Resolved) else plan)
 
     def label(self, version: str) -> str:
         return f"scouting {self.releases.label(version)}"
@@ -63,28 +69,38 @@ def _is_held(package: str) -> bool:
     return package in _IMPORTED_BY_TORCH or package in COMPANIONS or is_part_of_torch(package)
 
 
+def _scouts_for(sampler: Sampler[str], held: _ScoutAxis) -> Sampler[str] | None:
+    experiment = sampler.experiment
+    is_worth_it = len(held.releases.versions) >= _FEWEST_RELEASES and not _is_held(experiment.package or "")
+    if not (is_worth_it and sampler.prober.can_fork(experiment)):
+        return None
+    return Sampler(sampler.prober, held, replace(experiment, forking=True, scouting=True))
+
+
+def run_beside_a_scout(sampler: Sampler[str], axis: ReleaseAxis, first: str) -> None:
+    """A search's first probe runs alone. A spare core meanwhile starts the server for the releases after it."""
+    held, position = _ScoutAxis(axis, sampler.experiment, first), axis.versions.index
+    is_due = sampler.width > 1 and first not in sampler.readings and position(first) < position(held.middle)
+    if is_due and "torch" in sampler.experiment.recipe.names and (scouts := _scouts_for(sampler, held)):
+        reads = [partial(sampler.read, first), partial(scouts.read, held.middle)]
+        list(sampler.prober.in_parallel(call, reads, sampler.width))
+
+
 def scout(sampler: Sampler[str], axis: ReleaseAxis, strategy: Strategy) -> None:
     """Has the sampler run both sides of each change that scouts see. The real search then finds them done.
 
     That search still strides out from the start, since what the scouts hold may hide a change from them.
     """
-    experiment, versions, start = sampler.experiment, axis.versions, strategy.start
-    is_shareable = "torch" in sampler.plan(start).environment.packages and not _is_held(experiment.package or "")
-    if not (is_shareable and sampler.prober.can_fork(experiment)) or len(versions) < _FEWEST_RELEASES:
+    versions, scouts = axis.versions, _scouts_for(sampler, _ScoutAxis(axis, sampler.experiment, strategy.start))
+    has_torch = "torch" in sampler.plan(strategy.start).environment.packages
+    if not (scouts and has_torch) or is_finished(versions, strategy, sampler.verdicts):
         return
-    if is_finished(versions, strategy, sampler.verdicts):
-        return
-    # No one torch and numpy suit releases that are years apart.
-    held = _ScoutAxis(axis, experiment, anchors=[start, versions[len(versions) // 2]])
-    scouts = Sampler(sampler.prober, held, replace(experiment, forking=True, scouting=True))
     sampler.sample(dict.fromkeys((side for sides in strategy.hinted for side in sides), 1))
+    rough = replace(strategy, breaks=(), rough=True)
     with suppress(_Recalled):
-        search(
-            versions,
-            partial(_send, scouts, sampler, versions),
-            replace(strategy, breaks=(), rough=True),
-            sampler.verdicts,
-        )
+        seen = search(versions, partial(_send, scouts, sampler, versions), rough, sampler.verdicts)
+        if sampler.width > 1 and scouts.readings:  # In one batch, no core waits for another.
+            sampler.sample(dict.fromkeys(foreseen(versions, strategy, sampler.verdicts, seen), 1))
 
 
 def _send(

@@ -8,7 +8,7 @@ so the strides go on below it.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 
@@ -66,6 +66,19 @@ def search(
 
 def is_finished(releases: Sequence[str], strategy: Strategy, known: Mapping[str, Verdict]) -> bool:
     return not _State(releases, known, strategy).next_batch()
+
+
+def foreseen(
+    releases: Sequence[str], strategy: Strategy, known: Mapping[str, Verdict], guesses: Mapping[str, Verdict]
+) -> list[str]:
+    """What the search will go on to try, if each release is like the nearest of the `guesses` that could tell."""
+    told = [index for index, release in enumerate(releases) if release in guesses and guesses[release].outcome.decisive]
+
+    def guess(batch: Sequence[str], steps_left: int) -> dict[str, Verdict]:
+        nearest = (min(told, key=lambda index: abs(index - releases.index(release))) for release in batch)
+        return {release: guesses[releases[index]] for release, index in zip(batch, nearest, strict=True)}
+
+    return [release for release in search(releases, guess, replace(strategy, width=1), known) if release not in known]
 
 
 class _State:

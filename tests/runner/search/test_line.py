@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from repro.registry.verdict import Outcome, Verdict
 from repro.registry.verdict.transitions import find_symptom_changes, find_transitions
-from repro.runner.search.line import Strategy, search
+from repro.runner.search.line import Strategy, foreseen, search
 from repro.runner.search.minimise import Cause, find_cause, narrow
 
 VERDICTS = {
@@ -193,3 +193,13 @@ def test_any_hint_leaves_the_answer_as_it_is(passing, failing, fixed, data):
 def test_a_right_hint_saves_the_strides_and_the_halving():
     _, _, asked = searched("p" * 20 + "b" * 80, 99, hinted=[("20", "19")], oldest=False)
     assert asked == ["99", "20", "19"]
+
+
+def test_with_right_guesses_all_that_the_search_tries_is_foreseen():
+    releases = [f"1.{number}" for number in range(40)]
+    truth = {release: Verdict(Outcome.BUG if number < 25 else Outcome.PASS) for number, release in enumerate(releases)}
+    known = {release: truth[release] for release in ("1.3", "1.24", "1.25")}
+    tried = search(
+        releases, lambda batch, _: {release: truth[release] for release in batch}, Strategy(start="1.3"), known
+    )
+    assert set(foreseen(releases, Strategy(start="1.3"), known, known)) == tried.keys() - known.keys() != set()
