@@ -39,9 +39,9 @@ class Product:
         shutil.rmtree(self.folder / "home", ignore_errors=True)
         os.sync()
 
-    def run(self, *arguments: str, **variables: str) -> Timed:
+    def run(self, *arguments: str) -> Timed:
         timed, began = Timed(), time.monotonic()
-        everything = os.environ | self._variables() | variables
+        everything = os.environ | self._variables()
         with (
             (self.folder / "answer").open("w") as answer,
             subprocess.Popen(
@@ -68,8 +68,8 @@ class Product:
         seconds, shown = zip(*((run.seconds, run.boundary_seconds) for run in runs), strict=True)
         return Timed(statistics.median(seconds), statistics.median(shown), runs[-1].answer)
 
-    def median_seconds(self, *arguments: str, **variables: str) -> float:
-        return statistics.median(self.run(*arguments, **variables).seconds for _ in range(9))
+    def median_seconds(self, *arguments: str) -> float:
+        return statistics.median(self.run(*arguments).seconds for _ in range(9))
 
     def overheads(self, case: Case, releases: Sequence[Release]) -> tuple[float, float]:
         """Median seconds per probe beyond the script itself: with a new plan and environment, and in an old one."""

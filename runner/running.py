@@ -43,8 +43,7 @@ class RunResult:
     @property
     def device(self) -> Device:
         """Where its work was done, which is the CPU if it left its GPU idle."""
-        evidence = self.reading.evidence if self.reading else None
-        return "cpu" if evidence and evidence.left_gpu_idle else self.host.device
+        return "cpu" if self.reading and self.reading.left_gpu_idle else self.host.device
 
 
 def run(session: Session, target: Target, options: ProbeOptions | None = None) -> RunResult:

@@ -102,7 +102,7 @@ def _clause(result: Bisection, boundary: Boundary) -> str:
 def _facts(result: Bisection) -> Iterator[str]:
     for boundary in result.boundaries:
         yield from _boundary_facts(result, boundary)
-    if idle := [version for version in result.plans if _left_gpu_idle(result.readings.get(version))]:
+    if idle := [version for version in result.plans if (seen := result.readings.get(version)) and seen.left_gpu_idle]:
         yield f"At {', '.join(idle)} it fails before it uses the GPU, so that is no GPU result and is not stored."
     yield from comparison_facts(result.comparisons)
     yield from (f"The symptom changes at {change.at}: {change.new}" for change in result.symptom_changes)
@@ -163,7 +163,7 @@ def bisect_data(result: Bisection) -> dict[str, object]:
             "runs": len(reading.attempts) if reading else 0,
             "python": reading.environment.python if reading and reading.environment else None,
             "detail": reading.verdict.detail if reading else "",
-            "left_gpu_idle": _left_gpu_idle(reading),
+            "left_gpu_idle": bool(reading and reading.left_gpu_idle),
         } | point_data(result.comparisons, release.version)
 
     return search_data(result) | {
@@ -184,10 +184,6 @@ def bisect_data(result: Bisection) -> dict[str, object]:
         **advice_data(result.upgrade, result.advice),
         "releases": [release_data(release, result.readings.get(release.version)) for release in result.releases],
     }
-
-
-def _left_gpu_idle(reading: Reading | None) -> bool:
-    return bool(reading and reading.evidence and reading.evidence.left_gpu_idle)
 
 
 def _names(changes: Iterable[Change]) -> list[str]:

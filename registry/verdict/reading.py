@@ -55,6 +55,10 @@ class Reading:
         return bool(self.evidence and self.evidence.forked)
 
     @property
+    def left_gpu_idle(self) -> bool:
+        return bool(self.evidence and self.evidence.left_gpu_idle)
+
+    @property
     def flaky(self) -> bool:
         return len(tally(self.verdicts)) > 1
 

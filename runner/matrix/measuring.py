@@ -203,7 +203,7 @@ def _cells(history: History, readings: dict[str, Reading], fresh: bool) -> list[
     for version in sorted(readings, key=Version):
         reading, known, previous = readings[version], history.measured.get(version), history.outcome(version)
         verdict = reading.verdict
-        if verdict.outcome is not Outcome.UNAVAILABLE and reading.evidence and reading.evidence.left_gpu_idle:
+        if verdict.outcome is not Outcome.UNAVAILABLE and reading.left_gpu_idle:
             verdict = Verdict(Outcome.UNAVAILABLE, f"it ended without using the GPU: {verdict.detail}")
         if newest and Version(version) >= Version(newest):
             previous, latest = previous if known else latest, verdict.outcome
