@@ -59,6 +59,10 @@ class Variant(Value):
     description: str
     dependencies: tuple[RequirementText, ...] = ()
     hold: dict[PackageName, VersionText] = {}
+    code: StrictStr = ""
+    """The lines that make the difference, as a reader would paste them."""
+    instead_of: StrictStr = ""
+    """The lines that `code` replaces, if it replaces any."""
 
     @model_validator(mode="before")
     @classmethod
