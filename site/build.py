@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from repro.registry.api.library import ApiHistory
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
@@ -15,12 +16,14 @@ from repro.registry.lookup.clues import Clues, clues_of
 from repro.registry.records import StoredResults
 from repro.site import data, paths
 from repro.site.case_page import case_page
+from repro.site.contents import Contents
 from repro.site.evidence_page import evidence_entries
 from repro.site.folder import replacing_site
+from repro.site.home_page import write_home
 from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page, release_pages
 from repro.site.render import Renderer
+from repro.site.upgrade_page import write_upgrade
 
-_LATEST_EVENTS = 8
 _NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -32,8 +35,17 @@ class Site:
     pages: int
 
 
-def build_site(catalog: Catalog, out: Path, store: StoredResults | None = None, base_url: str | None = None) -> Site:
-    """From the published results and those in `store`. `base_url` makes the links in feeds absolute."""
+def build_site(
+    catalog: Catalog,
+    out: Path,
+    store: StoredResults | None = None,
+    base_url: str | None = None,
+    history: ApiHistory | None = None,
+) -> Site:
+    """From the published results and those in `store`. `base_url` makes the links in feeds absolute.
+
+    Without a `history`, the site knows nothing that was read from releases.
+    """
     feed_root = _feed_root(base_url)
     profiles: list[Profile] = []
     events: list[OutcomeChange] = []
@@ -49,23 +61,15 @@ def build_site(catalog: Catalog, out: Path, store: StoredResults | None = None, 
             profiles.append(profile)
             events += events_of(profile, histories)
             clues.append(clues_of(histories))
-            measured += sum(len(history.measured) for history in histories.values())
+            measured += sum(len(known.measured) for known in histories.values())
 
         packages = [package_page(name, profiles, events) for name in sorted({known.case.package for known in profiles})]
         packages.sort(key=lambda package: (package.by_commit, -len(package.profiles)))
         for package in packages:
             _write_package(renderer, package, feed_root)
-        shared = {"packages": packages, "has_gpu": any("cuda" in profile.states for profile in profiles)}
-        renderer.page(paths.UPGRADE, "upgrade.html", **shared)
-        renderer.page(
-            paths.HOME,
-            "home.html",
-            cases=len(profiles),
-            measured=measured,
-            updated=max(filter(None, (profile.last_measured for profile in profiles)), default=None),
-            latest=_latest(events),
-            **shared,
-        )
+        contents = Contents(profiles, clues, packages, events, measured, history or ApiHistory([]))
+        write_upgrade(renderer, contents)
+        write_home(renderer, contents)
         index = data.index_data(packages, profiles)
         renderer.data(paths.DATA, index)
         renderer.data("assets/data.js", data.browser_data(index, clues), assign_to="window.reproData")
@@ -89,11 +93,6 @@ def _write_package(renderer: Renderer, package: PackagePage, feed_root: str) -> 
     renderer.page(paths.feed(package.name), "feed.xml", package=package, updated=updated, base=feed_root)
     for page in release_pages(package):
         renderer.page(paths.release(package.name, page.release.version), "release.html", page=page)
-
-
-def _latest(events: list[OutcomeChange]) -> list[OutcomeChange]:
-    own = [event for event in events if event.device == event.profile.device]
-    return sorted(own, key=lambda event: event.released or _NEVER, reverse=True)[:_LATEST_EVENTS]
 
 
 def _feed_root(base_url: str | None) -> str:

@@ -7,7 +7,11 @@ from repro.registry.catalog import load_catalog
 from repro.registry.published import publish
 from tests.histories import LETTERS, PASSING, raising, results, write_case
 
-VECTORS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+VECTORS = {
+    key: value
+    for name in ("vectors.toml", "search_vectors.toml")
+    for key, value in tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8")).items()
+}
 GROUPS = ("newly_hit", "fixed", "still_hit", "unknown", "conditional")
 ALTERNATIVES = ("hits_none", "hits_nothing_new")
 HOSTILE = '</script></pre>]]><img src=x onerror="alert(1)"> [link](javascript:alert(1)) `|` {{ 7*7 }} \x1b[2J\u202e'

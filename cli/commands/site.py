@@ -8,6 +8,7 @@ from repro.cli.options import cases_option, output_options
 from repro.cli.report.emit import emit
 from repro.cli.report.upkeep import site_report
 from repro.cli.status import Status
+from repro.registry.api.library import ApiHistory
 from repro.registry.catalog import Catalog
 from repro.registry.knowledge import existing_store
 from repro.site.build import build_site
@@ -34,7 +35,9 @@ def command(
     if port is not None and not serve:
         raise click.UsageError("--port needs --serve.")
     with nullcontext() if published_only else existing_store() as store:
-        site = without_damaged_cases(catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url))
+        site = without_damaged_cases(
+            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, ApiHistory.locate())
+        )
     if not serve:
         return emit(site_report(site, site.index.as_uri()), output_format)
     with site_server(site.index.parent, port) as server, suppress(KeyboardInterrupt):

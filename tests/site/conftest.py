@@ -1,9 +1,11 @@
 import os
 import shutil
+import threading
 
 import pytest
 
 from repro.site.build import build_site
+from repro.site.serve import site_server
 from tests.vectors import publish_hostile, publish_vectors
 
 
@@ -56,3 +58,21 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert problems == []
+
+
+@pytest.fixture(scope="module")
+def expect():
+    from playwright.sync_api import expect
+
+    return expect
+
+
+@pytest.fixture(scope="module", params=["file", "sub-path"])
+def root(request, site):
+    if request.param == "file":
+        yield site.as_uri()
+        return
+    with site_server(site.parent, 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/sub%20path"
+        server.shutdown()

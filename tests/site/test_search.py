@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from tests.vectors import VECTORS
+
+pytestmark = pytest.mark.browser
+
+
+def test_search_by_words_leads_to_the_case_and_back(visit, root, expect):
+    page = visit(f"{root}/index.html")
+    page.get_by_label("Is this error known?").fill("quantized widgets")
+    expect(page.locator("#matches")).to_contain_text("affects 1.2 to 1.5; fixed in 1.6")
+    expect(page).to_have_url(re.compile(r"\?q=quantized\+widgets$"))
+    page.locator("#matches").get_by_role("link").click()
+    expect(page.locator(".answer")).to_have_text("Affects 1.2 to 1.5; fixed in 1.6")
+    page.go_back()
+    expect(page.locator("#match-count")).to_have_text("1 matching case")
+
+
+def test_a_pasted_traceback_is_matched_and_stays_out_of_the_address(visit, root, expect):
+    page = visit(f"{root}/index.html")
+    page.fill("#query", VECTORS["searches"][0]["text"])
+    expect(page.locator("#matches")).to_contain_text("same error, same place")
+    assert page.url == f"{root}/index.html"
+    page.fill("#query", "ZeroDivisionError: division by zero")
+    expect(page.locator("#matches")).to_contain_text("None of the 4 known cases matches")
+
+
+def test_shared_search_vectors(visit, site):
+    page = visit(f"{site.as_uri()}/index.html")
+    for vector in VECTORS["searches"]:
+        matches = page.evaluate("(text) => reproFind.findMatches(text, reproData)", vector["text"])
+        assert [[each["case"], each["basis"]] for each in matches] == vector["found"], vector["name"]
+        assert [each["case"] for each in matches if each.get("elsewhere")] == vector.get("elsewhere", [])
