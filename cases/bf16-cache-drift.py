@@ -23,8 +23,10 @@
 # ]
 # symptoms = [{ raises = "AssertionError", match = "scores with and without the cache differ by" }]
 #
-# [tool.repro.workarounds]
-# float32 = "Load the model in float32."
+# [tool.repro.workarounds.float32]
+# description = "Load the model in float32."
+# code = "model = model.to(torch.float32)"
+# instead_of = "model = model.to(torch.bfloat16)"
 # ///
 """The KV cache should be only an optimisation, yet in bfloat16 model.generate gives different outputs (scores, logits
 and in the end tokens) with use_cache=True than with use_cache=False, from the second token on. The results agree in

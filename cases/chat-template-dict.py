@@ -17,8 +17,10 @@
 # departures = ["A four-word tokenizer is used directly, without SkyRL."]
 # symptoms = [{ raises = "AssertionError", match = 'a chat of 4 tokens has length \d+, being a BatchEncoding' }]
 #
-# [tool.repro.workarounds]
-# return-dict = "Pass return_dict=False."
+# [tool.repro.workarounds.return-dict]
+# description = "Pass return_dict=False."
+# code = "ids = tokenizer.apply_chat_template(chat, return_dict=False)"
+# instead_of = "ids = tokenizer.apply_chat_template(chat)"
 # ///
 """With tokenize=True, its default, apply_chat_template used to give the list of token ids."""
 

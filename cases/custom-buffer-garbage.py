@@ -6,7 +6,7 @@
 # title = "from_pretrained leaves a custom model's non-persistent buffers as uninitialised memory"
 # source = "https://github.com/huggingface/transformers/issues/48892"
 # package = "transformers"
-# range = ">=4.53.0"
+# range = ">=4.47.1"
 # reported = { transformers = "5.17.0" }
 # expect = "bug"
 # related = ["custom-init-overwrites", "custom-no-post-init"]
@@ -19,8 +19,12 @@
 #   checkpoint then gets empty memory, which the model's own _init_weights is expected to fill."""
 # symptoms = [{ raises = "AssertionError", match = "the loaded buffer does not hold what __init__ put there" }]
 #
-# [tool.repro.workarounds]
-# refill = "Compute the buffer again in _init_weights."
+# [tool.repro.workarounds.refill]
+# description = "Compute the buffer again in _init_weights."
+# code = '''
+# def _init_weights(self, module):
+#     if module is self:
+#         self.inv_freq.copy_(torch.tensor(FREQUENCIES))'''
 # ///
 """Rotary frequencies, masks and scales are often computed in __init__ and registered with persistent=False."""
 

@@ -6,7 +6,7 @@
 # title = "from_pretrained gives a custom model random weights in place of the saved ones, without a warning"
 # source = "https://github.com/huggingface/transformers/issues/46620"
 # package = "transformers"
-# range = ">=4.53.0"
+# range = ">=4.47.1"
 # reported = { transformers = "5.12.0" }
 # expect = "bug"
 # related = ["custom-buffer-garbage", "custom-no-post-init"]
@@ -17,8 +17,10 @@
 # departures = ["The thread confirms it on a development build after 5.12."]
 # symptoms = [{ raises = "AssertionError", match = "the loaded weights are not the saved ones" }]
 #
-# [tool.repro.workarounds]
-# nn-init = "In _init_weights, call torch.nn.init functions on the parameter itself, not methods of its .data."
+# [tool.repro.workarounds.nn-init]
+# description = "In _init_weights, call torch.nn.init functions on the parameter itself, not methods of its .data."
+# code = "torch.nn.init.normal_(module.weight, std=0.02)"
+# instead_of = "module.weight.data.normal_(std=0.02)"
 # ///
 """A PreTrainedModel subclass whose _init_weights is written as in transformers 4 should load what it saved."""
 

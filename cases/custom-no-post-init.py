@@ -6,7 +6,7 @@
 # title = "A custom model that never calls post_init cannot be loaded: no attribute all_tied_weights_keys"
 # source = "https://github.com/ML-GSAI/LLaDA/issues/130"
 # package = "transformers"
-# range = ">=4.53.0"
+# range = ">=4.47.1"
 # reported = { transformers = "5.3.0" }
 # expect = "bug"
 # related = ["custom-buffer-garbage", "custom-init-overwrites"]
@@ -23,8 +23,9 @@
 # ]
 # symptoms = [{ raises = "AttributeError", match = "has no attribute 'all_tied_weights_keys'" }]
 #
-# [tool.repro.workarounds]
-# post-init = "End the model's __init__ with self.post_init()."
+# [tool.repro.workarounds.post-init]
+# description = "End the model's __init__ with self.post_init()."
+# code = "self.post_init()"
 # ///
 """A PreTrainedModel subclass, such as one loaded with trust_remote_code=True, should load what it saved."""
 

@@ -18,8 +18,10 @@
 # ]
 # symptoms = [{ measure = "output", good = "4.44.2" }]
 #
-# [tool.repro.workarounds]
-# ask-for-it = "Pass clean_up_tokenization_spaces=True."
+# [tool.repro.workarounds.ask-for-it]
+# description = "Pass clean_up_tokenization_spaces=True."
+# code = "PreTrainedTokenizerFast(tokenizer_object=Tokenizer(model), clean_up_tokenization_spaces=True)"
+# instead_of = "PreTrainedTokenizerFast(tokenizer_object=Tokenizer(model))"
 # ///
 """The same ids give another text, with no error, so exact-match scores and stored outputs change."""
 

@@ -37,9 +37,19 @@
 # raises = "AssertionError"
 # match = "the adapter on int8 weights is far from the unquantised model"
 #
-# [tool.repro.workarounds]
-# skip-modules = "Keep the adapted layers out of quantisation with llm_int8_skip_modules."
-# merge-first = "Merge the adapter into the unquantised model in float32, save that, and load the result in 8 bit."
+# [tool.repro.workarounds.skip-modules]
+# description = "Keep the adapted layers out of quantisation with llm_int8_skip_modules."
+# code = 'BitsAndBytesConfig(load_in_8bit=True, llm_int8_skip_modules=["lm_head", "query_key_value"])'
+# instead_of = "BitsAndBytesConfig(load_in_8bit=True)"
+#
+# [tool.repro.workarounds.merge-first]
+# description = "Merge the adapter into the unquantised model in float32, save that, and load the result in 8 bit."
+# code = '''
+# adapted.float().merge_and_unload().to(torch.bfloat16).save_pretrained(merged)
+# int8 = BitsAndBytesConfig(load_in_8bit=True)
+# model = FalconForCausalLM.from_pretrained(
+#     merged, torch_dtype=torch.bfloat16, device_map=device, quantization_config=int8
+# )'''
 # ///
 """Inference with an adapter on a Falcon quantised to 8 bit fails with a dtype mismatch between bfloat16 and signed
 char. Not crashing is no pass: the weights must be int8, and the logits near those of the unquantised model with the

@@ -29,9 +29,16 @@
 #   { raises = "RuntimeError", match = "expected scalar type Float but found BFloat16" },  # the same matmul on CUDA
 # ]
 #
-# [tool.repro.workarounds]
-# no-cache = "Call generate() with use_cache=False."
-# recast = "Cast the float32 parameters back to bfloat16 before generating."
+# [tool.repro.workarounds.no-cache]
+# description = "Call generate() with use_cache=False."
+# code = "model.generate(..., use_cache=False)"
+# instead_of = "model.generate(...)"
+#
+# [tool.repro.workarounds.recast]
+# description = "Cast the float32 parameters back to bfloat16 before generating."
+# code = '''
+# for parameter in model.parameters():
+#     parameter.data = parameter.data.to(torch.bfloat16)'''
 #
 # [tool.repro.variants.nf4]
 # description = "Really load the model in 4 bit (nf4) with bitsandbytes, as the reporter did."

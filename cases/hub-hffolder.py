@@ -16,8 +16,12 @@
 # departures = ["The script does the import itself, without gradio."]
 # symptoms = [{ raises = "ImportError", match = "cannot import name 'HfFolder' from 'huggingface_hub'" }]
 #
-# [tool.repro.workarounds]
-# get-token = "Use huggingface_hub.get_token."
+# [tool.repro.workarounds.get-token]
+# description = "Use huggingface_hub.get_token."
+# code = "from huggingface_hub import get_token"
+# instead_of = '''
+# from huggingface_hub import HfFolder
+# get_token = HfFolder.get_token'''
 # ///
 """Libraries find the user's saved login with HfFolder.get_token. This looks the function up, and never calls it."""
 

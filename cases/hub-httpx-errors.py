@@ -16,8 +16,13 @@
 # departures = ["The link is the change itself, which announces the break. The failed response is built in memory."]
 # symptoms = [{ raises = "AssertionError", match = "a hub error escaped except httpx.HTTPError" }]
 #
-# [tool.repro.workarounds]
-# hub-httpx = "Take httpx from huggingface_hub.utils rather than importing it."
+# [tool.repro.workarounds.hub-httpx]
+# description = "Take httpx from huggingface_hub.utils rather than importing it."
+# code = '''
+# import httpx
+# from huggingface_hub import utils
+# httpx = getattr(utils, "httpx", httpx)'''
+# instead_of = "import httpx"
 # ///
 """A handler for httpx.HTTPError should catch the HfHubHTTPError for a failed request. Nothing is sent anywhere."""
 

@@ -21,8 +21,10 @@
 # ]
 # symptoms = [{ raises = "AssertionError", match = "the second token's logits are off by" }]
 #
-# [tool.repro.workarounds]
-# use-cache = "Leave use_cache on while generating."
+# [tool.repro.workarounds.use-cache]
+# description = "Leave use_cache on while generating."
+# code = "model.generate(..., use_cache=True)"
+# instead_of = "model.generate(..., use_cache=False)"
 # ///
 """The logits that generate uses for its second token should be those of a plain forward pass over the same tokens.
 Turning the cache off is common after training with gradient checkpointing."""

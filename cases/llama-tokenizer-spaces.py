@@ -22,8 +22,10 @@
 # ]
 # symptoms = [{ raises = "AssertionError", match = "the ids differ from those of tokenizer.json" }]
 #
-# [tool.repro.workarounds]
-# plain-class = "Load it with PreTrainedTokenizerFast.from_pretrained, which follows tokenizer.json."
+# [tool.repro.workarounds.plain-class]
+# description = "Load it with PreTrainedTokenizerFast.from_pretrained, which follows tokenizer.json."
+# code = "tokenizer = PreTrainedTokenizerFast.from_pretrained(checkpoint)"
+# instead_of = "tokenizer = AutoTokenizer.from_pretrained(checkpoint)"
 # ///
 """The text 'we add nine and six' is encoded as 'weaddnineandsix', with no error, so prompts and scores go wrong."""
 

@@ -28,8 +28,10 @@
 #   { raises = "StrictDataclassFieldValidationError", match = "field 'pad_token_id'" },
 # ]
 #
-# [tool.repro.workarounds]
-# first-eos = "Use a single id for padding: config.pad_token_id = config.eos_token_id[0]."
+# [tool.repro.workarounds.first-eos]
+# description = "Use a single id for padding: config.pad_token_id = config.eos_token_id[0]."
+# code = "model.config.pad_token_id = config.eos_token_id[0]"
+# instead_of = "model.config.pad_token_id = config.eos_token_id"
 # ///
 """The idiom `config.pad_token_id = config.eos_token_id` works for the base Llama 3.1 but not for Instruct, which has
 several end-of-sequence tokens. Inference with a LoRA adapter for sequence classification then fails."""

@@ -6,7 +6,7 @@
 # title = "get_peft_model fails on a torch that has no float8_e8m0fnu"
 # source = "https://github.com/huggingface/peft/issues/3158"
 # package = "peft"
-# range = ">=0.18.1"
+# range = ">=0.14.0"
 # reported = { peft = "0.19.0" }
 # expect = "bug"
 # hold = { torch = "2.5.1" }
@@ -18,8 +18,10 @@
 # departures = ["One unquantised linear layer stands in for the reporter's 4-bit model."]
 # symptoms = [{ raises = "AttributeError", match = "module 'torch' has no attribute 'float8_e8m0fnu'" }]
 #
-# [tool.repro.workarounds]
-# no-autocast = "Pass autocast_adapter_dtype=False to get_peft_model."
+# [tool.repro.workarounds.no-autocast]
+# description = "Pass autocast_adapter_dtype=False to get_peft_model."
+# code = "model = get_peft_model(net, config, autocast_adapter_dtype=False)"
+# instead_of = "model = get_peft_model(net, config)"
 # ///
 """LoRA should attach to a plain torch module, on any torch that peft allows."""
 

@@ -17,8 +17,10 @@
 # departures = ["The report has no script: this one does what it describes, on one linear layer."]
 # symptoms = [{ raises = "AssertionError", match = "a weight of -1 scaled the adapter by" }]
 #
-# [tool.repro.workarounds]
-# cat = 'Pass combination_type="cat".'
+# [tool.repro.workarounds.cat]
+# description = 'Pass combination_type="cat".'
+# code = 'model.add_weighted_adapter(..., combination_type="cat")'
+# instead_of = 'model.add_weighted_adapter(..., combination_type="linear")'
 # ///
 """Task arithmetic subtracts an adapter by giving it a negative weight. A weight of -1 should negate its effect."""
 

@@ -22,8 +22,12 @@
 #   { raises = "AttributeError", match = "Config' object has no attribute 'rope_theta'" },
 # ]
 #
-# [tool.repro.workarounds]
-# rope-parameters = "Read rope_theta from config.rope_parameters when the config has it."
+# [tool.repro.workarounds.rope-parameters]
+# description = "Read rope_theta from config.rope_parameters when the config has it."
+# code = '''
+# base = getattr(config, "rope_theta", 10000.0)
+# base = getattr(config, "rope_parameters", {}).get("rope_theta", base)'''
+# instead_of = 'base = getattr(config, "rope_theta", 10000.0)'
 # ///
 """Inference engines and converters read the rotary base as getattr(config, "rope_theta", 10000.0)."""
 

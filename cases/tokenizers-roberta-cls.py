@@ -21,8 +21,10 @@
 # ]
 # symptoms = [{ raises = "TypeError", match = "RobertaProcessing.* unexpected keyword argument 'cls'" }]
 #
-# [tool.repro.workarounds]
-# positional = "Pass the two tokens by position."
+# [tool.repro.workarounds.positional]
+# description = "Pass the two tokens by position."
+# code = "RobertaProcessing(end, start)"
+# instead_of = "RobertaProcessing(sep=end, cls=start)"
 # ///
 """transformers and keras-hub build the post-processor of CLIPTokenizer and RobertaTokenizer by keyword."""
 

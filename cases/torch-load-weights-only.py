@@ -19,8 +19,10 @@
 # departures = ["A small checkpoint in memory stands in for the reporter's."]
 # symptoms = [{ raises = "UnpicklingError", match = '(?s)Weights only load failed.*Unsupported global' }]
 #
-# [tool.repro.workarounds]
-# trust = "Pass weights_only=False, only for a file that you trust: it can run code."
+# [tool.repro.workarounds.trust]
+# description = "Pass weights_only=False, only for a file that you trust: it can run code."
+# code = "torch.load(checkpoint, weights_only=False)"
+# instead_of = "torch.load(checkpoint)"
 # ///
 """Resuming from a checkpoint that torch.save has just written, with NumPy's random state beside the weights."""
 
