@@ -61,6 +61,7 @@ def _case(profile: Profile) -> Json:
         "verdict": profile.verdict.headline,
         "caveats": profile.verdict.caveats,
         "pin": profile.pin,
+        "advice": profile.advice.plain(),
         "last_measured": timestamp(profile.last_measured),
         "page": paths.link(paths.case(case.id)),
         "data": paths.link(paths.case_data(case.id)),
@@ -71,6 +72,8 @@ def _case(profile: Profile) -> Json:
             {
                 "name": way.name,
                 "description": printable(way.description),
+                "code": printable(way.code),
+                "instead_of": printable(way.instead_of),
                 "trials": {
                     device: [{"outcome": t.outcome, "releases": t.measured, "text": str(t)} for t in trials]
                     for device, trials in way.trials.items()

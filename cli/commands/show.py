@@ -20,6 +20,6 @@ def command(name: str, script: bool, catalog: Catalog, output_format: str) -> St
         say(case.script.source.rstrip("\n"))
         return Status.ANSWERED
     with existing_store() as store:
-        histories = list(known_histories(case, store).values())
-        stale = [] if any(history.measured for history in histories) else why_unmeasured(case, store)
+        histories = known_histories(case, store)
+        stale = [] if any(history.measured for history in histories.values()) else why_unmeasured(case, store)
     return emit(show_report(case, histories, stale), output_format)

@@ -5,16 +5,17 @@ from dataclasses import asdict
 from typing import Any
 
 from repro.cli.report.model import Block, Item, Paragraph, Report, Section, command_span, pin_item
+from repro.cli.report.remedies import advice_blocks, code_blocks
 from repro.cli.report.strip import strip
 from repro.cli.terminal import Span, Style
 from repro.registry.case import Case
 from repro.registry.errors import ReproError
-from repro.registry.history import History, Profile, verdict_sentence
+from repro.registry.history import Histories, History, Profile, profile_of, verdict_sentence
 from repro.registry.util import counted, one_line
 
 
-def show_report(case: Case, histories: Sequence[History], stale: Sequence[str]) -> Report:
-    table = case.table
+def show_report(case: Case, known: Histories, stale: Sequence[str]) -> Report:
+    table, histories, advice = case.table, list(known.values()), profile_of(known).advice
     facts = {
         "Kind": table.kind.replace("-", " "),
         "Source": table.source,
@@ -29,11 +30,19 @@ def show_report(case: Case, histories: Sequence[History], stale: Sequence[str]) 
     lines += [f"Symptom: {symptom}" for symptom in table.symptoms]
     lines += [f"Unlike the report: {departure}" for departure in table.departures]
     lines += map(_stale, stale)
-    blocks: list[Block] = [*map(Item, lines), *map(_history, histories)]
+    blocks: list[Block] = [*map(Item, lines)]
+    # Where upgrading the package is all there is to say, the pin under its verdict says it.
+    is_plain = not advice.remedies or advice.remedies[0].kind == "upgrade"
+    if advice.headline and not (is_plain and advice.upgrade_helps):
+        blocks.append(Section(f"{advice.headline}. {advice.reason}", advice_blocks(advice)))
+    advised = set() if is_plain else {remedy.workaround for remedy in advice.remedies}
+    blocks += [_history(history, is_plain, history.variant not in advised) for history in histories]
     for name in sorted(case.variants.keys() - {history.variant for history in histories}):
-        blocks.append(Section([*_variant(case, name), (" Not measured yet.", Style.FAINT)]))
+        code = [] if name in advised else _code(case, name)
+        blocks.append(Section([*_variant(case, name), (" Not measured yet.", Style.FAINT)], code))
     blocks.append(Paragraph([["Run it: ", command_span("run", case.id)]]))
-    return Report(f"{case.id}: {table.title}", blocks, data=_data(case, histories) | {"stale": stale})
+    data = _data(case, histories) | {"stale": stale, "advice": advice.plain()}
+    return Report(f"{case.id}: {table.title}", blocks, data=data)
 
 
 def list_report(
@@ -59,10 +68,10 @@ def _stale(reason: str) -> str:
     return f"Its earlier results do not count: {reason}."
 
 
-def _history(history: History) -> Section:
+def _history(history: History, with_pin: bool, with_code: bool) -> Section:
     case, on_gpu = history.case, " on a GPU" if history.device == "cuda" else ""
-    blocks: list[Block] = []
-    if history.variant is None and (pin := history.pin):
+    blocks = _code(case, history.variant) if history.variant and with_code else []
+    if history.variant is None and with_pin and (pin := history.pin):
         blocks.append(pin_item(pin))
     if history.measured:
         blocks.append(strip(history.releases, history.verdicts, history.states))
@@ -74,6 +83,10 @@ def _history(history: History) -> Section:
     if history.variant is None:
         return Section(f"{case.package}{on_gpu}: {verdict_sentence(history)}", blocks)
     return Section(_variant(case, history.variant, on_gpu), blocks)
+
+
+def _code(case: Case, name: str) -> list[Block]:
+    return code_blocks(case.variants[name].code, case.variants[name].instead_of)
 
 
 def _variant(case: Case, name: str, on_gpu: str = "") -> list[Span]:

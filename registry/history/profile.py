@@ -5,46 +5,11 @@ from datetime import datetime
 
 from repro.registry.case import Case
 from repro.registry.history.history import Histories, History
+from repro.registry.history.remedies import CaseAdvice, advice_for
 from repro.registry.history.summary import Summary, summarise
+from repro.registry.history.workarounds import Workaround, workarounds_of
 from repro.registry.model import Device, Release
-from repro.registry.util import span
-from repro.registry.verdict import Outcome, State, stretches
-
-_TRIAL_WORDS = {
-    Outcome.PASS: "works on",
-    Outcome.BUG: "does not help on",
-    Outcome.OTHER_ERROR: "fails another way on",
-    Outcome.UNAVAILABLE: "could not be tested on",
-}
-
-
-@dataclass(frozen=True)
-class WorkaroundResult:
-    """What a workaround was measured to do on a run of affected releases."""
-
-    outcome: Outcome
-    measured: tuple[str, ...]
-    skipped: int
-    """Affected releases between those, on which it was not run."""
-
-    @property
-    def words(self) -> str:
-        return _TRIAL_WORDS[self.outcome]
-
-    def __str__(self) -> str:
-        ran = len(self.measured)
-        sample = f" (measured on {ran} of these {ran + self.skipped} releases)" if self.skipped else ""
-        return f"{self.words} {span(self.measured)}{sample}"
-
-
-@dataclass(frozen=True)
-class Workaround:
-    name: str
-    description: str
-    trials: dict[Device, tuple[WorkaroundResult, ...]]
-
-    def trial_on(self, version: str, device: Device) -> WorkaroundResult | None:
-        return next((result for result in self.trials.get(device, ()) if version in result.measured), None)
+from repro.registry.verdict import Outcome, State
 
 
 @dataclass(frozen=True)
@@ -65,6 +30,7 @@ class Profile:
     other_errors: dict[Device, dict[str, str]] = field(default_factory=dict)
     """For each release that fails another way, how."""
     pin_remarks: tuple[str, ...] = ()
+    advice: CaseAdvice = field(default_factory=CaseAdvice)
 
 
 def profile_of(histories: Histories) -> Profile:
@@ -72,20 +38,14 @@ def profile_of(histories: Histories) -> Profile:
     main = next((history for history in own.values() if _decides(history)), own["cpu"])
     case = main.case
     releases = {release.version: release for history in own.values() for release in history.releases}
-    workarounds = tuple(
-        Workaround(
-            name,
-            workaround.description,
-            {device: _trials(own[device], histories[name, device]) for device in own if (name, device) in histories},
-        )
-        for name, workaround in case.table.workarounds.items()
-    )
+    workarounds = workarounds_of(histories)
     return Profile(
         case=case,
         device=main.device,
         verdict=summarise(main),
         pin=pin.requirement if (pin := main.pin) else None,
         pin_remarks=pin.remarks if pin else (),
+        advice=advice_for(main, pin, workarounds),
         releases=tuple(releases.values()),
         states={device: history.states for device, history in own.items()},
         flaky={
@@ -112,15 +72,3 @@ def _companions(history: History) -> dict[str, dict[str, str]]:
     names = sorted(history.case.recipe().names - {history.case.package})
     installed = {v: reading.environment.packages for v, reading in history.measured.items() if reading.environment}
     return {v: {name: packages[name] for name in names if name in packages} for v, packages in installed.items()}
-
-
-def _trials(plain: History, worked_around: History) -> tuple[WorkaroundResult, ...]:
-    """Only where the bug is: elsewhere a pass says nothing about the workaround."""
-    results = []
-    for affected in (stretch.releases for stretch in stretches(plain.states) if stretch.outcome is Outcome.BUG):
-        tried = {version: worked_around.states[version] for version in affected if version in worked_around.measured}
-        for alike in stretches(tried):
-            first, last = alike.measured[0], alike.measured[-1]
-            skipped = affected.index(last) - affected.index(first) + 1 - len(alike.measured)
-            results.append(WorkaroundResult(worked_around.measured[first].outcome, alike.measured, skipped))
-    return tuple(results)

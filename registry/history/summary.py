@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from repro.registry.history.history import History
+from repro.registry.history.remedies import outgrown
 from repro.registry.util import counted, span
 from repro.registry.verdict import Outcome, Stretch, stretches
 
@@ -69,6 +70,8 @@ def summarise(history: History) -> Summary:
         if end:
             clauses.append(f"fixed {'in' if end.exact else 'by'} {end.at}")
             gaps += _gap(end.untestable, end.not_run)
+        elif too_old := outgrown(history.case):
+            clauses[-1] += f", but only with an older {' and '.join(too_old)}"
         else:
             clauses.append(f"not fixed as of {last}")
     later = versions[versions.index(decided[-1]) + 1 :]

@@ -1,8 +1,9 @@
 """The requirement to paste in order to stay clear of a bug. Every command's advice comes from here."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
@@ -19,6 +20,8 @@ class Pin:
     requirement: str
     remarks: tuple[str, ...] = ()
     """Sentences on what it costs, and on what it does not promise."""
+    installs: str | None = field(default=None, compare=False)
+    """The newest release that it admits, if it was chosen from a list of releases."""
 
 
 def avoiding(
@@ -43,7 +46,8 @@ def avoiding(
     # Installers take a yanked release only by its exact version, and a range cannot tell local builds apart.
     if best.yanked or is_closed_on_one or list(SpecifierSet(clauses).filter(versions, prereleases=True)) != admitted:
         admitted, clauses = [best.version], f"=={best.version}"
-    return Pin(package + clauses, tuple(_remarks(best, admitted, versions, states, max(affected, key=Version))))
+    remarks = _remarks(best, admitted, versions, states, max(affected, key=Version))
+    return Pin(package + clauses, tuple(remarks), best.version)
 
 
 def _preference(release: Release) -> tuple[bool, Version]:
@@ -80,6 +84,22 @@ def _remarks(
         yield f"{best.version} is yanked, and no other release is known to pass."
     if inferred := sum(states[version].inferred for version in admitted):
         yield f"It admits {counted(inferred, 'release')} that passed by inference, and not in a run."
+
+
+def above(condition: Requirement) -> str | None:
+    """The requirement for the releases that are too new to meet a condition. None if it has no upper bound."""
+    bounds = []
+    for clause in condition.specifier:
+        version = clause.version
+        if clause.operator == "~=" or (clause.operator == "==" and version.endswith(".*")):
+            *prefix, last = Version(version[:-2]).release if "*" in version else Version(version).release[:-1]
+            bounds.append((Version(".".join(map(str, [*prefix, last + 1]))), False))
+        elif clause.operator in ("<", "<=", "=="):
+            bounds.append((Version(Version(version).public), clause.operator != "<"))
+    if not bounds:
+        return None
+    bound, is_met = min(bounds)
+    return f"{condition.name}{'>' if is_met else '>='}{bound}"
 
 
 def undoing(changes: Iterable[Change]) -> Pin | None:
