@@ -9,10 +9,10 @@ from repro.cli.report.model import Annotation, Block, Item, Paragraph, Section
 from repro.cli.status import Status
 from repro.cli.terminal import Style
 from repro.registry.checking import Check, Verified
-from repro.registry.checking.advice import Alternative, pin_avoiding
+from repro.registry.checking.advice import Alternative, pin_avoiding, too_old
 from repro.registry.checking.standing import EFFECTS, Effect, Impact, Standing, packages_of
 from repro.registry.checking.upgrade import Move
-from repro.registry.util import counted, one_line, some_of
+from repro.registry.util import counted, one_line, parse_requirement, some_of
 from repro.registry.verdict import Outcome, State, Verdict
 
 HEADINGS: dict[Effect, str] = {
@@ -21,6 +21,7 @@ HEADINGS: dict[Effect, str] = {
     "still_hit": "Stays broken",
     "unknown": "Untested",
 }
+_CRASHES = "The case's script crashes"
 _UNKNOWN_BEFORE = "Affected after, unknown before"
 _COUNTS = {"newly_hit": "newly hit", "fixed": "fixed", "still_hit": "still hit", "unknown": "untested"}
 _STATES = {
@@ -53,11 +54,13 @@ def in_full(check: Check) -> list[Block]:
 
 def in_brief(check: Check, untouched: Sequence[Impact]) -> list[Block]:
     """Beside the user's own lines, only what is newly hit gets more than its name."""
-    named = {HEADINGS[effect]: check.names(effect) for effect in EFFECTS if effect != "newly_hit"}
+    named = {HEADINGS[effect]: check.names(effect) for effect in ("fixed", "still_hit")}
+    named[HEADINGS["unknown"]] = _untested(check)
     named["Your code never touches"] = [impact.profile.case.id for impact in untouched if impact.change == "newly_hit"]
     others = [Item(f"{heading}: {some_of(names, _CASES_NAMED)}") for heading, names in named.items() if names]
     sections = [
         *_sections(check, "newly_hit", pins=False),
+        Section(_CRASHES, [_entry(name, error) for name, error in _crashes(check).items()]),
         *_asides(check),
         Section("Other cases", others, folded=True),
     ]
@@ -85,7 +88,24 @@ def annotations(check: Check) -> Iterator[Annotation]:
     return (Annotation("known-case", "error", f"{name}: {one_line(titles[name])}") for name in check.names("newly_hit"))
 
 
+def _crashes(check: Check) -> dict[str, str]:
+    """The error of each case whose script fails on the new release. The user's code may well fail like it."""
+    errors = {impact.profile.case.id: impact.crash for impact in check.upgrade.findings}
+    for ran in check.verified:
+        if not ran.own_script and ran.newly_fails_another_way:
+            errors[ran.name] = ran.after.detail
+    return {name: error for name in check.names("unknown") if (error := errors.get(name)) is not None}
+
+
+def _untested(check: Check) -> list[str]:
+    crashes = _crashes(check)
+    return [name for name in check.names("unknown") if name not in crashes]
+
+
 def _count(check: Check, effect: Effect) -> str:
+    if effect == "unknown":
+        crashing = f"{len(crashes)} crashing, " if (crashes := _crashes(check)) else ""
+        return f"{crashing}{len(_untested(check))} {_COUNTS[effect]}"
     unsure = len(check.unknown_before) if effect == "newly_hit" else 0
     return f"{len(check.names(effect))} {_COUNTS[effect]}" + (f" ({unsure} unknown before)" if unsure else "")
 
@@ -110,8 +130,11 @@ def answer(check: Check, strict: bool) -> tuple[str, Status]:
         return f"This upgrade could not be checked, because {lines} could not be read.", Status.INCONCLUSIVE
     if check.failed_to_verify:
         return "This upgrade could not be verified.", Status.INCONCLUSIVE
-    if untested := check.names("unknown"):
-        words = f"This upgrade newly hits no known case, but no result covers {counted(len(untested), 'case')}."
+    crashes, untested = _crashes(check), _untested(check)
+    doubts = [f"the script of {some_of(list(crashes), 2)} crashes after it"] if crashes else []
+    doubts += [f"no result covers {counted(len(untested), 'case')}"] if untested else []
+    if doubts:
+        words = f"This upgrade newly hits no known case, but {', and '.join(doubts)}."
         return words, Status.INCONCLUSIVE if strict else Status.ANSWERED
     return "This upgrade newly hits no known case.", Status.ANSWERED
 
@@ -122,6 +145,13 @@ def advice(check: Check) -> list[Block]:
 
 def _advice(check: Check) -> Iterator[str]:
     yield from (f"{move.package} {move.after} is yanked from the index." for move in check.upgrade.moves if move.yanked)
+    outgrown = defaultdict(list)
+    for impact in check.upgrade.findings:
+        if impact.change == "newly_hit" and impact.profile.case.id in check.names("newly_hit"):
+            for remedy in too_old(impact, check.after.packages)[:1]:
+                outgrown[remedy.package, remedy.requirement].append(impact.profile.case.id)
+    for (package, requirement), names in outgrown.items():
+        yield f"Upgrade {package} too, which avoids {some_of(names, _CASES_NAMED)}: {requirement}"
     for advice in check.advice():
         if advice.hits_none:
             yield f"Nearest release that hits none of the known cases: {_alternative(advice.package, advice.hits_none)}"
@@ -160,8 +190,9 @@ def _sections(check: Check, effect: Effect, pins: bool = True) -> Iterator[Secti
         elif impact is None or (ran and ran.decided):
             lines += _workarounds(impact) if impact and effect != "fixed" else ()
             group.append(_entry(name, verified[name].title, *lines))
-        elif effect == "unknown" and (failure := _new_failure(impact)):
-            failing.append(_entry(name, _standings(impact), failure, *_companions(check, impact), *lines))
+        elif impact.crash is not None:
+            error = impact.crash + (" (as it did before)" if impact.crashed_before else "")
+            failing.append(_entry(name, _standings(impact), error, *_companions(check, impact), *lines))
         elif effect == "unknown":
             # An old release is outside the range of most cases, and a line for each would bury the answer.
             untested[_standing(impact, impact.after), *lines].append(name)
@@ -171,16 +202,9 @@ def _sections(check: Check, effect: Effect, pins: bool = True) -> Iterator[Secti
             group.append(_entry(name, impact.profile.case.table.title, *_looked_up(check, impact, pins), *lines))
     items += [_entry(", ".join(names), *words) for words, names in untested.items()]
     items += [_entry(", ".join(unmoved), "in packages that do not move")] if unmoved else []
-    yield Section("Untested, because the case's script fails another way", failing)
+    yield Section([(_CRASHES, Style.WARNING)], failing)
     yield Section([(HEADINGS[effect], _STYLES[effect])], items, folded=effect == "unknown")
     yield Section([(_UNKNOWN_BEFORE, _STYLES[effect])], unsure)
-
-
-def _new_failure(impact: Impact) -> str | None:
-    """It says nothing of the case's bug, but the user's code may well fail like the script."""
-    if impact.before.state is State.OTHER_ERROR:
-        return None
-    return impact.profile.other_errors.get(impact.device, {}).get(impact.after.version or "")
 
 
 def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
@@ -196,10 +220,13 @@ def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
     if after.version in profile.flaky.get(impact.device, ()):
         yield f"runs disagree on {after.version}"
     yield from _companions(check, impact)
-    pin = pin_avoiding(impact, check.after.python)
-    ways_out = [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
-    ways_out += [f"move off {condition}" for condition in table.applies]
-    if is_new and ways_out and pins:
+    upgrades = too_old(impact, check.after.packages) if after.hit else []
+    ways_out = [f"upgrade to {way.requirement}{'' if way.measured else ' (not measured)'}" for way in upgrades]
+    if is_new and pins:
+        pin, upgraded = pin_avoiding(impact, check.after.python), {way.package for way in upgrades}
+        ways_out += [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
+        ways_out += [f"move off {text}" for text in table.applies if parse_requirement(text).name not in upgraded]
+    if ways_out:
         yield f"to avoid this case: {', or '.join(ways_out)}"
     yield from _workarounds(impact)
 
@@ -288,6 +315,7 @@ def data(check: Check) -> dict[str, object]:
     return {
         **{change: check.names(change) for change in EFFECTS},
         "unknown_before": check.unknown_before,
+        "crashes": _crashes(check),
         "unread": [asdict(line) for line in check.unread],
         "conditional": [impact.profile.case.id for impact in upgrade.conditional],
         "ignored": {impact.profile.case.id: reason for impact, reason in upgrade.ignored},

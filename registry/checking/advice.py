@@ -1,6 +1,6 @@
-"""The nearest release to move to instead, and the pin that avoids one case."""
+"""The nearest release to move to instead, and the ways to avoid one case."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import Requirement
@@ -9,8 +9,12 @@ from packaging.version import Version
 
 from repro.registry.breakage.sides import Versions
 from repro.registry.checking.standing import CaseView, Impact
+from repro.registry.history import Remedy
 from repro.registry.model import Release, python_fits
 from repro.registry.util.names import public_version
+
+Fits = Callable[[Versions], bool]
+"""Whether nothing besides the cases speaks against a whole set of versions."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,12 @@ class WayOut:
 
 
 def first_clear(
-    views: Sequence[CaseView], before: Versions, after: Versions, package: str, candidates: Sequence[str]
+    views: Sequence[CaseView],
+    before: Versions,
+    after: Versions,
+    package: str,
+    candidates: Sequence[str],
+    fits: Fits = lambda versions: True,
 ) -> Alternative | None:
     """A release counts only if something is known of it, and not where a bug merely went unmeasured."""
     for candidate in candidates:
@@ -44,9 +53,19 @@ def first_clear(
             else:
                 untested += 1
         else:
-            if cleared:
+            if cleared and fits(versions):
                 return Alternative(candidate, untested, _is_downgrade(before.get(package), candidate))
     return None
+
+
+def too_old(impact: Impact, after: Versions) -> list[Remedy]:
+    """The upgrades of other packages that avoid the case, but for those that `after` has made already."""
+
+    def is_ahead(remedy: Remedy) -> bool:
+        in_use = public_version(after.get(remedy.package or ""))
+        return in_use is not None and (remedy.version is None or in_use < Version(remedy.version))
+
+    return [remedy for remedy in impact.profile.advice.remedies if remedy.kind == "upgrade-other" and is_ahead(remedy)]
 
 
 def pin_avoiding(impact: Impact, python: str | None) -> WayOut | None:

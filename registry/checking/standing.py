@@ -60,6 +60,18 @@ class Impact:
         """Newly hit only in that no result covers the old environment."""
         return self.change == "newly_hit" and not self.before.clear
 
+    @property
+    def crash(self) -> str | None:
+        """How the case's script fails on the new release, where that hides whether the bug is there."""
+        return self._error(self.after) if self.change == "unknown" else None
+
+    @property
+    def crashed_before(self) -> bool:
+        return self.crash is not None and self.crash == self._error(self.before)
+
+    def _error(self, standing: Standing) -> str | None:
+        return self.profile.other_errors.get(self.device, {}).get(standing.version or "")
+
 
 class CaseView:
     """One case, as the two environments of an upgrade see it."""

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from repro.registry.breakage.sides import Versions
-from repro.registry.checking.advice import Alternative, first_clear, nearest_first
+from repro.registry.checking.advice import Alternative, Fits, first_clear, nearest_first
 from repro.registry.checking.standing import CaseView, Impact, packages_of
 from repro.registry.errors import InputError
 from repro.registry.history import Profile
@@ -53,7 +53,9 @@ def assess_upgrade(
     device: Device = "cpu",
     ignore: Mapping[str, str] | None = None,
     python: str | None = None,
+    fits: Fits = lambda versions: True,
 ) -> Upgrade:
+    """No release is advised with which the versions do not fit."""
     ignore = ignore or {}
     listed = before.keys() | after.keys()
     # A case that lives in a repository is in no release.
@@ -79,8 +81,8 @@ def assess_upgrade(
                 after.get(package),
                 len(touching),
                 any(release.yanked and Version(release.version) == target for release in releases),
-                first_clear(views, before, after, package, candidates),
-                first_clear(new, before, after, package, candidates),
+                first_clear(views, before, after, package, candidates, fits),
+                first_clear(new, before, after, package, candidates, fits),
             )
         )
     dates = sorted(profile.last_measured for profile in consulted if profile.last_measured)

@@ -187,6 +187,22 @@ def test_a_new_failure_of_another_kind_is_shown_unfolded(check):
     assert "no module named glue" in text
 
 
+def test_a_measured_crash_is_not_called_untested(check):
+    text = check("--to", "lib==1.6").stdout
+    assert "but the script of lost-sprocket crashes after it." in " ".join(text.split())
+    assert "1 crashing, 0 untested" in text
+    assert "Untested" not in text
+    answer = check("--to", "lib==1.6", "--json", "--strict", status=3).json
+    assert answer["crashes"] == {"lost-sprocket": "ImportError: no module named glue"}
+    assert answer["unknown"] == ["lost-sprocket"]
+
+
+def test_a_package_that_is_just_too_old_is_upgraded_first(check):
+    text = check("--to", "lib==1.3", freeze="lib==1.0\nglue==2.0\n", status=1).stdout
+    assert text.index("Upgrade glue too, which avoids old-glue: glue>=2.5") < text.index("Nearest release")
+    assert "upgrade to glue>=2.5" in check("--to", "lib==1.4", freeze="lib==1.3\nglue==2.0\n").stdout
+
+
 def test_what_the_upgrade_leaves_alone_is_brief_and_named(check):
     text = check("--to", "lib==1.1", freeze="lib==1.0\nglue==3.0\npaint-shop==1.1\n").stdout
     assert "wet-paint  in packages that do not move" in text
@@ -195,7 +211,7 @@ def test_what_the_upgrade_leaves_alone_is_brief_and_named(check):
 
 def test_a_newly_hit_case_says_how_to_avoid_it_and_whether_it_may_be_old(check):
     text = check("--to", "lib==1.3", freeze="lib==0.9\nglue==2.0\n", status=1).stdout
-    assert "to avoid this case: pin lib>=1.5, or move off glue<2.5" in text
+    assert "to avoid this case: upgrade to glue>=2.5 (not measured), or pin lib>=1.5" in text
     assert "it is not known whether it affects you already" in text
 
 

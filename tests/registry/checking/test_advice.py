@@ -42,6 +42,11 @@ def test_a_release_is_suspect_if_another_case_fails_on_it_in_a_new_way_or_on_ano
     assert advised(results(other, "pBp"), "cuda") == "1.0"
 
 
+def test_a_release_that_does_not_fit_the_rest_is_not_advised(case):
+    move = upgrade(case, results(case, "ppB"), "1.0", "1.2", fits=lambda versions: versions["lib"] != "1.1").moves[0]
+    assert move.hits_none.version == move.hits_nothing_new.version == "1.0"
+
+
 def test_a_release_for_another_python_is_not_advised(case):
     records = results(case, "pBp")
     [listed] = records.release_lists
