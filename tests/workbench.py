@@ -47,7 +47,9 @@ class Workbench:
 
     def __call__(self, *arguments, status=0):
         """Runs repro within this process, which is quick, and checks its exit status unless that is None."""
-        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        # Each test has a cache of its own, and a site with the shipped API history would take many seconds to fill it.
+        quick = {"site": {"api_history": False}}
+        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False, default_map=quick)
         assert status in (None, result.exit_code), f"exit {result.exit_code}\n{result.stdout}\n{result.stderr}"
         return Finished(result.exit_code, result.stdout, result.stderr)
 

@@ -21,6 +21,11 @@ from repro.site.serve import site_server
 @click.option("--port", type=click.IntRange(0, 65535), help="For --serve.  [default: 8000, or a free one]")
 @click.option("--base-url", metavar="URL", help="Where it will be hosted, so that feeds get absolute links.")
 @click.option("--published-only", is_flag=True, help="Leave out the results in your own store.")
+@click.option(
+    "--api-history/--no-api-history",
+    default=True,
+    help="Include what was read from releases, which is most of the site's size.  [default: include]",
+)
 @cases_option
 @output_options
 def command(
@@ -29,14 +34,16 @@ def command(
     port: int | None,
     base_url: str | None,
     published_only: bool,
+    api_history: bool,
     catalog: Catalog,
     output_format: str,
 ) -> Status:
     if port is not None and not serve:
         raise click.UsageError("--port needs --serve.")
+    history = ApiHistory.locate() if api_history else None
     with nullcontext() if published_only else existing_store() as store:
         site = without_damaged_cases(
-            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, ApiHistory.locate())
+            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, history)
         )
     if not serve:
         return emit(site_report(site, site.index.as_uri()), output_format)

@@ -35,6 +35,11 @@ def fingerprint(fixed_parts: Iterable[str]) -> str | None:
     return MESSAGE_MARK + "".join(hashes[:_MOST_CHUNKS]) if len(hashes) >= _FEWEST_CHUNKS else None
 
 
+def opening(line: bytes) -> bytes:
+    """Of a stored message: the hashes that a text must have in order to match it."""
+    return line[len(MESSAGE_MARK) :][: _FEWEST_CHUNKS * _DIGITS]
+
+
 class PastedMessage:
     def __init__(self, text: str) -> None:
         letters = _letters(text[:_LONGEST_TEXT])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from repro.registry.api.facts import IMPORTS, Key
 from repro.registry.api.package import PackageApi
 
-_TOOL = re.compile(r"[ .](convert_\w+|tests?|examples|scripts)[ .]")
+TOOL = re.compile(r"[ .](convert_\w+|tests?|examples|scripts)[ .]")
 
 
 @dataclass(frozen=True)
@@ -34,4 +34,4 @@ def importer_of(package: PackageApi, dotted: str, within: str | None = None) -> 
 
 def is_tool(imported: Key) -> bool:
     """A wheel may hold scripts and tests, which nothing that users call imports."""
-    return _TOOL.search(imported.owner.rpartition(" ")[0] + " ") is not None
+    return TOOL.search(imported.owner.rpartition(" ")[0] + " ") is not None

@@ -24,10 +24,11 @@ class PackageApi:
     def __init__(self, name: str, folders: Sequence[Path]) -> None:
         """Of a release that is in several `folders`, the first counts."""
         self.name = name
-        self._segments = [Segment(path) for folder in folders for path in sorted(folder.glob("*.zip"))]
+        self.segments = [Segment(path) for folder in folders for path in sorted(folder.glob("*.zip"))]
         self.is_unfinished = any((folder / UNFINISHED).exists() for folder in folders)
         """Whether its first reading was cut short."""
-        self._source: dict[str, Segment] = {}
+        self.source: dict[str, Segment] = {}
+        """The segment whose rows count for each release."""
         self.releases: dict[str, ReadRelease] = {}
         """Each after its base. A release whose base is gone is left out, and so will be read again."""
         self._take_releases()
@@ -42,10 +43,10 @@ class PackageApi:
         before = -1
         while before < len(self.releases):
             before = len(self.releases)
-            for segment in self._segments:
+            for segment in self.segments:
                 for release in segment.releases:
                     if release.version not in self.releases and (not release.base or release.base in self.releases):
-                        self.releases[release.version], self._source[release.version] = release, segment
+                        self.releases[release.version], self.source[release.version] = release, segment
 
     @cached_property
     def modules(self) -> set[str]:
@@ -118,13 +119,17 @@ class PackageApi:
         found = self._collect(lambda segment: segment.rows_on(topic, wanted))
         return {key: self._replay(differences) for key, differences in found.items()}
 
+    def steps_between(self, one: str, other: str) -> set[str]:
+        """The releases whose stored lines tell those two apart."""
+        return self._distances(one).keys() ^ self._distances(other).keys()
+
     def leaves(self) -> set[str]:
         """Of its Python names."""
-        return {leaf for segment in self._segments for leaf in segment.leaves()}
+        return {leaf for segment in self.segments for leaf in segment.leaves()}
 
     def packaging_keys(self) -> list[Key]:
         """Its commands, extras and requirements."""
-        return sorted({key for segment in self._segments for key in segment.packaging_keys})
+        return sorted({key for segment in self.segments for key in segment.packaging_keys})
 
     def facts(self, version: str) -> Facts:
         """The whole of one release. It unpacks everything, so it is for describing the next release."""
@@ -164,9 +169,9 @@ class PackageApi:
 
     def _collect(self, rows: Callable[[Segment], Iterable[Row]]) -> Differences:
         found: Differences = defaultdict(dict)
-        for segment in self._segments:
+        for segment in self.segments:
             for key, version, encoded in rows(segment):
-                if self._source.get(version) is segment:
+                if self.source.get(version) is segment:
                     found[key][version] = encoded
         return dict(found)
 

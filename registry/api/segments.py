@@ -96,7 +96,8 @@ class Segment:
             raise InputError(f"{path} is in format {table['format']}, which this repro cannot read.", "Upgrade repro.")
         self.releases = [ReadRelease(**release) for release in table["releases"]]
         self.packaging_keys = [Key(*key) for key in table["packaging"]]
-        self._starts = [_sorted_as(leaf) for leaf in table["blocks"]]
+        self.starts = [_sorted_as(leaf) for leaf in table["blocks"]]
+        """The first leaf of each block of names."""
         self._blocks: dict[str, list[bytes]] = {}
 
     def rows(self, leaf: str, owner: str | None = None) -> Iterator[Row]:
@@ -107,24 +108,30 @@ class Segment:
             spelt, of, _ = line.split(b"\t", 2)
             return [spelt.lower(), spelt, of][: len(wanted)]
 
-        number = bisect_right(self._starts, wanted[0])
-        lines = self._lines(str(number - 1)) if number else []
+        number = bisect_right(self.starts, wanted[0])
+        lines = self.lines(str(number - 1)) if number else []
         first = bisect_left(lines, wanted, key=order)
         if first < len(lines) and order(lines[first]) == wanted:
             yield from map(self._row, lines[first : bisect_right(lines, wanted, first, key=order)])
 
     def all_rows(self) -> Iterator[Row]:
-        for block in (*range(len(self._starts)), "imports", "messages"):
+        for block in (*range(len(self.starts)), "imports", "messages"):
             yield from map(self._row, self._unpack(str(block)).splitlines())
+
+    def rows_like(self, wanted: Callable[[bytes], object]) -> Iterator[Row]:
+        """Those of the names whose line is `wanted`."""
+        for block in range(len(self.starts)):
+            yield from map(self._row, filter(wanted, self.lines(str(block))))
 
     def rows_on(self, topic: Topic, wanted: Callable[[bytes], object]) -> Iterator[Row]:
         """Those whose line is `wanted`. There are too many to decode them all."""
-        return map(self._row, filter(wanted, self._lines(topic)))
+        return map(self._row, filter(wanted, self.lines(topic)))
 
     def leaves(self) -> list[str]:
         return self._unpack("leaves").decode().split()
 
-    def _lines(self, block: str) -> list[bytes]:
+    def lines(self, block: str) -> list[bytes]:
+        """As they are stored. A block is named by its number or its topic."""
         if block not in self._blocks:
             self._blocks[block] = self._unpack(block).splitlines()
         return self._blocks[block]

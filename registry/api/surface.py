@@ -13,14 +13,14 @@ from repro.registry.api.signatures import Signature, dataclass_parameters, parse
 
 _MAX_DEPTH = 40
 _PLAIN_BASES = {"abc.ABC", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol"}
-_STANDARD_BASES: dict[str, type] = {
+STANDARD_BASES: dict[str, type] = {
     **{f"builtins.{name}": value for name, value in vars(builtins).items() if isinstance(value, type)},
     **{f"collections.{name}": getattr(collections, name) for name in ("OrderedDict", "UserDict", "defaultdict")},
     **{f"enum.{name}": getattr(enum, name) for name in ("Enum", "IntEnum")},
     **dict.fromkeys(_PLAIN_BASES, object),
 }
-_OF_EVERY_MODULE = {"__all__", "__doc__", "__file__", "__name__", "__path__"}
-_WHY_DYNAMIC = {
+OF_EVERY_MODULE = {"__all__", "__doc__", "__file__", "__name__", "__path__"}
+WHY_DYNAMIC = {
     "sets": "{} sets attributes by name as it runs",
     "hook": "{} makes names as it runs",
     "compiled": "{} is compiled",
@@ -69,7 +69,7 @@ class Lineage(NamedTuple):
     @property
     def unread_bases(self) -> tuple[str, ...]:
         """Those of its other bases that are not Python's own."""
-        return tuple(base for base in self.foreign if base not in _STANDARD_BASES)
+        return tuple(base for base in self.foreign if base not in STANDARD_BASES)
 
 
 ABSENT = Found(Presence.ABSENT)
@@ -191,7 +191,7 @@ class Surface:
         submodule = self.module(key.dotted)
         if submodule.presence is not Presence.ABSENT and submodule.presence is not Presence.UNDECLARED:
             return submodule
-        if leaf in _OF_EVERY_MODULE:
+        if leaf in OF_EVERY_MODULE:
             return Found(Presence.UNKNOWN, why=f"Python itself may set {leaf}")
         if fact.dynamic == "compiled" and "stub" in fact.flags:
             return ABSENT
@@ -202,7 +202,7 @@ class Surface:
         # Assigning to a property does not replace it.
         if first := next((found for found in declared if found.kind != "attribute"), next(iter(declared), None)):
             return self._followed(first, first.key, seen) if first.key else first
-        standard = [_STANDARD_BASES[base] for base in lineage.foreign if base in _STANDARD_BASES]
+        standard = [STANDARD_BASES[base] for base in lineage.foreign if base in STANDARD_BASES]
         if any(hasattr(base, leaf) for base in (object, *standard)):
             return Found(Presence.UNKNOWN, why=f"Python's own classes have {leaf} too")
         found = self._undeclared(lineage.classes, leaf)
@@ -234,4 +234,4 @@ class Surface:
         if not dynamic:
             return ABSENT
         reason, key = dynamic[0]
-        return Found(Presence.UNDECLARED, why=_WHY_DYNAMIC[reason].format(key.dotted), flags=(reason,))
+        return Found(Presence.UNDECLARED, why=WHY_DYNAMIC[reason].format(key.dotted), flags=(reason,))

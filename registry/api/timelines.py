@@ -120,11 +120,11 @@ def shortest_name(package: PackageApi, version: str, key: Key) -> str:
     if key.is_member:
         return f"{shortest_name(package, version, key.holder)}.{key.leaf}"
     surface = package.surface(version)
-    above = (Key(key.leaf, module) for module in _packages_above(key.owner))
+    above = (Key(key.leaf, module) for module in packages_above(key.owner))
     offered = (other for other in above if surface.at(other) and surface.find(other.dotted).key == key)
     return key.dotted if key.is_module else next(offered, key).dotted
 
 
-def _packages_above(module: str) -> Iterator[str]:
+def packages_above(module: str) -> Iterator[str]:
     parts = module.split(".")
     return (".".join(parts[:length]) for length in range(1, len(parts)))

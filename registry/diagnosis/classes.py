@@ -11,16 +11,16 @@ from repro.registry.diagnosis.explanations import Blame, one_of
 from repro.registry.diagnosis.situation import Situation
 
 # People name a subclass after its base.
-_USUAL_BASES = {
+USUAL_BASES = {
     r".+Trainer": "transformers.Trainer",
     r".+Tokenizer": "transformers.PreTrainedTokenizer",
     r".+TokenizerFast": "transformers.PreTrainedTokenizerFast",
     r".+(For[A-Z]\w+|Model)": "transformers.PreTrainedModel",
 }
-_WELL_KNOWN_WORDS = {"Accelerator", "Dataset", "Tensor", "Tokenizer", "Trainer"}
+WELL_KNOWN_WORDS = {"Accelerator", "Dataset", "Tensor", "Tokenizer", "Trainer"}
 """Classes whose name is one word, and yet is seldom that of a class outside this field."""
 _FEW_CLASSES = 4
-_NOT_SUBCLASSES = {
+NOT_SUBCLASSES = {
     *map(str.lower, vars(builtins)),
     "nonetype",
     "function",
@@ -40,7 +40,7 @@ class Definition(NamedTuple):
 def definitions_named(situation: Situation, spelling: str, kind: str) -> list[Definition]:
     """One for each package that has such a class or function. A private one counts only if there is no other."""
     history, leaf = situation.history, spelling.rpartition(".")[2]
-    if "." in spelling or leaf.lower() in _NOT_SUBCLASSES - {"module"}:
+    if "." in spelling or leaf.lower() in NOT_SUBCLASSES - {"module"}:
         packages = list(filter(None, [history.providing(spelling)]))
     else:
         packages = history.packages()
@@ -83,7 +83,7 @@ def among_namesakes(
 
 def _could_be_anyones(dotted: str) -> bool:
     leaf = dotted.rpartition(".")[2]
-    return leaf[:1].isupper() and leaf[1:].islower() and leaf not in _WELL_KNOWN_WORDS
+    return leaf[:1].isupper() and leaf[1:].islower() and leaf not in WELL_KNOWN_WORDS
 
 
 def is_particular(name: str) -> bool:
@@ -93,15 +93,15 @@ def is_particular(name: str) -> bool:
 def likely_bases(situation: Situation, spelling: str, member: str) -> Iterator[Definition]:
     """For a class that no package that was read defines: by the traceback's last frame, or else by its name."""
     history, frame = situation.history, situation.last_frame
-    if spelling.lower() in _NOT_SUBCLASSES or "." in spelling:
+    if spelling.lower() in NOT_SUBCLASSES or "." in spelling:
         return
-    names = [base for pattern, base in _USUAL_BASES.items() if re.fullmatch(pattern, spelling, re.IGNORECASE)]
+    names = [base for pattern, base in USUAL_BASES.items() if re.fullmatch(pattern, spelling, re.IGNORECASE)]
     if frame and (package := history.providing(frame.module)) and "self." in frame.source:
         methods = package.keys(frame.function) if frame.function else []
         holders = {key.holder.dotted for key in methods if key.is_member and key.module == frame.module}
         names = list(holders) if len(holders) == 1 else names
     if not names and member.strip("_").count("_") > 1:
-        names = [*_USUAL_BASES.values(), *_few_classes_with(situation, member)]
+        names = [*USUAL_BASES.values(), *_few_classes_with(situation, member)]
     for name in dict.fromkeys(names):
         yield from class_named(situation, name)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 _MOST_COMPLAINTS = 6
-_EXCEPTION = re.compile(r"(?i)\b(\w{0,60}(?:error|exception)) ?: ")
+EXCEPTION = re.compile(r"(?i)\b(\w{0,60}(?:error|exception)) ?: ")
 
 Subject = Literal[
     "import",
@@ -83,9 +83,9 @@ _WORDINGS: list[tuple[Subject, str]] = [
         r" does not (?:provide the extra|have an extra named) WORD",
     ),
 ]
-_PATTERNS = [(subject, _pattern(words)) for subject, words in _WORDINGS]
+PATTERNS = [(subject, _pattern(words)) for subject, words in _WORDINGS]
 # A pattern is tried only near one of these, because most start with a name and would be tried at every word.
-_LANDMARK = re.compile(
+LANDMARK = re.compile(
     r"(?i)import\s*name|module\s*named|attribute|removed\s*(?:in|from)|argument|model\s*type|keyerror"
     r"|not\s*found|recognized|such\s*file|spawn|extra"
     r"|already\s*used"
@@ -96,7 +96,7 @@ _REACH = 700
 def complaints_in(text: str) -> list[Complaint]:
     """The last first. Those in warnings count only if the text shows no error."""
     seen: list[Complaint] = []
-    for landmark in reversed(list(_LANDMARK.finditer(text))[-200:]):
+    for landmark in reversed(list(LANDMARK.finditer(text))[-200:]):
         start = max(landmark.start() - _REACH, 0)
         seen += _complaints_near(text[start : landmark.end() + _REACH], start, landmark.start() - start)
     found = {(c.subject, c.name, c.owner): c for c in reversed(seen) if not _is_warning(text, c.position)}
@@ -107,7 +107,7 @@ def complaints_in(text: str) -> list[Complaint]:
 
 
 def _complaints_near(window: str, offset: int, landmark: int) -> Iterator[Complaint]:
-    for subject, pattern in _PATTERNS:
+    for subject, pattern in PATTERNS:
         for found in pattern.finditer(window):
             if found.start() <= landmark < found.end():
                 parts = found.groupdict()
@@ -120,19 +120,19 @@ def _complaints_near(window: str, offset: int, landmark: int) -> Iterator[Compla
 def _is_warning(text: str, position: int) -> bool:
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return "warn" in line.lower() and any(
-        text.find("\n", position, error.start()) >= 0 for error in _EXCEPTION.finditer(text, position)
+        text.find("\n", position, error.start()) >= 0 for error in EXCEPTION.finditer(text, position)
     )
 
 
 def is_raised(text: str, position: int) -> bool:
     """Whether it stands in an exception's or a shell's message, and not in a line of a log."""
     line = text[text.rfind("\n", 0, position) + 1 : position + 10]
-    return _EXCEPTION.search(line) is not None or not re.search(r"INFO|DEBUG|\d\d:\d\d|(?i:skip|optional)", line)
+    return EXCEPTION.search(line) is not None or not re.search(r"INFO|DEBUG|\d\d:\d\d|(?i:skip|optional)", line)
 
 
 def last_raised(text: str) -> RaisedText:
     """The whole text counts as a message if it names no exception."""
-    named = [found for found in _EXCEPTION.finditer(text) if not text[: found.start()].endswith(("raise ", "except "))]
+    named = [found for found in EXCEPTION.finditer(text) if not text[: found.start()].endswith(("raise ", "except "))]
     # "ValueError: ... Error: ..." is one message.
     line_starts = {text.rfind("\n", 0, found.start()): found for found in reversed(named[-50:])}
     if not line_starts:

@@ -29,7 +29,7 @@ _EXPLAINERS: Mapping[Subject, Callable[[Complaint, Situation], list[Blame]]] = {
     "count": misfit_call,
     "required": misfit_call,
 }
-_PYTHON_IN_PATH = re.compile(r"(?i)python3\.?(\d{1,2})[/\\]+(?:lib[/\\]+)?(?:site|dist)-packages")
+PYTHON_IN_PATH = re.compile(r"(?i)python3\.?(\d{1,2})[/\\]+(?:lib[/\\]+)?(?:site|dist)-packages")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
     pasted = _stated_in(text)
     versions = {**(pasted.packages if pasted else {}), **(environment.packages if environment else {})}
     text = tidied(text)
-    in_paths = {f"3.{minor}" for minor in _PYTHON_IN_PATH.findall(text)}
+    in_paths = {f"3.{minor}" for minor in PYTHON_IN_PATH.findall(text)}
     python = in_paths.pop() if len(in_paths) == 1 else next((e.python for e in (environment, pasted) if e), None)
     situation = Situation(history, versions, python, text)
     complaints, raised = complaints_in(text), last_raised(text)

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from repro.registry.api.library import ApiHistory
 
 _LOOKED_BACK = 20_000
-_FRAME = re.compile(
+FRAME = re.compile(
     r"(?m)^(?P<path>.{0,400}?\w)\.py(?:', line \d+|:\d+(?=[,:\s])(?!: \w*Warning)|(?= in ))"
     r"[,:]?(?: in (?P<function>[\w<>.]+))?"
 )
-_CELL = re.compile(r"(?m)^\W*(?:Cell In ?\[\d+\]|<ipython-input-|File '<(?:stdin|string|python-input|ipython-input))")
-_INSTALLED = re.compile(r"(?i).*(?:site|dist)-packages/(.*)")
-_STANDARD = re.compile(r"(?i).*/(?:lib/python[\d.]+|python[\d.]*/lib|lib/importlib)\b.*")
-_LAZY_IMPORT = re.compile(r"(?i)failed to import ([\w.]+) because of the following error[^\n]*\s*$")
+CELL = re.compile(r"(?m)^\W*(?:Cell In ?\[\d+\]|<ipython-input-|File '<(?:stdin|string|python-input|ipython-input))")
+INSTALLED = re.compile(r"(?i).*(?:site|dist)-packages/(.*)")
+STANDARD = re.compile(r"(?i).*/(?:lib/python[\d.]+|python[\d.]*/lib|lib/importlib)\b.*")
+LAZY_IMPORT = re.compile(r"(?i)failed to import ([\w.]+) because of the following error[^\n]*\s*$")
 _HEADING = re.compile(r"Traceback \(most recent call last\)")
 # These only pass a call or a look-up on.
-_GO_BETWEENS = re.compile(
+GO_BETWEENS = re.compile(
     r"__getattr(ibute)?__|_get_module|_(wrapped_)?call_impl|_?(inner|wrapp(er|ed))(_f(n|unc)?)?|decorate_(context|autocast)"
 )
 
@@ -37,7 +37,7 @@ class PastedFrame:
 
 def frames_before(text: str, position: int, history: ApiHistory) -> list[PastedFrame]:
     """Of the traceback that ends there, outermost first, without the standard library and mere go-betweens."""
-    return [frame for frame in _frames(text, position, history) if not _GO_BETWEENS.fullmatch(frame.function)]
+    return [frame for frame in _frames(text, position, history) if not GO_BETWEENS.fullmatch(frame.function)]
 
 
 def hook_before(text: str, position: int, history: ApiHistory) -> str:
@@ -49,23 +49,23 @@ def hook_before(text: str, position: int, history: ApiHistory) -> str:
 def _frames(text: str, position: int, history: ApiHistory) -> list[PastedFrame]:
     above = text[max(position - _LOOKED_BACK, 0) : position]
     above = _HEADING.split(above)[-1]
-    if lazy := _LAZY_IMPORT.search(above.rpartition("\n")[0]):
+    if lazy := LAZY_IMPORT.search(above.rpartition("\n")[0]):
         # The failed import's own traceback is further up, if it was pasted at all.
         return [PastedFrame("", lazy[1].partition(".")[0], "")]
-    starts = sorted([*_FRAME.finditer(above), *_CELL.finditer(above)], key=lambda found: found.start())
+    starts = sorted([*FRAME.finditer(above), *CELL.finditer(above)], key=lambda found: found.start())
     frames = []
     for found, end in zip(starts, [*(later.start() for later in starts[1:]), len(above)], strict=False):
         path = (found.groupdict().get("path") or "").replace("\\", "/").replace("//", "/")
         function = (found.groupdict().get("function") or "").rpartition(".")[2]
         module = _module(path, history)
-        if module or not _STANDARD.fullmatch(path):
+        if module or not STANDARD.fullmatch(path):
             file = re.split(r"[/\s']", path)[-1] + ".py" if path else ""
             frames.append(PastedFrame(file, module, function, above[found.end() : end]))
     return frames
 
 
 def _module(path: str, history: ApiHistory) -> str:
-    if installed := _INSTALLED.fullmatch(path):
+    if installed := INSTALLED.fullmatch(path):
         return installed[1].replace("/", ".").removesuffix(".__init__")
     # A checkout, or a path that was shortened. The user's own folder may have the same name as a package.
     parts = re.split(r"[\s']", path)[-1].removesuffix("/__init__").split("/")

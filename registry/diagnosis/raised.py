@@ -15,7 +15,7 @@ from repro.registry.util import span
 
 _LEAST_SHARE = 0.4
 _DAYS_BEHIND, _DAYS_BEHIND_IF_UNSTATED = 365, 3 * 365
-_OF_A_CHANGE = re.compile(
+OF_A_CHANGE = re.compile(
     r"(?i)no longer|any ?more|deprecat|remov|renam|replaced|upgrad|downgrad|version|\bnow\b|\bas of\b|\bsince\b|legacy"
 )
 _COMPILED_OPERATORS = "_C"
@@ -42,7 +42,7 @@ def new_message(raised: RaisedText, situation: Situation) -> list[Blame]:
         return []
     failing, at = stretches[-1], stretches[-1].versions[0]
     places = [key for key, timeline in same.items() if at in timeline]
-    tells_of_change = _OF_A_CHANGE.search(raised.message) is not None
+    tells_of_change = OF_A_CHANGE.search(raised.message) is not None
     is_old_check = not tells_of_change and _is_long_standing(package, at, stated)
     if (
         not failing.worked

@@ -1,7 +1,7 @@
 // What the search and the upgrade view are drawn with. Text only ever enters the page as text nodes.
 "use strict";
 window.reproWidgets = (() => {
-  const { parse, isPrerelease, canonical, same } = window.reproVersions;
+  const { parse, isPrerelease, canonical, same } = window.reproVersions ?? {};
   const data = window.reproData;
 
   function element(tag, attributes, ...children) {
@@ -48,5 +48,24 @@ window.reproWidgets = (() => {
     history.replaceState(null, "", location.pathname + (query && `?${query}`) + location.hash);
   }
 
-  return { element, sentence, counted, tag, swatch, copyable, verdict, fillPicker, setQuery };
+  const scripts = new Map();
+
+  // Once for each path. A page opened from file:// may run a script, but may not fetch.
+  function loadScript(path) {
+    if (!scripts.has(path)) {
+      const loading = new Promise((resolve, reject) => {
+        const script = element("script", { src: path });
+        script.onload = resolve;
+        script.onerror = () => {
+          scripts.delete(path);
+          reject(new Error(`${path} could not be loaded.`));
+        };
+        document.head.append(script);
+      });
+      scripts.set(path, loading);
+    }
+    return scripts.get(path);
+  }
+
+  return { loadScript, element, sentence, counted, tag, swatch, copyable, verdict, fillPicker, setQuery };
 })();
