@@ -1,12 +1,13 @@
 """Builds the site."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from repro.registry.api.library import ApiHistory
+from repro.registry.api.releases import ReleaseChanges
+from repro.registry.cache import LookupCache
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
@@ -15,16 +16,16 @@ from repro.registry.knowledge import known_histories
 from repro.registry.lookup.clues import Clues, clues_of
 from repro.registry.records import StoredResults
 from repro.site import data, paths
+from repro.site.api_pages import read_releases
 from repro.site.case_page import case_page
 from repro.site.contents import Contents
 from repro.site.evidence_page import evidence_entries
+from repro.site.feed import FeedEntry, commit_entries, feed_of
 from repro.site.folder import replacing_site
 from repro.site.home_page import write_home
-from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page, release_pages
+from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page
 from repro.site.render import Renderer
 from repro.site.upgrade_page import write_upgrade
-
-_NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,16 @@ def build_site(
     store: StoredResults | None = None,
     base_url: str | None = None,
     history: ApiHistory | None = None,
+    cache: LookupCache | None = None,
 ) -> Site:
     """From the published results and those in `store`. `base_url` makes the links in feeds absolute.
 
-    Without a `history`, the site knows nothing that was read from releases.
+    Without a `history`, the site knows nothing that was read from releases. A `cache` makes the next build quicker.
     """
-    feed_root = _feed_root(base_url)
+    feed_root, history = _feed_root(base_url), history or ApiHistory([])
     profiles: list[Profile] = []
     events: list[OutcomeChange] = []
+    commits: list[FeedEntry] = []
     clues: list[Clues] = []
     measured = 0
     with replacing_site(out) as draft:
@@ -60,21 +63,26 @@ def build_site(
             _write_case(renderer, profile, histories, catalog.cases)
             profiles.append(profile)
             events += events_of(profile, histories)
+            commits += commit_entries(profile, histories)
             clues.append(clues_of(histories))
             measured += sum(len(known.measured) for known in histories.values())
 
-        packages = [package_page(name, profiles, events) for name in sorted({known.case.package for known in profiles})]
+        names = {known.case.package for known in profiles} | {read.name for read in history.packages()}
+        packages = [package_page(history.package(name), profiles, events) for name in sorted(names)]
         packages.sort(key=lambda package: (package.by_commit, -len(package.profiles)))
+        contents = Contents(profiles, clues, packages, events, measured, history, cache)
+        read = read_releases(history, cache)
         for package in packages:
-            _write_package(renderer, package, feed_root)
-        contents = Contents(profiles, clues, packages, events, measured, history or ApiHistory([]))
+            _write_package(renderer, package, read.get(package.name, ()))
+            if package.profiles:
+                renderer.page(paths.feed(package.name), "feed.xml", feed=feed_of(package, commits), base=feed_root)
         write_upgrade(renderer, contents)
         write_home(renderer, contents)
-        index = data.index_data(packages, profiles)
+        index = data.index_data([package for package in packages if package.profiles], profiles)
         renderer.data(paths.DATA, index)
         renderer.data("assets/data.js", data.browser_data(index, clues), assign_to="window.reproData")
         renderer.assets()
-    return Site(out / paths.HOME, len(profiles), len(packages), renderer.pages)
+    return Site(out / paths.HOME, len(profiles), len({known.case.package for known in profiles}), renderer.pages)
 
 
 def _write_case(renderer: Renderer, profile: Profile, histories: Histories, cases: Mapping[str, Case]) -> None:
@@ -84,15 +92,15 @@ def _write_case(renderer: Renderer, profile: Profile, histories: Histories, case
     renderer.data(paths.case_data(case.id), data.case_data(profile, histories))
     for (variant, device), history in histories.items():
         path = paths.evidence(case.id, device, variant)
-        renderer.page(path, "evidence.html", history=history, entries=evidence_entries(history))
+        entries = evidence_entries(history, histories[None, device])
+        renderer.page(path, "evidence.html", history=history, entries=entries)
 
 
-def _write_package(renderer: Renderer, package: PackagePage, feed_root: str) -> None:
-    renderer.page(paths.package(package.name), "package.html", package=package)
-    updated = max((event.measured for event in package.events), default=_NEVER)
-    renderer.page(paths.feed(package.name), "feed.xml", package=package, updated=updated, base=feed_root)
-    for page in release_pages(package):
-        renderer.page(paths.release(package.name, page.release.version), "release.html", page=page)
+def _write_package(renderer: Renderer, package: PackagePage, read: Sequence[ReleaseChanges]) -> None:
+    changes = {release.version: release for release in read}
+    renderer.page(paths.package(package.name), "package.html", package=package, changes=changes)
+    for version, page in package.release_pages.items():
+        renderer.page(paths.release(package.name, version), "release.html", page=page, changes=changes.get(version))
 
 
 def _feed_root(base_url: str | None) -> str:

@@ -12,7 +12,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from repro.registry.case import Case
-from repro.registry.history import Histories, History, Profile, Summary, summarise, symptom_stretches
+from repro.registry.history import Histories, History, Profile, Summary, Workaround, summarise, symptom_stretches
 from repro.registry.model import Device, Release
 from repro.registry.util import printable
 from repro.registry.verdict import State, Stretch
@@ -43,6 +43,12 @@ class CasePage:
     related: list[Case]
     script: Markup
     rerun: str
+
+    @property
+    def unhelpful(self) -> list[Workaround]:
+        """The workarounds that are no remedy."""
+        advised = {remedy.workaround for remedy in self.profile.advice.remedies}
+        return [way for way in self.profile.workarounds if way.name not in advised]
 
 
 def case_page(profile: Profile, histories: Histories, cases: Mapping[str, Case]) -> CasePage:

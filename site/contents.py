@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from repro.registry.api.library import ApiHistory
+from repro.registry.cache import LookupCache
 from repro.registry.history import Profile
 from repro.registry.lookup.clues import Clues
 from repro.site.package_page import OutcomeChange, PackagePage
@@ -19,6 +20,7 @@ class Contents:
     measured: int
     """How many results the cases have."""
     history: ApiHistory
+    cache: LookupCache | None = None
 
     @property
     def has_gpu(self) -> bool:

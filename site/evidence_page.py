@@ -4,9 +4,10 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 
+from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.history import History
 from repro.registry.model import Attempt, Evidence, Release
-from repro.registry.util import trim
+from repro.registry.util import option_words, trim
 from repro.registry.verdict import Reading, State, Verdict
 from repro.site.looks import LOOKS
 
@@ -40,9 +41,25 @@ class Entry:
     """One for each outcome that was seen."""
     tally: str = ""
     inferred_from: tuple[str, ...] = ()
+    measure: str = ""
+    """For a release that was not run, the command that runs it."""
 
 
-def evidence_entries(history: History) -> list[Entry]:
+@dataclass(frozen=True)
+class CommitSide:
+    """One of the two commits between which the outcome changes."""
+
+    commit: str
+    state: State
+
+
+def commit_sides(boundary: CommitBoundary) -> list[CommitSide]:
+    before, after = (State.BUG, State.PASS) if boundary.kind == "fixed" else (State.PASS, State.BUG)
+    return [CommitSide(boundary.before, before), CommitSide(boundary.at, after)]
+
+
+def evidence_entries(history: History, plain: History) -> list[Entry]:
+    """`plain` is the history of the case without a variant."""
     decided = [(n, version) for n, (version, state) in enumerate(history.states.items()) if state in _DECIDED]
     named = history.case.recipe(history.variant).names | history.case.table.reported.keys()
     entries = []
@@ -54,10 +71,32 @@ def evidence_entries(history: History) -> list[Entry]:
         elif release.version in history.inferred:
             older = [version for n, version in decided if n < position][-1]
             newer = next(version for n, version in decided if n > position)
-            entries.append(Entry(release, state, inferred_from=(older, newer)))
+            entries.append(
+                Entry(release, state, inferred_from=(older, newer), measure=_measure(history, plain, release.version))
+            )
         else:
-            entries.append(Entry(release, state))
+            entries.append(Entry(release, state, measure=_measure(history, plain, release.version)))
     return entries
+
+
+def _measure(history: History, plain: History, version: str) -> str:
+    """`matrix` puts its result on the timeline, but runs a workaround only where the bug is."""
+    case, variant = history.case, history.variant
+    is_workaround = variant in case.table.workarounds
+    if is_workaround and not plain.states.get(version, State.NOT_RUN).affected:
+        return run_command(history, "--pkg", case.package, "--at", version)
+    variants = None if is_workaround or not case.variants else "all" if variant else "none"
+    options = option_words(("--from", version), ("--to", version), ("--variants", variants), _device(history))
+    return shlex.join(["repro", "matrix", case.id, *options])
+
+
+def _device(history: History) -> tuple[str, str | None]:
+    return "--device", None if history.device == "cpu" else history.device
+
+
+def run_command(history: History, *options: str) -> str:
+    chosen = option_words(("--variant", history.variant), _device(history))
+    return shlex.join(["repro", "run", history.case.id, *options, *chosen])
 
 
 def _tally(measured: Reading) -> str:
@@ -75,13 +114,10 @@ def _runs(history: History, measured: Reading, named: set[str]) -> tuple[Shown, 
 
 def _shown(history: History, attempt: Attempt, verdict: Verdict, named: set[str]) -> Shown:
     """`named` are the packages that the case asks for by name."""
-    case, environment = history.case, attempt.run.environment
+    environment = attempt.run.environment
     pins = {name: f"{name}=={version}" for name, version in sorted(environment.packages.items())}
     main = [pin for name, pin in pins.items() if name in named]
-    command = ["repro", "run", case.id, *(word for pin in main for word in ("--with", pin))]
-    command += ["--python", environment.python]
-    command += ["--variant", history.variant] if history.variant else []
-    command += ["--device", history.device] if history.device != "cpu" else []
+    options = [*(word for pin in main for word in ("--with", pin)), "--python", environment.python]
     return Shown(
         attempt=attempt,
         verdict=verdict,
@@ -89,7 +125,7 @@ def _shown(history: History, attempt: Attempt, verdict: Verdict, named: set[str]
         output=trim(attempt.evidence.output.strip("\n"), _CHARACTERS_SHOWN),
         main_packages=", ".join(pin.replace("==", " ") for pin in main),
         all_packages="\n".join(pins.values()),
-        rerun=shlex.join(command),
+        rerun=run_command(history, *options),
     )
 
 

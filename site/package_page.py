@@ -1,82 +1,63 @@
-"""What the pages of a package and of its releases show."""
+"""What a package's page shows."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import groupby
 
 from packaging.version import Version
 
-from repro.registry.checking.upgrade import known_releases
+from repro.registry.api.package import PackageApi
 from repro.registry.history import Histories, Profile
 from repro.registry.model import Device, Release
-from repro.registry.verdict import State, Transition
+from repro.registry.util import parse_requirement, parse_version
+from repro.registry.verdict import State
 from repro.site import paths
+from repro.site.release_page import OutcomeChange, ReleasePage, release_pages
 from repro.site.timeline import Timeline, Track, timeline_of
 
-
-@dataclass(frozen=True)
-class OutcomeChange:
-    """A case's outcome changed at a release."""
-
-    profile: Profile
-    device: Device
-    transition: Transition
-    released: datetime | None
-    measured: datetime
-
-    @property
-    def words(self) -> str:
-        if self.transition.kind == "appeared":
-            return "First seen in"
-        return f"{self.transition.kind.capitalize()} {'in' if self.transition.exact else 'by'}"
+__all__ = ["OutcomeChange", "PackagePage", "events_of", "package_page"]
 
 
 @dataclass(frozen=True)
 class PackagePage:
     name: str
     profiles: list[Profile]
-    """The case that changed last comes first."""
+    """The case that changed last comes first. A package that was only read has none."""
     releases: list[Release]
+    """Those that a case covers, and those that were read."""
     timelines: dict[Device, Timeline]
     events: list[OutcomeChange]
     """The newest release's first."""
+    release_pages: dict[str, ReleasePage]
+    involved_in: list[Profile]
+    """Cases of other packages that happen only with certain versions of this one."""
 
     @property
     def by_commit(self) -> bool:
         """Whether all its cases live in a repository, so that no release or upgrade concerns them."""
-        return all(profile.case.table.repository for profile in self.profiles)
+        return bool(self.profiles) and all(profile.case.table.repository for profile in self.profiles)
 
     @property
     def newest(self) -> str | None:
         return self.releases[-1].version if self.releases else None
 
+    @property
+    def series(self) -> list[tuple[int, list[ReleasePage]]]:
+        """By major version, newest first."""
+        newest_first = reversed(self.release_pages.values())
+        majors = groupby(newest_first, lambda page: parse_version(page.release.version).major)
+        return [(major, list(pages)) for major, pages in majors]
+
+    @property
+    def off_the_timeline(self) -> list[Profile]:
+        return [profile for profile in self.profiles if not profile.releases]
+
     def count_on(self, version: str) -> tuple[int, int]:
         """How many cases affect the release, and how many have no result for it."""
-        states = [profile.states[profile.device].get(version, State.NOT_RUN) for profile in self.profiles]
-        return sum(state.affected for state in states), sum(not (state.affected or state.passes) for state in states)
-
-
-@dataclass(frozen=True)
-class ReleaseRow:
-    profile: Profile
-    device: Device
-    state: State
-    event: OutcomeChange | None
-
-
-@dataclass(frozen=True)
-class ReleasePage:
-    package: str
-    release: Release
-    previous: str | None
-    next: str | None
-    groups: dict[str, list[ReleaseRow]]
-    """By broke, appeared, fixed, still, untested and passes."""
-
-    def count(self, group: str) -> int:
-        """Of cases: one may have a row for each device."""
-        return len({row.profile.case.id for row in self.groups.get(group, ())})
+        page = self.release_pages[version]
+        return page.affected, page.count("untested")
 
 
 def events_of(profile: Profile, histories: Histories) -> Iterator[OutcomeChange]:
@@ -88,39 +69,55 @@ def events_of(profile: Profile, histories: Histories) -> Iterator[OutcomeChange]
             yield OutcomeChange(profile, device, transition, uploads[transition.at], measured)
 
 
-def package_page(name: str, profiles: Sequence[Profile], events: Sequence[OutcomeChange]) -> PackagePage:
+def package_page(api: PackageApi, profiles: Sequence[Profile], events: Sequence[OutcomeChange]) -> PackagePage:
+    name = api.name
     own = [event for event in events if event.profile.case.package == name]
     own.sort(key=lambda event: Version(event.transition.at), reverse=True)
     order = {case_id: n for n, case_id in enumerate(dict.fromkeys(event.profile.case.id for event in own))}
     about = [profile for profile in profiles if profile.case.package == name]
     about.sort(key=lambda profile: order.get(profile.case.id, len(order)))
-    releases = known_releases(about, name)
+    covered = {release.version: release for profile in about for release in profile.releases}
+    releases = _in_order(_read_releases(api) | covered)
     tracks = defaultdict(list)
-    for profile in about:
+    for profile in (profile for profile in about if profile.releases):
         for device in _devices(profile):
-            case = profile.case
-            note = f"only with {', '.join(case.table.applies)}" if case.table.applies else ""
-            evidence = paths.evidence(case.id, device)
-            tracks[device].append(Track(case.table.title, note, paths.case(case.id), evidence, profile.states[device]))
-    timelines = {device: timeline_of(releases, tracks[device]) for device in sorted(tracks) if releases}
-    return PackagePage(name, about, releases, timelines, own)
+            tracks[device].append(_track(profile, device))
+    return PackagePage(
+        name,
+        about,
+        releases,
+        {device: timeline_of(_in_order(covered), tracks[device]) for device in sorted(tracks)},
+        own,
+        {page.release.version: page for page in release_pages(name, releases, about, own)},
+        [
+            profile
+            for profile in profiles
+            if profile.case.package != name
+            and any(parse_requirement(condition).name == name for condition in profile.case.table.applies)
+        ],
+    )
 
 
-def release_pages(package: PackagePage) -> Iterator[ReleasePage]:
-    events = {(event.profile.case.id, event.device, event.transition.at): event for event in package.events}
-    versions = [None, *(release.version for release in package.releases), None]
-    for position, release in enumerate(package.releases):
-        groups = defaultdict(list)
-        for profile in package.profiles:
-            for device in _devices(profile):
-                state = profile.states[device].get(release.version, State.NOT_RUN)
-                if device == profile.device or state is not State.NOT_RUN:
-                    event = events.get((profile.case.id, device, release.version))
-                    lasting = "still" if state.affected else "passes" if state.passes else "untested"
-                    groups[event.transition.kind if event else lasting].append(
-                        ReleaseRow(profile, device, state, event)
-                    )
-        yield ReleasePage(package.name, release, versions[position], versions[position + 2], dict(groups))
+def _in_order(releases: dict[str, Release]) -> list[Release]:
+    return [releases[version] for version in sorted(releases, key=parse_version)]
+
+
+def _read_releases(api: PackageApi) -> dict[str, Release]:
+    return {
+        read.version: Release(
+            version=read.version,
+            uploaded=datetime.fromisoformat(read.date).replace(tzinfo=UTC) if read.date else None,
+            yanked=read.yanked,
+        )
+        for read in api.releases.values()
+    }
+
+
+def _track(profile: Profile, device: Device) -> Track:
+    case = profile.case
+    note = profile.verdict.headline if device == profile.device else ""
+    evidence = paths.evidence(case.id, device)
+    return Track(case.table.title, note, paths.case(case.id), evidence, profile.states[device], case)
 
 
 def _devices(profile: Profile) -> list[Device]:

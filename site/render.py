@@ -8,8 +8,11 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from repro.registry.history import symptom_in_words
 from repro.registry.util import counted, packaged_files, printable, timestamp
 from repro.site import looks, paths
+from repro.site.commit_links import commit_links
+from repro.site.evidence_page import commit_sides, run_command
 
 
 class Renderer:
@@ -29,11 +32,20 @@ class Renderer:
             "paths": paths,
             "link": paths.link,
             "counted": counted,
+            "commit_links": commit_links,
+            "commit_sides": commit_sides,
+            "run_command": run_command,
             "looks": looks.LOOKS,
             "devices": looks.DEVICES,
             "kinds": looks.KINDS,
         }
-        self._templates.filters |= {"day": _day, "moment": timestamp, "sentence": _sentence, "quoted": quote}
+        self._templates.filters |= {
+            "day": _day,
+            "moment": timestamp,
+            "sentence": _sentence,
+            "quoted": quote,
+            "in_words": symptom_in_words,
+        }
 
     def page(self, path: str, template: str, **context: object) -> None:
         self.pages += path.endswith(".html")

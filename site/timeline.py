@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 
+from repro.registry.case import Case
 from repro.registry.model import Release
 from repro.registry.util import counted
 from repro.registry.verdict import State, Stretch, stretches
@@ -21,6 +23,7 @@ class Track:
     evidence: str
     """The path of the page that its cells open."""
     states: Mapping[str, State]
+    case: Case | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ class Timeline:
     @property
     def has_yanked(self) -> bool:
         return any(column.yanked for column in self.columns)
+
+    def labelled(self, room: int) -> range:
+        """The positions of the columns that get a label where only so many fit. The newest always has one."""
+        return range(len(self.columns) - 1, -1, -ceil(len(self.columns) / room))
 
 
 def timeline_of(releases: Sequence[Release], tracks: Sequence[Track]) -> Timeline:

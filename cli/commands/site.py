@@ -9,6 +9,7 @@ from repro.cli.report.emit import emit
 from repro.cli.report.upkeep import site_report
 from repro.cli.status import Status
 from repro.registry.api.library import ApiHistory
+from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
 from repro.registry.knowledge import existing_store
 from repro.site.build import build_site
@@ -40,10 +41,10 @@ def command(
 ) -> Status:
     if port is not None and not serve:
         raise click.UsageError("--port needs --serve.")
-    history = ApiHistory.locate() if api_history else None
+    history, cache = ApiHistory.locate() if api_history else None, LookupCache.locate()
     with nullcontext() if published_only else existing_store() as store:
         site = without_damaged_cases(
-            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, history)
+            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, history, cache)
         )
     if not serve:
         return emit(site_report(site, site.index.as_uri()), output_format)

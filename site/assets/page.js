@@ -29,20 +29,24 @@
   addEventListener("load", openTarget);
   addEventListener("hashchange", openTarget);
 
-  // Of a package's releases the newest matter most, and they are on the right.
-  for (const timeline of document.querySelectorAll(".timeline:has(tbody th a)")) {
-    timeline.scrollLeft = timeline.scrollWidth;
-    timeline.previousElementSibling.querySelector(".hint").hidden = timeline.scrollLeft < 20;
+  // The address names the row that was opened last, of those that are still open.
+  let opened = [];
+  for (const entry of document.querySelectorAll(".entry")) {
+    entry.addEventListener("toggle", () => {
+      const { id } = entry.lastElementChild;
+      opened = [...opened.filter((other) => other !== id), ...(entry.open ? [id] : [])];
+      history.replaceState(null, "", opened.length ? `#${encodeURIComponent(opened.at(-1))}` : location.pathname + location.search);
+    });
   }
 
   document.querySelector("[data-filter]")?.addEventListener("input", ({ target }) => {
     const words = target.value.toLowerCase().split(/\s+/);
-    const rows = [...document.querySelectorAll(".timeline tbody tr")];
+    const rows = [...document.querySelectorAll(".overview tbody")];
     for (const row of rows) {
-      const text = `${row.cells[0].textContent} ${row.querySelector("a").pathname.split("/").at(-2)}`.toLowerCase();
+      const text = `${row.rows[0].textContent} ${row.dataset.case}`.toLowerCase();
       row.hidden = !words.every((word) => text.includes(word));
     }
-    const shown = rows.filter((row) => !row.hidden).length;
-    target.closest(".filter").querySelector("[role=status]").textContent = `${shown} of ${rows.length}`;
+    const cases = (some) => new Set(some.map((row) => row.dataset.case)).size;
+    target.closest(".filter").querySelector("[role=status]").textContent = `${cases(rows.filter((row) => !row.hidden))} of ${cases(rows)}`;
   });
 })();

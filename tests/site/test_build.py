@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import socket
 import threading
 from html.parser import HTMLParser
@@ -10,6 +12,7 @@ import pytest
 
 from repro.registry.catalog import Catalog, load_catalog
 from repro.registry.errors import InputError
+from repro.registry.filesystem import Home
 from repro.registry.model.release import Release
 from repro.registry.store import Store
 from repro.registry.verdict.states import State
@@ -68,6 +71,7 @@ def test_the_case_page_answers_without_scripts(site):
     text = Page(site / "cases/bent-widget/index.html").text
     expected = [
         "Affects 1.2 to 1.5; fixed in 1.6",
+        "Upgrade lib",
         "lib>=1.6",
         "Measured on CPU",
         "affected, 1 of 4 releases inferred",
@@ -83,13 +87,34 @@ def test_the_case_page_answers_without_scripts(site):
 
 def test_a_release_is_not_blamed_for_a_gap(site):
     text = Page(site / "packages/lib/1.7.html").text
-    assert "Broke Saving a sprocket checkpoint silently drops its teeth Here or in a release after 1.4" in text
+    assert (
+        "Broke 1 Saving a sprocket checkpoint silently drops its teeth Library bug Here or in a release after 1.4"
+        in text
+    )
 
 
 def test_evidence_shows_both_sides_of_a_disagreement(site):
     text = Page(site / "cases/old-glue/cpu.html").text
     assert "Runs disagree." in text
     assert "A run that ended as: passes" in text
+
+
+def test_the_command_of_an_unrun_cell_measures_it(repro, index):
+    index.add_history("widget", "pbbb")
+    repro.case('[tool.repro.workarounds]\nskip = "Skip it."', name="cases/bent.py")
+    for version in ("1.1", "1.3"):
+        repro("matrix", "--from", version, "--to", version, "--cases", "cases")
+    out = repro.folder / "out"
+
+    def evidence(name):
+        with Store(Home.locate().database) as store:
+            build_site(load_catalog([repro.folder / "cases"]), out, store)
+        return Page(out / f"cases/bent/{name}.html").text
+
+    for name in ("cpu", "cpu-skip"):
+        command = re.search(r"inferred from 1\.1 and 1\.3, which agree\. Measure it ?repro (.*?)Copy", evidence(name))
+        repro(*shlex.split(command[1]), "--cases", "cases", status=None)
+        assert "inferred" not in evidence(name)
 
 
 def test_columns_split_only_where_something_changes():
@@ -120,7 +145,7 @@ def test_the_feed_has_an_entry_for_each_change(catalog, tmp_path):
     build_site(catalog, tmp_path, base_url="https://example.org/bugs")
     entries = ElementTree.parse(tmp_path / "packages/lib/feed.atom").findall(f"{ATOM}entry")
     assert len({entry.findtext(f"{ATOM}id") for entry in entries}) == 6
-    assert entries[0].findtext(f"{ATOM}title").startswith("Broke by 1.7: Saving")
+    assert entries[0].findtext(f"{ATOM}title").startswith("Broke by lib 1.7: Saving")
     assert entries[0].find(f"{ATOM}link").get("href") == "https://example.org/bugs/cases/lost-sprocket/index.html"
     with pytest.raises(InputError, match="not the address of a site"):
         build_site(catalog, tmp_path, base_url="javascript:alert(1)")
