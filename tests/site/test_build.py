@@ -117,6 +117,15 @@ def test_the_command_of_an_unrun_cell_measures_it(repro, index):
         assert "inferred" not in evidence(name)
 
 
+def test_every_release_that_was_read_has_a_page_with_its_changes(made_up, tmp_path):
+    made_up.read("solo", "def gone(): ...\ndef kept(): ...", "def kept(): ...")
+    build_site(Catalog({}, {}), tmp_path / "out", history=made_up.history)
+    assert "Removed 1 solo.gone" in Page(tmp_path / "out/packages/solo/1.1.html").text
+    package = Page(tmp_path / "out/packages/solo/index.html")
+    assert {"1.0.html", "1.1.html#api"} <= set(package.values("href"))
+    assert "No case is about it" in package.text
+
+
 def test_columns_split_only_where_something_changes():
     releases = [Release(version=f"1.{minor}", yanked=minor == 5) for minor in range(7)]
     states = [State.PASS, State.INFERRED_PASS, State.PASS, *[State.BUG] * 4]
