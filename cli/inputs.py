@@ -40,4 +40,4 @@ def without_damaged_cases(catalog: Catalog, work: Callable[[Catalog], _T]) -> _T
     for case_id, error in damaged.items():
         warn(f"left out {case_id}, whose results cannot be read. {error.message}")
     readable = {case_id: case for case_id, case in catalog.cases.items() if case_id not in damaged}
-    return work(Catalog(readable, catalog.malformed | damaged))
+    return work(Catalog(readable, catalog.malformed | damaged, catalog.folders))

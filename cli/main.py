@@ -21,6 +21,7 @@ COMMANDS = {
     "culprit": "Find which upgrade broke a script, and at which release.",
     "explain": "Find the function whose change between two releases flips the outcome.",
     "matrix": "Measure cases across releases, running only what is missing.",
+    "grid": "Say which releases of two packages work together.",
     "list": "List the cases, and what is known of each.",
     "show": "Show a case: its cause, affected releases and workarounds.",
     "check": "Say what an upgrade starts breaking, and what it fixes.",

@@ -23,7 +23,7 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return lambda command: functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
 
 
-_cases_option = click.option(
+case_folders_option = click.option(
     "--cases",
     "case_folders",
     metavar="DIR",
@@ -96,7 +96,7 @@ def reporting_with_annotations(command: Command) -> Command:
 def cases_option(command: Command, warn_of_malformed: bool = True) -> Command:
     """--cases, which the command gets as `catalog`."""
 
-    @_cases_option
+    @case_folders_option
     @functools.wraps(command)
     def with_catalog(case_folders: tuple[str, ...], **given: Any) -> Any:
         catalog = load_catalog(case_folders, LookupCache.locate())

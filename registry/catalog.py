@@ -21,6 +21,7 @@ class Catalog:
     cases: dict[str, Case]
     malformed: dict[str, InputError]
     """By id. One bad file hides no other case."""
+    folders: Sequence[Path] = ()
 
     def case(self, case_id: str) -> Case:
         if case_id in self.malformed:
@@ -56,13 +57,18 @@ def builtin_folder() -> Path:
     return Path(str(resources.files("repro.cases") / "results")).parent
 
 
-def load_catalog(folders: Sequence[Path | str] = (), cache: LookupCache | None = None) -> Catalog:
-    """The cases in `folders`; "builtin", or no folder at all, means those that ship with repro."""
-    catalog = Catalog({}, {})
-    for given in folders or [BUILTIN]:
-        folder = builtin_folder() if given == BUILTIN else Path(given)
+def case_folders(given: Sequence[Path | str]) -> list[Path]:
+    folders = [builtin_folder() if name == BUILTIN else Path(name) for name in given or [BUILTIN]]
+    for folder in folders:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder of cases.")
+    return folders
+
+
+def load_catalog(folders: Sequence[Path | str] = (), cache: LookupCache | None = None) -> Catalog:
+    """The cases in `folders`; "builtin", or no folder at all, means those that ship with repro."""
+    catalog = Catalog({}, {}, case_folders(folders))
+    for folder in catalog.folders:
         for path in sorted(folder.glob("[!._]*.py"), key=lambda path: path.stem):
             if path.stem in catalog.cases:
                 raise InputError(f"Two cases are named {path.stem}: {catalog.cases[path.stem].path} and {path}.")

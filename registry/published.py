@@ -4,20 +4,20 @@ Publishing a case changes no file but its own, so that branches which publish di
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from repro.registry import exchange
 from repro.registry.cache import LookupCache, content_of
 from repro.registry.case import Case
 from repro.registry.errors import InputError
-from repro.registry.model import Attempt, Placement, Question, Release, ReleaseList
+from repro.registry.model import Attempt, Evidence, Placement, Question, Release, ReleaseList, Symptom
 from repro.registry.records import Records
 from repro.registry.util import folder_lock, read_text, trim, write_atomically
-from repro.registry.verdict import judge
+from repro.registry.verdict import Verdict, judge
 
 OLD_SHARED_FILE = "_shared.jsonl"
 """Earlier releases kept every case's environments, hosts and release lists here. It is read, and never written."""
@@ -56,7 +56,7 @@ def publish(case: Case, records: Records) -> None:
     """Adds `records` to what is published for the case, and drops what no longer belongs to its code and recipes."""
     path = _file_of(case)
     with folder_lock(path.parent):
-        kept = _condensed(case, _merged(_answers(case, published_records(case)), _answers(case, _plain(case, records))))
+        kept = _condensed(case, merged(_answers(case, published_records(case)), _answers(case, _plain(case, records))))
         if not kept.placements:
             path.unlink(missing_ok=True)
             return
@@ -170,38 +170,44 @@ def _why_stale(case: Case, questions: dict[tuple[str, ...], Question], placement
     return f"the dependencies or held versions of {whose} have changed since its results were published"
 
 
-def _merged(published: Records, own: Records) -> Records:
+def merged(published: Records, own: Records) -> Records:
     """Each slot goes to what ran last, since a store may be older than what another machine has published."""
-    merged = published + own
+    both = published + own
     last_run: dict[str | None, float] = defaultdict(float)
-    for attempt in merged.attempts:
+    for attempt in both.attempts:
         last_run[attempt.run.digest] = max(last_run[attempt.run.digest], attempt.finished.timestamp())
     by_age = sorted([*published.placements, *own.placements], key=lambda placed: last_run[placed.run])
-    merged.placements = list({placed.slot: placed for placed in by_age}.values())
-    return merged
+    both.placements = list({placed.slot: placed for placed in by_age}.values())
+    return both
 
 
 def _condensed(case: Case, records: Records) -> Records:
-    by_run = defaultdict(list)
-    for attempt in records.attempts:
-        by_run[attempt.run.digest].append(attempt)
-    runs = {placement.run for placement in records.placements if placement.run}
-    attempts = [_trimmed(case, attempt) for run in runs for attempt in _representative(case, by_run[run])]
+    attempts = condensed_attempts(records, case.table.symptoms, case.package)
     listed = records.release_list(case.package)
     return Records(attempts, records.placements, [_slimmed(listed, records.placements)] if listed else [])
 
 
-def _representative(case: Case, attempts: Iterable[Attempt]) -> Iterator[Attempt]:
+def condensed_attempts(records: Records, symptoms: Sequence[Symptom], package: str) -> list[Attempt]:
+    """Those that are placed, fewer and shorter."""
+    judged = partial(judge, symptoms=symptoms, package=package)
+    by_run = defaultdict(list)
+    for attempt in records.attempts:
+        by_run[attempt.run.digest].append(attempt)
+    runs = {placement.run for placement in records.placements if placement.run}
+    return [_trimmed(judged, attempt) for run in runs for attempt in _representative(judged, by_run[run])]
+
+
+def _representative(judged: Callable[[Evidence], Verdict], attempts: Iterable[Attempt]) -> Iterator[Attempt]:
     """The newest few of each way in which the run ended, so that a disagreement survives."""
     alike = defaultdict(list)
     for attempt in sorted(attempts, key=lambda attempt: (attempt.finished, attempt.evidence.seconds)):
-        verdict = judge(attempt.evidence, case.table.symptoms, case.package)
+        verdict = judged(attempt.evidence)
         alike[verdict.outcome, verdict.symptom, attempt.evidence.ending, attempt.limits].append(attempt)
     for group in alike.values():
         yield from group[-AGREEING_ATTEMPTS_KEPT:]
 
 
-def _trimmed(case: Case, attempt: Attempt) -> Attempt:
+def _trimmed(judged: Callable[[Evidence], Verdict], attempt: Attempt) -> Attempt:
     """Shorter, unless that would change its verdict."""
     evidence = attempt.evidence
     exceptions = tuple(
@@ -213,8 +219,7 @@ def _trimmed(case: Case, attempt: Attempt) -> Attempt:
     shorter = evidence.model_copy(
         update={"exceptions": exceptions, "output": trim(evidence.output, CHARACTERS_KEPT), "artifact": None}
     )
-    before, after = (judge(form, case.table.symptoms, case.package) for form in (evidence, shorter))
-    return attempt.model_copy(update={"evidence": shorter}) if before == after else attempt
+    return attempt.model_copy(update={"evidence": shorter}) if judged(evidence) == judged(shorter) else attempt
 
 
 def _slimmed(listed: ReleaseList, placements: Iterable[Placement]) -> ReleaseList:

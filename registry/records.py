@@ -1,6 +1,7 @@
 """Results in memory, wherever they came from: the store, a published file or an export."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from packaging.version import Version
@@ -48,6 +49,8 @@ def _identity(attempt: Attempt) -> tuple[object, ...]:
 
 class StoredResults(Protocol):
     """What a look-up needs of the `Store`."""
+
+    path: Path
 
     def codes(self) -> list[str]: ...
     def attempts_text(self, code: str) -> str: ...

@@ -43,13 +43,14 @@ class DeclaredRequirements:
         self._python = python
         self._markers = Statements(python)
         self._before = before
-        self._of = cache(self._declared)
+        self.of = cache(self._declared)
+        """What one release of a package requires, by the package that it requires."""
         self._unmet_by = cache(self._first_unmet)
 
     def unmet(self, versions: Versions) -> Iterator[Unmet]:
         """But for those between two versions that were installed together before the upgrade."""
         for name, version in versions.items():
-            needed = (needs for needs in self._of(name, version) if needs in versions)
+            needed = (needs for needs in self.of(name, version) if needs in versions)
             yield from filter(None, (self._unmet_by(name, version, needs, versions[needs]) for needs in needed))
 
     def allow(self, pair: Versions) -> bool:
@@ -57,7 +58,7 @@ class DeclaredRequirements:
 
     def implied(self, versions: Versions, name: str) -> str | None:
         """The newest release of a package that is not listed, if a listed one requires it."""
-        if not any(name in self._of(*other) for other in versions.items()):
+        if not any(name in self.of(*other) for other in versions.items()):
             return None
         newest_first = reversed(self.installable(self._history.package(name)))
         return next((version for version in newest_first if self._suits(name, version, versions)), None)
@@ -106,7 +107,7 @@ class DeclaredRequirements:
         is_old = same_release(self._before.get(name), version) and same_release(self._before.get(needs), stated)
         if is_old or (release := public_version(stated)) is None:
             return None
-        declared = self._of(name, version).get(needs, ())
+        declared = self.of(name, version).get(needs, ())
         failing = (item for item in declared if not item.specifier.contains(release, prereleases=True))
         return next((Unmet(name, version, requirement) for requirement in failing), None)
 

@@ -53,7 +53,7 @@ def database_faults(path: Path, *wrappers: type[Exception]) -> Iterator[None]:
 
 class Reader:
     def __init__(self, path: Path, rows: Rows) -> None:
-        self._path = path
+        self.path = path
         self._rows = rows
 
     def codes(self) -> list[str]:
@@ -118,7 +118,7 @@ class Reader:
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             kind = model.__name__.lstrip("_")
             raise HostFault(
-                f"The results database {self._path} is damaged: one of its {kind} rows cannot be read.",
+                f"The results database {self.path} is damaged: one of its {kind} rows cannot be read.",
                 "Restore it from a backup, or move it aside to start an empty one.",
             ) from error
 

@@ -1,0 +1,69 @@
+"""Which cell of a grid to run next: first the edges of the working region, and then a sample of its inside."""
+
+from collections.abc import Callable, Iterator
+
+from repro.registry.grids.inference import ErrorBox, Inference, vouching
+from repro.registry.grids.plane import Box, Cells, Spot
+
+Distance = Callable[[Spot], float]
+"""How far apart a cell's two releases are. Of equally telling cells, the furthest is the likeliest to fail."""
+
+
+def edge_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator[Spot]:
+    """Best first, and each worth running whatever the others show. None once every wanted cell is known."""
+    unknown = known.unknown & wanted
+    unbounded = sorted(
+        (box for box in known.boxes if box.reach & unknown), key=lambda box: -(box.reach & unknown).bit_count()
+    )
+    taken = 0
+    for box in unbounded:
+        if not box.reach & unknown & taken:
+            taken |= box.reach
+            yield _halving(known, box, box.reach & unknown)
+    if unknown & ~taken:
+        yield _most_telling(known, unknown & ~taken, distance)
+
+
+def inner_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator[Spot]:
+    """Inferred cells that put the inference to the test. None once all of those have been run."""
+    plane, passing = known.plane, known.passing & wanted
+    working = known.passing | known.passes
+    # An error that fills a staircase, and no rectangle, is absent from the corner that faces the working region.
+    for box in known.boxes:
+        for row, column in dict.fromkeys(box.box.corners):
+            beside = plane.box(Box(row - 1, row + 1, column - 1, column + 1))
+            if plane.has(known.failing & wanted, (row, column)) and beside & working:
+                yield row, column
+    # One release may be broken beside all others, so each has to pass somewhere.
+    lines = [*map(plane.in_rows, range(plane.rows)), *map(plane.in_columns, range(plane.columns))]
+    untried = [line & passing for line in lines if line & passing and not line & known.passes]
+    while untried:
+        spot = max(
+            (spot for line in untried for spot in plane.spots(line)),
+            key=lambda spot: (sum(plane.has(line, spot) for line in untried), distance(spot)),
+        )
+        untried = [line for line in untried if not plane.has(line, spot)]
+        yield spot
+
+
+def _halving(known: Inference, box: ErrorBox, doubtful: Cells) -> Spot:
+    """The cell that settles the most of them in the worse of its two outcomes."""
+    plane = known.plane
+
+    def settled(spot: Spot) -> list[int]:
+        outcomes = plane.behind(spot, box.box), plane.box(box.box.reaching(spot))
+        return sorted((cells & doubtful).bit_count() for cells in outcomes)
+
+    return max(plane.spots(doubtful), key=settled)
+
+
+def _most_telling(known: Inference, unknown: Cells, distance: Distance) -> Spot:
+    """The cell that, by passing, gives the others the most of what they lack."""
+    lacking = [unknown & ~cells for cells in known.grounds]
+
+    def given(spot: Spot) -> tuple[int, float]:
+        offered = vouching(known.plane, spot)
+        wants = lacking or [unknown] * len(offered)
+        return sum((cells & want).bit_count() for cells, want in zip(offered, wants, strict=True)), distance(spot)
+
+    return max(known.plane.spots(unknown), key=given)
