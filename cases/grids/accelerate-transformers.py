@@ -40,8 +40,9 @@ arguments = TrainingArguments(
 )
 trainer = Trainer(model=model, args=arguments, train_dataset=rows, eval_dataset=rows)
 trainer.train()
-after = trainer.evaluate()["eval_loss"]
+assert 0 < trainer.evaluate()["eval_loss"] < 10, "evaluation gives no plausible loss"
+after = model.cpu()(input_ids=ids[None], labels=ids[None]).loss.item()
 assert after < before, "training did not lower the loss"
 
 saved = AutoModelForCausalLM.from_pretrained("out/checkpoint-2")
-assert abs(saved(input_ids=ids[None], labels=ids[None]).loss.item() - after) < 1e-3, "the checkpoint has another loss"
+assert abs(saved(input_ids=ids[None], labels=ids[None]).loss.item() - after) < 1e-4, "the checkpoint has another loss"

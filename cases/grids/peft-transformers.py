@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.10"
-# dependencies = ["torch", "transformers", "peft"]
+# dependencies = ["torch", "transformers[torch]", "peft"]
 #
 # [tool.repro-workload]
 # title = "Train a LoRA step, save, reload and generate"

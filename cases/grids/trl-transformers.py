@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.10"
-# dependencies = ["torch", "transformers", "trl", "datasets", "rich"]
+# dependencies = ["torch", "transformers[torch]", "trl", "datasets", "rich"]
 #
 # [tool.repro-workload]
 # title = "Take SFT and DPO steps"

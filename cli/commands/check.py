@@ -14,6 +14,7 @@ from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
 from repro.registry.checking.ignore import is_project, parse_ignored, project_file, read_ignored
 from repro.registry.checking.project import check_project, read_project
+from repro.registry.grids import load_grids
 from repro.registry.knowledge import existing_store
 from repro.registry.lookup import load_profiles
 from repro.registry.stated import read_environment
@@ -60,7 +61,7 @@ def command(
     probing: Probing,
     catalog: Catalog,
 ) -> Report:
-    """Exits 1 if it newly hits a known case or breaks your --code, so it can gate a pull request.
+    """Exits 1 if it newly hits a known case, or breaks a pair of a grid or your --code, so it can gate a change.
 
     Nothing is run without --verify.
     """
@@ -82,8 +83,9 @@ def command(
     code = read_project(paths, before, history, patterns, settings) if paths else None
     with existing_store() as store:
         profiles = load_profiles(catalog.cases.values(), store, LookupCache.locate())
+        grids = load_grids(catalog.folders, store, LookupCache.locate(), probing.device)
     with Progress() as progress:
-        look_up = partial(check_project, profiles, before, to, history, code, probing.device, ignore)
+        look_up = partial(check_project, profiles, before, to, history, code, probing.device, ignore, grids)
         check = checked_after_reading(look_up, history, read, progress)
     if verify or runs_own:
         from repro.runner.verify import verify_upgrade

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from repro.cli.report import check_cases, check_code
+from repro.cli.report import check_cases, check_code, check_grids
 from repro.cli.report.model import Annotation, Block, Item, Paragraph, Report, Section
 from repro.cli.status import Status
 from repro.cli.terminal import Style
@@ -25,15 +25,24 @@ def check_report(check: ProjectCheck, strict: bool, in_project: bool = False) ->
     faint = Paragraph([[(line, Style.FAINT)] for line in basis])
     blocks: list[Block]
     if code is None:
-        answer, status = check_cases.answer(cases, strict)
+        answer, status = _answer_without_code(check, strict)
         blocks = [*check_cases.in_full(cases), *environment, *check_cases.advice(cases), faint]
         blocks += [Paragraph([_SUGGESTION])] if in_project else []
     else:
         answer, status = _answer(check, code, strict)
         blocks = [*check_code.lines(code), *check_cases.in_brief(cases, code.untouched), *environment, faint]
         blocks += check_code.furthest(code, cases)
-    data = check_cases.data(cases) | _environment_data(check) | (check_code.data(code) if code else {})
+    if status is not Status.UNEXPECTED and (doubt := check_grids.doubt(check.grids)):
+        answer = f"{answer} {doubt}"
+    data = check_cases.data(cases) | _environment_data(check) | check_grids.data(check.grids)
+    data |= check_code.data(code) if code else {}
     return Report(answer, blocks, data=data, status=status, annotations=list(_annotations(check)))
+
+
+def _answer_without_code(check: ProjectCheck, strict: bool) -> tuple[str, Status]:
+    if claims := check_grids.claims(check.grids):
+        return f"This upgrade {', and '.join([*check_cases.hit_claims(check.cases), *claims])}.", Status.UNEXPECTED
+    return check_cases.answer(check.cases, strict)
 
 
 def _answer(check: ProjectCheck, code: CodeCheck, strict: bool) -> tuple[str, Status]:
@@ -43,7 +52,7 @@ def _answer(check: ProjectCheck, code: CodeCheck, strict: bool) -> tuple[str, St
     packages = list(dict.fromkeys(pair.conflicts[0].package for pair in check.pairs if pair.conflicts[0].breaks))
     claims = [f"breaks {certain} of your lines{f' (and likely {likely} more)' if likely else ''}"] if certain else []
     claims += [f"breaks imports in {some_of(packages, 3)}"] if packages else []
-    claims += check_cases.hit_claims(check.cases)
+    claims += check_cases.hit_claims(check.cases) + check_grids.claims(check.grids)
     if check.breaks:
         likely_too = [f"likely breaks {likely} of your lines"] if likely and not certain else []
         return f"This upgrade {', and '.join([*claims, *likely_too])}.", Status.UNEXPECTED
@@ -64,6 +73,7 @@ def _environment(check: ProjectCheck) -> Iterator[Section]:
     yield Section([("Cannot be installed together", Style.BAD)], [Item(str(unmet)) for unmet in check.unmet])
     yield Section("Also has to move", [_forced(move, check) for move in check.forced])
     yield Section([("Conflicts", Style.BAD)], list(map(_conflict, gating)))
+    yield from check_grids.sections(check.grids)
     others = [_conflict(pair, brief=True) for pair in check.pairs if pair not in gating]
     where = "that your code does not load" if check.code else "that load only when they are used"
     yield Section(f"Conflicts in modules {where}", others, folded=True)
@@ -117,4 +127,5 @@ def _annotations(check: ProjectCheck) -> Iterator[Annotation]:
             yield Annotation(
                 "conflict", "error" if check.code else "warning", f"{_conflict_sentence(pair)}: {_failing(worst)}"
             )
+    yield from check_grids.annotations(check.grids)
     yield from check_cases.annotations(check.cases)

@@ -51,7 +51,7 @@ def grid_report(grid: Grid, selection: Selection, options: Sequence[str], probes
     data = _grid_data(grid) | {
         "answer": answer,
         "cells": [cell_data(grid, pair) for pair in pairs],
-        "regions": [_region_data(grid, region) for region in grid.regions if not set(pairs).isdisjoint(region.pairs)],
+        "regions": [region_data(grid, region) for region in grid.regions if not set(pairs).isdisjoint(region.pairs)],
         "probes": probes or 0,
     }
     tells = any(cell.state.passes or cell.is_ruled_out for cell in cells)
@@ -187,7 +187,7 @@ def _grid_data(grid: Grid) -> dict[str, object]:
     }
 
 
-def _region_data(grid: Grid, region: FailingRegion) -> dict[str, object]:
+def region_data(grid: Grid, region: FailingRegion) -> dict[str, object]:
     return {
         "error": region.error,
         "fails": region.fails,

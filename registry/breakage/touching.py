@@ -1,19 +1,19 @@
 """Whether a project's code can reach a case's bug. In doubt it can, since a case that is set aside stops no gate."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from repro.registry.api.stack import ApiStack
-from repro.registry.case import Case, ConcernTerm
+from repro.registry.case import Concern, ConcernTerm
 from repro.registry.code import ProjectCode
 from repro.registry.history import Profile
 
 
 def untouched_cases(profiles: Iterable[Profile], code: ProjectCode, stack: ApiStack) -> set[str]:
-    vocabulary = _Vocabulary(code, stack)
-    return {profile.case.id for profile in profiles if not vocabulary.touches(profile.case)}
+    vocabulary = Vocabulary(code, stack)
+    return {profile.case.id for profile in profiles if not vocabulary.meets_any(profile.case.concerns)}
 
 
-class _Vocabulary:
+class Vocabulary:
     def __init__(self, code: ProjectCode, stack: ApiStack) -> None:
         self._code = code
         self._text = "\n".join([*code.names, *code.strings]).lower()
@@ -24,8 +24,9 @@ class _Vocabulary:
         self._ends = {_ends(name) for name in named}
         self._named = named | {name.rsplit(".", cut)[0] for name in named for cut in range(1, name.count(".") + 1)}
 
-    def touches(self, case: Case) -> bool:
-        return not case.concerns or any(all(map(self._has, concern.terms)) for concern in case.concerns)
+    def meets_any(self, concerns: Sequence[Concern]) -> bool:
+        """No concerns at all are met by any code."""
+        return not concerns or any(all(map(self._has, concern.terms)) for concern in concerns)
 
     def _has(self, term: ConcernTerm) -> bool:
         if term.name is None:

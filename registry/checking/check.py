@@ -9,6 +9,8 @@ from repro.registry.checking.advice import Advice
 from repro.registry.checking.standing import Effect, packages_of
 from repro.registry.checking.unread import unread_lines
 from repro.registry.checking.upgrade import Upgrade, assess_upgrade, upgraded
+from repro.registry.grids import Grid
+from repro.registry.grids.pairs import newly_failing
 from repro.registry.history import Profile
 from repro.registry.model import Device
 from repro.registry.stated import LeftOut, StatedEnvironment
@@ -47,6 +49,12 @@ class Check:
     """Packages that have cases, and that `after` leaves alone only because nobody asked to move them."""
     unread: tuple[LeftOut, ...] = ()
     """Lines that could not be read, and may hide a move that some case concerns."""
+    grids: Sequence[Grid] = ()
+    """Those inside whose working regions advice has to stay."""
+
+    def fits(self, versions: Versions) -> bool:
+        """Whether no pair newly fails with those versions in place of the new ones."""
+        return not newly_failing(self.grids, stated_versions(self.before), {**stated_versions(self.after), **versions})
 
     def names(self, change: Effect) -> list[str]:
         changes: dict[str, Effect | None] = {impact.profile.case.id: impact.change for impact in self.upgrade.findings}
@@ -81,11 +89,15 @@ def check_upgrade(
     to: StatedEnvironment | Sequence[str],
     device: Device = "cpu",
     ignore: Mapping[str, str] | None = None,
+    grids: Sequence[Grid] = (),
 ) -> Check:
     """`to` is a whole environment, or requirements to apply to `before`."""
 
     def assess(after: StatedEnvironment) -> Upgrade:
-        return assess_upgrade(profiles, stated_versions(before), stated_versions(after), device, ignore, after.python)
+        old, new = stated_versions(before), stated_versions(after)
+        return assess_upgrade(
+            profiles, old, new, device, ignore, after.python, lambda tried: not newly_failing(grids, old, tried)
+        )
 
     remarks = []
     if isinstance(to, StatedEnvironment):
@@ -121,7 +133,7 @@ def check_upgrade(
     with_cases = {profile.case.package for profile in profiles} & after.packages.keys()
     kept_still = tuple(sorted(with_cases - asked)) if asked else ()
     said = tuple(dict.fromkeys(remarks))
-    return Check(upgrade, before, after, asked, remarks=said, kept_still=kept_still, unread=unread)
+    return Check(upgrade, before, after, asked, remarks=said, kept_still=kept_still, unread=unread, grids=grids)
 
 
 def _newly_hit(upgrade: Upgrade) -> set[str]:

@@ -16,8 +16,10 @@ from repro.registry.checking.examination import CodeCheck, Examination
 from repro.registry.checking.ignore import read_excluded
 from repro.registry.checking.moves import Moves
 from repro.registry.checking.standing import Impact
+from repro.registry.checking.working_pairs import PairFinding, heeded_grids, pair_findings
 from repro.registry.code import ProjectCode, read_code
 from repro.registry.code.files import patterns_in
+from repro.registry.grids import Grid
 from repro.registry.history import Profile
 from repro.registry.model import Device
 from repro.registry.stated import StatedEnvironment
@@ -34,13 +36,14 @@ class ProjectCheck:
     """Requirements that keep the new versions from being installed together."""
     pairs: Sequence[PairConflicts]
     code: CodeCheck | None
+    grids: Sequence[PairFinding] = ()
 
     @property
     def breaks(self) -> bool:
         """Whether something new and certain fails the gate."""
         has_conflict = any(pair.conflicts[0].breaks for pair in self.pairs)
         in_code = self.code and (has_conflict or any(found.certain and found.breaks for found in self.code.findings))
-        return bool(in_code or self.cases.names("newly_hit"))
+        return bool(in_code or self.cases.names("newly_hit") or any(found.breaks for found in self.grids))
 
 
 def read_project(
@@ -66,13 +69,15 @@ def check_project(
     code: ProjectCode | None = None,
     device: Device = "cpu",
     ignore: Mapping[str, str] | None = None,
+    grids: Sequence[Grid] = (),
 ) -> ProjectCheck:
     """`to` is a whole environment, or requirements to apply to `before`."""
     ignored_pairs = {name for name in ignore or () if ":" in name}
     ignore = {name: reason for name, reason in (ignore or {}).items() if name not in ignored_pairs}
     old = ApiStack(history, read_sides(history, before.packages, {}).before)
     untouched = untouched_cases(profiles, code, old) - ignore.keys() if code else set()
-    look_up = partial(check_upgrade, profiles, device=device, ignore=dict.fromkeys(untouched, "untouched") | ignore)
+    grids, set_aside = heeded_grids(grids, ignored_pairs, code, old), dict.fromkeys(untouched, "untouched") | ignore
+    look_up = partial(check_upgrade, profiles, device=device, ignore=set_aside, grids=grids)
 
     moves = Moves(history, before, to)
     asked = look_up(before, moves.with_releases(profiles))
@@ -85,11 +90,12 @@ def check_project(
     imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)] if code else []
     finder = ConflictFinder(ApiStack(history, sides.before), moves.requirements, imported, ignored_pairs)
     pairs = list(finder.by_pair(sides.as_stated))
+    in_grids = pair_findings(grids, *versions, guessed=set() if code else {move.package for move in whole.forced})
     if code is None:
-        return ProjectCheck(asked, whole.forced, forced_hits, whole.unmet, pairs, None)
+        return ProjectCheck(asked, whole.forced, forced_hits, whole.unmet, pairs, None, in_grids)
     check, folded = _without(untouched, whole.check)
     examined = Examination(history, moves.requirements, finder, check, sides, code, device)
-    return ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined.result(folded))
+    return ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined.result(folded), in_grids)
 
 
 def _without(untouched: Set[str], check: Check) -> tuple[Check, list[Impact]]:

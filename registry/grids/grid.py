@@ -8,7 +8,7 @@ from typing import Literal
 from packaging.version import Version
 
 from repro.registry.grids.workload import Workload
-from repro.registry.model import Device, Environment, Release
+from repro.registry.model import Device, Environment, Raised, Release
 from repro.registry.util.names import public_version
 from repro.registry.verdict import State
 
@@ -44,6 +44,8 @@ class FailingRegion:
     measured: int
     missing_name: str | None = None
     """Set where the region was read from the releases."""
+    raised: Raised | None = None
+    """As one run met it."""
 
     def releases(self, side: int) -> list[str]:
         return sorted({pair[side] for pair in self.pairs}, key=Version)

@@ -1,6 +1,7 @@
 """From a workload's results and its survey to a grid. Measured beats read, and read beats inferred."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from repro.registry.grids.grid import FailingRegion, Grid, GridCell, Pair
@@ -78,13 +79,15 @@ class Judged:
             run = self._measured[box.measured[-1]]
             state = State.INFERRED_BUG if run.state.affected else run.state
             cells |= dict.fromkeys(spots, GridCell(state, "inferred", run.error))
-            regions.append(self._region(run.error, run.state.affected, [*box.measured, *spots]))
+            regions.append(self._region(run, [*box.measured, *spots]))
         for missing, spots in self._missing.items():
             said = f"{missing.package} imports {missing.name}, which is not there"
             cells |= dict.fromkeys(spots, GridCell(State.INFERRED_BUG, "read", said))
-            errors = [run.error for spot in spots if (run := self._measured.get(spot)) and run.is_failed_import]
-            named = (error for error in errors if missing.name.rpartition(".")[2] in error)
-            regions.append(self._region(next(named, said), True, spots, missing.name))
+            runs = (self._measured[spot] for spot in spots if spot in self._measured)
+            if seen := next((run for run in runs if missing.name.rpartition(".")[2] in run.error), None):
+                regions.append(replace(self._region(seen, spots), missing_name=missing.name))
+            else:
+                regions.append(FailingRegion(said, True, tuple(map(self.pair, spots)), 0, missing.name))
         cells |= {spot: self._measured_cell(spot) for spot in self._measured}
         regions.sort(key=lambda region: -len(region.pairs))
         by_pair = {self.pair(spot): cell for spot, cell in cells.items()}
@@ -98,9 +101,9 @@ class Judged:
         finished = run.reading.attempts[0].finished
         return GridCell(run.state, "measured", run.error, run.reading.environment, finished, first_error)
 
-    def _region(self, error: str, fails: bool, spots: Sequence[Spot], name: str | None = None) -> FailingRegion:
-        pairs = tuple(map(self.pair, sorted(spots)))
-        return FailingRegion(error, fails, pairs, len(self._measured.keys() & spots), name)
+    def _region(self, run: PairRun, spots: Sequence[Spot]) -> FailingRegion:
+        pairs, measured = tuple(map(self.pair, sorted(spots))), len(self._measured.keys() & spots)
+        return FailingRegion(run.error, run.state.affected, pairs, measured, raised=run.raised)
 
     def _missing_names(self) -> Iterator[tuple[MissingName, list[Spot]]]:
         """Each with its own cells. One pass among them shows that the reading was wrong, and drops the name."""

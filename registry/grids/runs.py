@@ -23,6 +23,7 @@ class PairRun:
     error: str
     signature: str
     """The error, less the versions that it quotes. Empty for a pass."""
+    raised: Raised | None = None
     is_failed_import: bool = False
     """Whether one of the two packages could not import from the other, which no third package can mend."""
 
@@ -42,7 +43,9 @@ class PairRun:
         for name in (*packages, "torch"):
             if version := environment.packages.get(name):
                 signature = re.sub(rf"(?<![\w.]){re.escape(version)}(?!\.?\w)", "<version>", signature)
-        return cls(reading, state, error, signature, raised is not None and _is_failed_import(raised, error, packages))
+        return cls(
+            reading, state, error, signature, raised, raised is not None and _is_failed_import(raised, error, packages)
+        )
 
     @property
     def points_at_torch(self) -> bool:
