@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
-from repro.registry.model import Conclusion
+from repro.registry.model import Attempt, Conclusion
 from repro.registry.verdict import Transition
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
@@ -33,6 +33,8 @@ class CommitBoundary(Conclusion):
     """With `untestable`, the other commits that may be the one."""
     ordinal: int = 0
     """Its place, from 1, where one search found several boundaries of this kind."""
+    attempts: dict[Hash, Attempt] = Field(default_factory=dict)
+    """One run at `before` and one at `at`. Earlier releases kept none, and nor does a search for a measure."""
 
     @property
     def span(self) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from repro.registry.model import Device, Release
 from repro.registry.util import printable
 from repro.registry.verdict import State, Stretch
 from repro.site import paths
+from repro.site.evidence_page import CommitSide, commit_sides
 from repro.site.plot import Plot, plot_of
 from repro.site.timeline import Timeline, Track, timeline_of
 
@@ -38,6 +39,8 @@ class CasePage:
     """Those with results."""
     symptoms: list[tuple[Stretch, str]]
     """The affected stretches, split where the symptom changes, each with its error."""
+    commit_errors: list[CommitSide]
+    """For a case that lives in a repository, the commits at which its error was kept."""
     below_release: list[History]
     """Those with a commit boundary or an explanation."""
     related: list[Case]
@@ -52,7 +55,7 @@ class CasePage:
 
 
 def case_page(profile: Profile, histories: Histories, cases: Mapping[str, Case]) -> CasePage:
-    case = profile.case
+    case, main = profile.case, histories[None, profile.device]
     return CasePage(
         profile=profile,
         devices=[
@@ -60,7 +63,13 @@ def case_page(profile: Profile, histories: Histories, cases: Mapping[str, Case])
             for (variant, device), history in histories.items()
             if variant is None and any(other.measured for other in histories.values() if other.device == device)
         ],
-        symptoms=symptom_stretches(histories[None, profile.device]),
+        symptoms=symptom_stretches(main),
+        commit_errors=[
+            side
+            for boundary in (main.commits if case.table.repository else ())
+            for side in commit_sides(main, boundary)
+            if side.run and side.state.affected
+        ],
         below_release=[history for history in histories.values() if history.commits or history.explanations],
         related=[cases[name] for name in case.table.related if name in cases],
         script=Markup(highlight(printable(case.script.source), PythonLexer(), HtmlFormatter(nowrap=True))),

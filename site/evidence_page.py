@@ -2,13 +2,13 @@
 
 import shlex
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.history import History
 from repro.registry.model import Attempt, Evidence, Release
 from repro.registry.util import option_words, trim
-from repro.registry.verdict import Reading, State, Verdict
+from repro.registry.verdict import Outcome, Reading, State, Verdict, describe
 from repro.site.looks import LOOKS
 
 _CHARACTERS_SHOWN = 6000
@@ -51,11 +51,20 @@ class CommitSide:
 
     commit: str
     state: State
+    rerun: str
+    run: Shown | None
 
 
-def commit_sides(boundary: CommitBoundary) -> list[CommitSide]:
-    before, after = (State.BUG, State.PASS) if boundary.kind == "fixed" else (State.PASS, State.BUG)
-    return [CommitSide(boundary.before, before), CommitSide(boundary.at, after)]
+def commit_sides(history: History, boundary: CommitBoundary) -> list[CommitSide]:
+    outcomes = (Outcome.BUG, Outcome.PASS) if boundary.kind == "fixed" else (Outcome.PASS, Outcome.BUG)
+    sides = []
+    for commit, outcome in zip((boundary.before, boundary.at), outcomes, strict=True):
+        run, rerun = None, _run_command(history, "--at", commit)
+        if attempt := boundary.attempts.get(commit):
+            verdict = Verdict(outcome, describe(attempt.evidence) if outcome is Outcome.BUG else "")
+            run = replace(_shown(history, attempt, verdict, set(history.case.recipe().names)), rerun=rerun)
+        sides.append(CommitSide(commit, State(outcome), rerun, run))
+    return sides
 
 
 def evidence_entries(history: History, plain: History) -> list[Entry]:
@@ -84,7 +93,7 @@ def _measure(history: History, plain: History, version: str) -> str:
     case, variant = history.case, history.variant
     is_workaround = variant in case.table.workarounds
     if is_workaround and not plain.states.get(version, State.NOT_RUN).affected:
-        return run_command(history, "--pkg", case.package, "--at", version)
+        return _run_command(history, "--pkg", case.package, "--at", version)
     variants = None if is_workaround or not case.variants else "all" if variant else "none"
     options = option_words(("--from", version), ("--to", version), ("--variants", variants), _device(history))
     return shlex.join(["repro", "matrix", case.id, *options])
@@ -94,7 +103,7 @@ def _device(history: History) -> tuple[str, str | None]:
     return "--device", None if history.device == "cpu" else history.device
 
 
-def run_command(history: History, *options: str) -> str:
+def _run_command(history: History, *options: str) -> str:
     chosen = option_words(("--variant", history.variant), _device(history))
     return shlex.join(["repro", "run", history.case.id, *options, *chosen])
 
@@ -125,7 +134,7 @@ def _shown(history: History, attempt: Attempt, verdict: Verdict, named: set[str]
         output=trim(attempt.evidence.output.strip("\n"), _CHARACTERS_SHOWN),
         main_packages=", ".join(pin.replace("==", " ") for pin in main),
         all_packages="\n".join(pins.values()),
-        rerun=run_command(history, *options),
+        rerun=_run_command(history, *options),
     )
 
 

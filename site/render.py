@@ -12,7 +12,7 @@ from repro.registry.history import symptom_in_words
 from repro.registry.util import counted, packaged_files, printable, timestamp
 from repro.site import looks, paths
 from repro.site.commit_links import commit_links
-from repro.site.evidence_page import commit_sides, run_command
+from repro.site.evidence_page import commit_sides
 
 
 class Renderer:
@@ -34,7 +34,6 @@ class Renderer:
             "counted": counted,
             "commit_links": commit_links,
             "commit_sides": commit_sides,
-            "run_command": run_command,
             "looks": looks.LOOKS,
             "devices": looks.DEVICES,
             "kinds": looks.KINDS,

@@ -104,7 +104,7 @@ def _data(case: Case, histories: Sequence[History]) -> dict[str, Any]:
             "symptom_changes": [asdict(change) for change in history.symptom_changes],
             "measured": {version: reading.verdict.outcome for version, reading in history.measured.items()},
             "inferred": history.inferred,
-            "commits": [found.model_dump(mode="json", exclude={"question"}) for found in history.commits],
+            "commits": [found.model_dump(mode="json", exclude={"question", "attempts"}) for found in history.commits],
         }
         for history in histories
     ]

@@ -7,6 +7,9 @@ from itertools import pairwise
 
 from repro.registry.commit_boundary import CommitBoundary, short
 from repro.registry.errors import InputError
+from repro.registry.model import Attempt
+from repro.registry.published import CHARACTERS_KEPT
+from repro.registry.util import trim
 from repro.registry.verdict import Outcome, Reading
 from repro.runner.bisecting import Bisection
 from repro.runner.commits.axis import CommitAxis
@@ -59,8 +62,16 @@ class CommitSearch:
             committed=commit.date,
             pull_request=next(filter(None, (step.pull_request for step in (commit, *merges))), None),
             merged_by=merges[0].hash if merges else None,
+            attempts=dict(self._attempts(found.transition.sides)),
             **asdict(found.transition),
         )
+
+    def _attempts(self, commits: Sequence[str]) -> Iterator[tuple[str, Attempt]]:
+        for commit in commits if self.result.comparisons is None else ():
+            if (reading := self.result.readings.get(commit)) and reading.attempts:
+                attempt = reading.attempts[0]
+                shorter = {"output": trim(attempt.evidence.output, CHARACTERS_KEPT), "artifact": None}
+                yield commit, attempt.model_copy(update={"evidence": attempt.evidence.model_copy(update=shorter)})
 
 
 def _numbered(boundaries: Sequence[CommitBoundary]) -> Iterator[CommitBoundary]:

@@ -107,6 +107,8 @@ def test_a_case_that_imports_from_a_checkout_in_every_command(repro, index, repo
     repro("site", *cases, "--out", "site")
     (page,) = (repro.folder / "site").glob("**/bent/index.html")
     assert headline in page.read_text()
+    assert all("ValueError: " in path.read_text() for path in (page, page.with_name("cpu.html")))
+    assert "Traceback" in page.with_name("cpu.html").read_text()
     assert "about commits" in repro("matrix", *cases, "--json").json["skipped"]["bent"]
     pins = repro.script("widget==1.0\n", "requirements.txt")
     assert repro("check", *cases, "--env", pins, "--to", "widget==2.0", "--json").json["unknown"] == []
