@@ -22,6 +22,8 @@ from repro.site.contents import Contents
 from repro.site.evidence_page import evidence_entries
 from repro.site.feed import FeedEntry, commit_entries, feed_of
 from repro.site.folder import replacing_site
+from repro.registry.grids import Grid
+from repro.site.grid_page import GridPage, write_grids
 from repro.site.home_page import write_home
 from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page
 from repro.site.render import Renderer
@@ -43,6 +45,7 @@ def build_site(
     base_url: str | None = None,
     history: ApiHistory | None = None,
     cache: LookupCache | None = None,
+    grids: Sequence[Grid] = (),
 ) -> Site:
     """From the published results and those in `store`. `base_url` makes the links in feeds absolute.
 
@@ -70,10 +73,12 @@ def build_site(
         names = {known.case.package for known in profiles} | {read.name for read in history.packages()}
         packages = [package_page(history.package(name), profiles, events) for name in sorted(names)]
         packages.sort(key=lambda package: (package.by_commit, -len(package.profiles)))
-        contents = Contents(profiles, clues, packages, events, measured, history, cache)
+        contents = Contents(profiles, clues, packages, events, measured, history, cache, grids)
+        grid_pages = [GridPage(grid) for grid in grids if grid.cells]
+        write_grids(renderer, grid_pages)
         read = read_releases(history, cache)
         for package in packages:
-            _write_package(renderer, package, read.get(package.name, ()))
+            _write_package(renderer, package, read.get(package.name, ()), grid_pages)
             if package.profiles:
                 renderer.page(paths.feed(package.name), "feed.xml", feed=feed_of(package, commits), base=feed_root)
         write_upgrade(renderer, contents)
@@ -96,11 +101,12 @@ def _write_case(renderer: Renderer, profile: Profile, histories: Histories, case
         renderer.page(path, "evidence.html", history=history, entries=entries)
 
 
-def _write_package(renderer: Renderer, package: PackagePage, read: Sequence[ReleaseChanges]) -> None:
+def _write_package(renderer: Renderer, package: PackagePage, read: Sequence[ReleaseChanges], grids: Sequence[GridPage]) -> None:
     changes = {release.version: release for release in read}
-    renderer.page(paths.package(package.name), "package.html", package=package, changes=changes)
+    own = [page for page in grids if package.name in page.grid.packages]
+    renderer.page(paths.package(package.name), "package.html", package=package, changes=changes, grids=own)
     for version, page in package.release_pages.items():
-        renderer.page(paths.release(package.name, version), "release.html", page=page, changes=changes.get(version))
+        renderer.page(paths.release(package.name, version), "release.html", page=page, changes=changes.get(version), grids=own)
 
 
 def _feed_root(base_url: str | None) -> str:

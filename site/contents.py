@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.cache import LookupCache
+from repro.registry.grids import Grid
 from repro.registry.history import Profile
 from repro.registry.lookup.clues import Clues
 from repro.site.package_page import OutcomeChange, PackagePage
@@ -21,6 +22,7 @@ class Contents:
     """How many results the cases have."""
     history: ApiHistory
     cache: LookupCache | None = None
+    grids: Sequence[Grid] = ()
 
     @property
     def has_gpu(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from repro.registry.grids import GridCell
 from repro.registry.verdict import State
 
 
@@ -21,6 +22,16 @@ LOOKS = {
     State.UNAVAILABLE: Look("unavailable", "ø", "cannot be tested"),
     State.NOT_RUN: Look("not-run", "?", "not run"),
 }
+GRID_LOOKS = {
+    "works": Look("pass measured", "✓", "works"),
+    "inferred to work": Look("pass", "o", "inferred to work"),
+    "fails": Look("bug measured", "✕", "fails"),
+    "inferred to fail": Look("bug", "x", "inferred to fail"),
+    "read": Look("bug read", "r", "read to fail"),
+    "declared": Look("refused", "\N{EN DASH}", "refused by requirements"),
+    "cannot tell": Look("other-error", "!", "cannot tell"),
+    "unknown": Look("not-run", "?", "unknown"),
+}
 DEVICES = {"cpu": "CPU", "cuda": "GPU"}
 KINDS = {
     "library-bug": "Library bug",
@@ -28,3 +39,13 @@ KINDS = {
     "usage-error": "Usage error",
     "numerics": "Inherent numerics",
 }
+
+
+def grid_look(cell: GridCell) -> Look:
+    if cell.knowledge in GRID_LOOKS:
+        return GRID_LOOKS[cell.knowledge]
+    if cell.state.passes:
+        return GRID_LOOKS["inferred to work" if cell.state.inferred else "works"]
+    if cell.state.affected:
+        return GRID_LOOKS["inferred to fail" if cell.state.inferred else "fails"]
+    return GRID_LOOKS["cannot tell"]

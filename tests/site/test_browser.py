@@ -1,7 +1,8 @@
 import re
-from importlib import resources
 
 import pytest
+
+from tests.site.looking import accessibility_faults
 
 pytestmark = pytest.mark.browser
 
@@ -36,14 +37,10 @@ def test_the_pin_can_be_copied(visit, site, expect):
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 360)])
 def test_every_kind_of_page_is_accessible_and_fits(visit, site, scheme, width):
-    axe = (resources.files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
     page = visit("about:blank", color_scheme=scheme, viewport={"width": width, "height": 800})
     for path in PAGES:
         page.goto(f"{site.as_uri()}/{path}")
-        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-        page.evaluate(axe)
-        violations = page.evaluate("axe.run({ preload: false })")["violations"]
-        assert [(path, each["id"], each["nodes"][0]["html"]) for each in violations] == []
+        assert accessibility_faults(page) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 
 
