@@ -11,6 +11,7 @@ from repro.registry.cache import LookupCache
 from repro.registry.case import Case
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
+from repro.registry.grids import Grid
 from repro.registry.history import Histories, Profile, profile_of
 from repro.registry.knowledge import known_histories
 from repro.registry.lookup.clues import Clues, clues_of
@@ -22,7 +23,6 @@ from repro.site.contents import Contents
 from repro.site.evidence_page import evidence_entries
 from repro.site.feed import FeedEntry, commit_entries, feed_of
 from repro.site.folder import replacing_site
-from repro.registry.grids import Grid
 from repro.site.grid_page import GridPage, write_grids
 from repro.site.home_page import write_home
 from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page
@@ -101,12 +101,16 @@ def _write_case(renderer: Renderer, profile: Profile, histories: Histories, case
         renderer.page(path, "evidence.html", history=history, entries=entries)
 
 
-def _write_package(renderer: Renderer, package: PackagePage, read: Sequence[ReleaseChanges], grids: Sequence[GridPage]) -> None:
+def _write_package(
+    renderer: Renderer, package: PackagePage, read: Sequence[ReleaseChanges], grids: Sequence[GridPage]
+) -> None:
     changes = {release.version: release for release in read}
     own = [page for page in grids if package.name in page.grid.packages]
     renderer.page(paths.package(package.name), "package.html", package=package, changes=changes, grids=own)
     for version, page in package.release_pages.items():
-        renderer.page(paths.release(package.name, version), "release.html", page=page, changes=changes.get(version), grids=own)
+        renderer.page(
+            paths.release(package.name, version), "release.html", page=page, changes=changes.get(version), grids=own
+        )
 
 
 def _feed_root(base_url: str | None) -> str:

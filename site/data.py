@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from repro.registry.grids import Grid, Pair
+from repro.registry.grids import Grid
+from repro.registry.grids.data import cell_data, grid_data, region_data
 from repro.registry.history import Histories, History, Profile
 from repro.registry.lookup.clues import Clues
 from repro.registry.lookup.terms import STOP_WORDS
@@ -51,42 +52,17 @@ def grids_data(grids: Sequence[Grid]) -> Json:
     return _HEADER | {"grids": [*map(_grid, grids)]}
 
 
-def grid_data(grid: Grid) -> Json:
-    regions = [
-        {
-            "error": region.error,
-            "fails": region.fails,
-            "releases": {package: region.releases(side) for side, package in enumerate(grid.packages)},
-            "cells": len(region.pairs),
-            "measured": region.measured,
-            "missing_name": region.missing_name,
-        }
-        for region in grid.regions
-    ]
-    return _HEADER | _grid(grid) | {"cells": [_cell(grid, pair) for pair in grid.cells], "regions": regions}
+def whole_grid_data(grid: Grid) -> Json:
+    cells, regions = [cell_data(grid, pair) for pair in grid.cells], [region_data(grid, r) for r in grid.regions]
+    return _HEADER | _grid(grid) | {"cells": cells, "regions": regions}
 
 
 def _grid(grid: Grid) -> Json:
-    return {
-        "workload": grid.workload.id,
-        "title": printable(grid.workload.table.title),
-        "packages": grid.packages,
-        "device": grid.device,
-        "last_measured": timestamp(grid.last_measured),
+    return grid_data(grid) | {
         "releases": {package: grid.versions(package) for package in grid.packages},
         "page": paths.link(paths.grid(grid.workload.id, grid.device)),
         "data": paths.link(paths.grid_data(grid.workload.id, grid.device)),
     }
-
-
-def _cell(grid: Grid, pair: Pair) -> Json:
-    cell = grid.cells[pair]
-    entry: Json = {"versions": dict(zip(grid.packages, pair, strict=True)), "state": cell.state}
-    entry |= {"knowledge": cell.knowledge, "error": cell.error or None}
-    if cell.environment:
-        entry |= {"measured": timestamp(cell.measured), **cell.environment.plain()}
-        entry |= {"first_error": cell.first_error or None}
-    return entry
 
 
 def _case(profile: Profile) -> Json:

@@ -87,7 +87,7 @@ def write_grids(renderer: Renderer, pages: Sequence[GridPage]) -> None:
         grid = page.grid
         renderer.page(page.path, "grid.html", page=page)
         renderer.data(page.script, _for_script(grid), assign_to="window.reproGrid")
-        renderer.data(paths.grid_data(grid.workload.id, grid.device), data.grid_data(grid))
+        renderer.data(paths.grid_data(grid.workload.id, grid.device), data.whole_grid_data(grid))
         renderer.file(paths.workload(grid.workload.id), grid.workload.target.script.encoded())
 
 

@@ -1,5 +1,6 @@
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -11,7 +12,9 @@ from repro.cli.status import Status
 from repro.registry.api.library import ApiHistory
 from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
+from repro.registry.grids import load_grids
 from repro.registry.knowledge import existing_store
+from repro.registry.model import Device
 from repro.site.build import build_site
 from repro.site.serve import site_server
 
@@ -43,8 +46,9 @@ def command(
         raise click.UsageError("--port needs --serve.")
     history, cache = ApiHistory.locate() if api_history else None, LookupCache.locate()
     with nullcontext() if published_only else existing_store() as store:
+        grids = [grid for device in get_args(Device) for grid in load_grids(catalog.folders, store, cache, device)]
         site = without_damaged_cases(
-            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, history, cache)
+            catalog, lambda known: build_site(known, Path(out).resolve(), store, base_url, history, cache, grids)
         )
     if not serve:
         return emit(site_report(site, site.index.as_uri()), output_format)

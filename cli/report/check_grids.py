@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from repro.cli.report.grid import cell_data, nearest_working_items
+from repro.cli.report.grid import nearest_working_items
 from repro.cli.report.model import Annotation, Item, Line, Section
 from repro.cli.terminal import Style
 from repro.registry.checking.working_pairs import PairFinding
+from repro.registry.grids.data import cell_data
 from repro.registry.grids.pairs import PairStanding
 from repro.registry.util import one_line, some_of
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from repro.cli.report.grid import nearest_working_items, region_data
+from repro.cli.report.grid import nearest_working_items
 from repro.cli.report.model import Block, Item, Line, Section, command_span
+from repro.registry.grids.data import region_data
 from repro.registry.grids.words import region_in_words
 from repro.registry.lookup.grid_errors import FoundRegion
 

@@ -8,11 +8,12 @@ from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section
 from repro.cli.status import Status
 from repro.cli.terminal import Style
 from repro.registry.errors import Inconclusive, ReproError
-from repro.registry.grids import FailingRegion, Grid, GridCell, Pair
+from repro.registry.grids import Grid, GridCell, Pair
+from repro.registry.grids.data import cell_data, grid_data, region_data
 from repro.registry.grids.pairs import PairStanding
 from repro.registry.grids.selection import Selection
 from repro.registry.grids.words import basis_of, line_answer, pair_answer, region_in_words, spans, working_spans
-from repro.registry.util import counted, one_line, span, timestamp
+from repro.registry.util import counted, one_line, span
 from repro.registry.util.names import same_release
 from repro.registry.verdict import State
 
@@ -48,7 +49,7 @@ def grid_report(grid: Grid, selection: Selection, options: Sequence[str], probes
     is_open = any(cell.knowledge == "unknown" for cell in cells)
     if stood_in or is_open or (selection.is_one_pair and cells[0].knowledge in ("inferred", "read")):
         closing.append(["To measure what is missing: ", run])
-    data = _grid_data(grid) | {
+    data = grid_data(grid) | {
         "answer": answer,
         "cells": [cell_data(grid, pair) for pair in pairs],
         "regions": [region_data(grid, region) for region in grid.regions if not set(pairs).isdisjoint(region.pairs)],
@@ -75,19 +76,9 @@ def grids_report(
     answer = f"repro knows {counted(len(grids), 'grid')}."
     if before:
         answer = f"{counted(sum(map(bool, changes.values())), 'grid')} changed, after {counted(probes, 'probe')}."
-    listed = [_grid_data(grid) | {"changes": changes.get(grid.workload.id, [])} for grid in grids]
+    listed = [grid_data(grid) | {"changes": changes.get(grid.workload.id, [])} for grid in grids]
     error = next(iter((errors or {}).values()), None)
     return Report(answer, blocks, data={"grids": listed, "probes": probes}, error=error, took_long=bool(probes))
-
-
-def cell_data(grid: Grid, pair: Pair) -> dict[str, object]:
-    cell = grid.cells[pair]
-    data: dict[str, object] = {"versions": dict(zip(grid.packages, pair, strict=True)), "state": cell.state}
-    data |= {"knowledge": cell.knowledge, "error": cell.error or None}
-    if cell.environment:
-        data |= {"measured": timestamp(cell.measured), **cell.environment.plain()}
-        data |= {"first_error": cell.first_error or None}
-    return data
 
 
 def nearest_working_items(standing: PairStanding) -> list[Line]:
@@ -175,27 +166,6 @@ def _basis(grid: Grid, cells: Sequence[GridCell]) -> str:
     when = f", last on {grid.last_measured:%Y-%m-%d}" if grid.last_measured else ""
     counts = f" Of {counted(len(cells), 'pair')}: {basis_of(cells)}." if len(cells) > 1 else ""
     return f'To work is to pass the workload "{title}" on a {"GPU" if grid.device == "cuda" else "CPU"}{when}.{counts}'
-
-
-def _grid_data(grid: Grid) -> dict[str, object]:
-    return {
-        "workload": grid.workload.id,
-        "title": grid.workload.table.title,
-        "packages": grid.packages,
-        "device": grid.device,
-        "last_measured": timestamp(grid.last_measured),
-    }
-
-
-def region_data(grid: Grid, region: FailingRegion) -> dict[str, object]:
-    return {
-        "error": region.error,
-        "fails": region.fails,
-        "releases": {package: region.releases(side) for side, package in enumerate(grid.packages)},
-        "cells": len(region.pairs),
-        "measured": region.measured,
-        "missing_name": region.missing_name,
-    }
 
 
 def _changes(old: Grid, new: Grid) -> Iterator[str]:

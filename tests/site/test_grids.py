@@ -8,6 +8,7 @@ from repro.registry.grids import FailingRegion, Grid, GridCell, load_workload
 from repro.registry.model import Environment, Release
 from repro.registry.verdict import State
 from repro.site.build import build_site
+from tests.grids import publish_grid
 from tests.histories import MOMENT
 from tests.site.looking import accessibility_faults
 from tests.site.test_build import Page, dead_links
@@ -63,10 +64,20 @@ def test_a_grid_answers_without_scripts(grids):
     assert "../../grids/gluing.html" in Page(grids / "packages/lib/index.html").values("href")
 
 
+def test_the_command_takes_in_the_grids_of_each_device(repro):
+    publish_grid(repro.folder / "cases", "OX OO", device="cuda")
+    repro("site", "--cases", "cases")
+    text = Page(repro.folder / "repro-site/grids/glue-lib.cuda.html").text
+    assert "glue with lib on GPU glue 1.1 works with lib 1.0 to 1.1." in text
+
+
 def test_grids_are_in_the_data(grids):
     small, large = json.loads((grids / "data/v1/grids/index.json").read_text())["grids"]
     cells = json.loads((grids / small["data"]).read_text())["cells"]
-    assert [(cell["state"], cell["knowledge"]) for cell in cells[:2]] == [("pass", "measured"), ("inferred-pass", "inferred")]
+    assert [(cell["state"], cell["knowledge"]) for cell in cells[:2]] == [
+        ("pass", "measured"),
+        ("inferred-pass", "inferred"),
+    ]
     assert (cells[1]["versions"], cells[0]["python"]) == ({"glue": "1.0.1", "lib": "1.1.1"}, "3.11")
     assert large["page"] != "grids/index.html"
 
@@ -105,7 +116,11 @@ def test_a_pair_is_picked_and_has_an_address(visit, grids, expect):
 
 @pytest.mark.browser
 def test_the_largest_grid_fits_a_phone_and_starts_at_the_newest_releases(visit, grids, expect):
-    page = visit(f"{grids.as_uri()}/grids/index.cpu.html#picture", java_script_enabled=False, viewport={"width": 360, "height": 640})
+    page = visit(
+        f"{grids.as_uri()}/grids/index.cpu.html#picture",
+        java_script_enabled=False,
+        viewport={"width": 360, "height": 640},
+    )
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     newest = page.locator(".pairs tbody tr").first
     for shown in (newest.locator("th"), newest.locator("td").last, page.locator(".pairs thead th").last):

@@ -1,8 +1,8 @@
 import pytest
 
-from repro.cli.report.grid import cell_data
 from repro.registry.errors import InputError
 from repro.registry.grids import load_grid, load_workload
+from repro.registry.grids.data import cell_data
 from repro.registry.grids.loading import results_file
 from repro.registry.grids.pairs import standing_of, within_working_regions
 from repro.registry.grids.words import line_answer, pair_answer, region_in_words
