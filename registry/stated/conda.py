@@ -13,8 +13,8 @@ _EXPORT_ROW = re.compile(r"([\w.-]+)=(\d[\w.+!]*)(?:=([\w.]+))?")
 _DOTTED_BUILD_ROW = re.compile(r"(?i)([\w.-]+)\s+(\d[\w.+!]*)\s+((?:py|cuda)[\w.]+)(?:\s+(\S+))?")
 _ADDRESS = re.compile(r"\w+://\S+/([\w.-]+)-(\d[\w.+!]*)-([\w.]+?)\.(?:conda|tar\.bz2)(?:#\S+)?")
 _SPEC = re.compile(
-    r"(?:\S+::)?(?P<name>[\w.-]++)\s*(?:\*|(?P<operator>[<>!~=]=|[<>=])?\s*"
-    r"(?P<version>\d[\w.+!*]*+(?:\s*[,|]\s*[<>!~=]*\s*\d[\w.+!*]*+)*))?(?:[=\s]+(?P<build>[\w.*]+))?"
+    r"(?:\S+::)?(?P<name>[\w.-]+)(?![\w.-])\s*(?:\*|(?P<operator>[<>!~=]=|[<>=])?\s*"
+    r"(?P<version>\d[\w.+!*]*(?:\s*[,|]\s*(?:[<>!~=]+\s*)?\d[\w.+!*]*)*))?(?:[=\s]+(?P<build>[\w.*]+))?"
 )
 _SPEC_WITH_CHANNEL = re.compile(r"[\w./-]+::[\w.-]+==?\d[\w.+!*]*(=[\w.*]+)?")
 _OF_PYTHON = re.compile(r"py(\d|h|pi|_)")

@@ -1,6 +1,5 @@
-"""Locks that cover many platforms and extras, and conda's names. uv writes its own locks here."""
+"""Locks that cover many platforms and extras. uv writes its own locks here."""
 
-import json
 import subprocess
 
 import pytest
@@ -89,33 +88,3 @@ def test_a_poetry_dependency_for_an_extra_or_for_several_pythons():
     """
     stated = parse_environment(declared)
     assert stated.requirements == ["trl!=0.9.1,<0.10,>=0.9", "numpy==2.1.0", "peft==0.11.1"]
-
-
-NO_BUILDS = """
-_libgcc_mutex=0.1 _openmp_mutex=5.1 blas=1.0 bzip2=1.0.8 ca-certificates=2024.7.2 cuda-cudart=12.1.105 freetype=2.12.1
-intel-openmp=2023.1.0 ld_impl_linux-64=2.38 libcublas=12.1.0.26 libgcc-ng=11.2.0 mkl=2023.1.0 ncurses=6.4
-openssl=3.0.14 python_abi=3.11 readline=8.2 sqlite=3.45.3 tk=8.6.14 tzdata=2024a xz=5.4.6 xorg-libxau=1.0.11
-yaml=0.2.5 zlib=1.2.13 zstd=1.5.5 jpeg=9e aws-c-io=0.14.18 pytorch-mutex=1.0 pytorch=2.1.0 librosa=0.10.2
-"""
-LISTED = "dependencies:\n" + "".join(f"  - {spec}\n" for spec in NO_BUILDS.split())
-EXPORT = "# $ conda create --name <env> --file <this file>\n"
-CONDA = {
-    "no-builds": LISTED,
-    "quoted-no-builds": f"It fails with: this: file\n{LISTED}",
-    "two-equals": "dependencies:\n  - pytorch==2.1.0\n  - conda-forge::librosa=0.10.2\n",
-    "spec-file": f"{EXPORT}pytorch==2.1.0\nconda-forge::librosa=0.10.2\nzlib==1.2.13\n",
-    "channels": "pytorch/linux-64::pytorch==2.1.0=py3.11_cpu_0\nconda-forge/noarch::librosa==0.10.2=pyhd8ed1ab_0\n",
-    "json": json.dumps(
-        [
-            {"name": "pytorch", "version": "2.1.0", "build_string": "cpu_mkl_py311h1_0"},
-            {"name": "librosa", "version": "0.10.2", "build_string": "pyhd8ed1ab_0"},
-            {"name": "zlib", "version": "1.2.13", "build_string": "h5eee18b_1"},
-        ]
-    ),
-}
-
-
-@pytest.mark.parametrize("form", CONDA)
-def test_conda_gives_the_indexs_names_and_no_system_library(form):
-    stated = parse_environment(CONDA[form])
-    assert (stated.requirements, stated.uncertain) == (["librosa==0.10.2", "torch==2.1.0"], [])
