@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, permutations
 
 from packaging.version import Version
 
-from repro.registry.api.facts import IMPORTS
+from repro.registry.api.facts import IMPORTS, Facts
 from repro.registry.api.importers import is_tool
+from repro.registry.api.library import ApiHistory
 from repro.registry.api.stack import ApiStack
 from repro.registry.api.surface import Presence
 from repro.registry.breakage.requirements import DeclaredRequirements
@@ -54,12 +55,11 @@ class ConflictFinder:
         """`imported` are the dotted names that the project imports, and `ignored` pairs like `peft:transformers`."""
         self._ignored = ignored
         self._before = before
-        self._history = before.history
+        self._history = history = before.history
         self._requirements = requirements
-        self._imported = sorted(imported)
-        self._imports = cache(self._unguarded_imports)
-        self._loaded = cache(self._modules_loaded)
-        self._lacks = cache(self._is_lacking)
+        self._imports = cache(lambda name, version: unguarded_imports(history, history.package(name).imports(version)))
+        self._loaded = cache(partial(modules_loaded, history, sorted(imported)))
+        self._lacks = cache(partial(is_lacking, history))
 
     def conflicts(self, versions: Versions) -> Iterator[ImportConflict]:
         """In pairs of which one moves: the new ones, and the old ones that fail at import."""
@@ -112,34 +112,38 @@ class ConflictFinder:
             return False
         return not is_loaded or not self._loaded(package, old[package])[1].isdisjoint(modules)
 
-    def _is_lacking(self, name: str, package: str, version: str) -> bool:
-        found = ApiStack(self._history, {package: version}).imported(name).found
-        return found.presence is Presence.ABSENT and "stub" not in found.flags
 
-    def _unguarded_imports(self, name: str, version: str) -> Mapping[str, Mapping[str, Set[str]]]:
-        """By the package that is imported from, and by dotted name, the modules that import it as they load."""
-        found: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for key, fact in self._history.package(name).imports(version).items():
-            importer, _, module = key.owner.removeprefix(IMPORTS).partition(" ")
-            if module and not fact.flags and not is_tool(key) and (provider := self._history.providing(module)):
-                found[provider.name][f"{module}.{key.leaf}"].add(importer)
-        for imports in found.values():
-            # A module is noted beside the names that come from it, which say more.
-            for module in {dotted.rpartition(".")[0] for dotted in imports} & imports.keys():
-                if imports[module] <= set().union(
-                    *(by for dotted, by in imports.items() if dotted.rpartition(".")[0] == module)
-                ):
-                    del imports[module]
-        return found
+def is_lacking(history: ApiHistory, name: str, package: str, version: str) -> bool:
+    found = ApiStack(history, {package: version}).imported(name).found
+    return found.presence is Presence.ABSENT and "stub" not in found.flags
 
-    def _modules_loaded(self, name: str, version: str) -> tuple[Set[str], Set[str]]:
-        """By importing the package, and by that and the project's imports together."""
-        package, stack = self._history.package(name), ApiStack(self._history, {name: version})
-        own = [dotted for dotted in self._imported if self._history.providing(dotted) is package]
-        defining = [key.module for dotted in own if (key := stack.imported(dotted).found.key)]
-        tops = [top for top in package.releases[version].modules if self._history.providing(top) is package]
-        named = [dotted.rpartition(".")[0] for dotted in own]
-        return _loaded_with(stack, tops), _loaded_with(stack, [*tops, *defining, *named])
+
+def unguarded_imports(history: ApiHistory, facts: Facts) -> Mapping[str, Mapping[str, Set[str]]]:
+    """By the package that is imported from, and by dotted name, the modules that import it as they load."""
+    found: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for key, fact in facts.items():
+        importer, _, module = key.owner.removeprefix(IMPORTS).partition(" ")
+        if module and not fact.flags and (provider := history.providing(module)) and not is_tool(key):
+            found[provider.name][f"{module}.{key.leaf}"].add(importer)
+    for imports in found.values():
+        # A module is noted beside the names that come from it, which say more.
+        for module in {dotted.rpartition(".")[0] for dotted in imports} & imports.keys():
+            if imports[module] <= set().union(
+                *(by for dotted, by in imports.items() if dotted.rpartition(".")[0] == module)
+            ):
+                del imports[module]
+    return found
+
+
+def modules_loaded(history: ApiHistory, imported: Sequence[str], name: str, version: str) -> tuple[Set[str], Set[str]]:
+    """By importing the package, and by that and the `imported` names together."""
+    package, stack = history.package(name), ApiStack(history, {name: version})
+    own = [dotted for dotted in imported if history.providing(dotted) is package]
+    defining = [key.module for dotted in own if (key := stack.imported(dotted).found.key)]
+    tops = [top for top in package.releases[version].modules if history.providing(top) is package]
+    named = [dotted.rpartition(".")[0] for dotted in own]
+    alone = _loaded_with(stack, tops)
+    return alone, _loaded_with(stack, [*tops, *defining, *named]) if own else alone
 
 
 def _loaded_with(stack: ApiStack, modules: Sequence[str]) -> set[str]:

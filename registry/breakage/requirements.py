@@ -41,7 +41,6 @@ class DeclaredRequirements:
         self._listed = listed
         self._history = history
         self._python = python
-        self._markers = Statements(python)
         self._before = before
         self.of = cache(self._declared)
         """What one release of a package requires, by the package that it requires."""
@@ -118,14 +117,16 @@ class DeclaredRequirements:
         [version] = package.around(stated)
         keys = (key for key in package.packaging_keys() if key.owner == REQUIREMENTS and key.leaf in self._listed)
         facts = {key.leaf: fact for key in keys if (fact := package.timeline(key).get(version))}
-        return {needs: found for needs, fact in facts.items() if (found := self._applying(fact.text))}
-
-    def _applying(self, lines: str) -> list[Requirement]:
-        declared = (Requirement(line) for line in lines.split("\n") if "extra ==" not in line)
-        return [item for item in declared if not item.marker or self._markers.applies(item.marker)]
+        return {needs: found for needs, fact in facts.items() if (found := applying(fact.text, self._python))}
 
     def _supports(self, pythons: str) -> bool:
         try:
             return self._python is None or python_fits(pythons, self._python)
         except InvalidSpecifier:  # Installers ignore such a one.
             return True
+
+
+def applying(lines: str, python: str | None) -> list[Requirement]:
+    """Of the requirements that a release declares, those that hold for that Python and without extras."""
+    declared = (Requirement(line) for line in lines.split("\n") if "extra ==" not in line)
+    return [item for item in declared if not item.marker or Statements(python).applies(item.marker)]

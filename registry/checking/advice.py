@@ -54,7 +54,7 @@ def first_clear(
                 untested += 1
         else:
             if cleared and fits(versions):
-                return Alternative(candidate, untested, _is_downgrade(before.get(package), candidate))
+                return Alternative(candidate, untested, is_downgrade(before.get(package), candidate))
     return None
 
 
@@ -76,18 +76,18 @@ def pin_avoiding(impact: Impact, python: str | None) -> WayOut | None:
     specifier = Requirement(profile.pin).specifier
     admitted = [release for release in profile.releases if specifier.contains(release.version)]
     states = profile.states[impact.device]
-    usable = [release.version for release in admitted if _installable(release, python)]
+    usable = [release.version for release in admitted if installable(release, python)]
     if not usable or any(states[release.version].affected for release in admitted if release.version in states):
         return None
-    return WayOut(profile.pin, _is_downgrade(impact.before.version, max(usable, key=Version)))
+    return WayOut(profile.pin, is_downgrade(impact.before.version, max(usable, key=Version)))
 
 
-def _is_downgrade(in_use: str | None, advised: str) -> bool:
-    version = public_version(in_use)
-    return version is not None and Version(advised) < version
+def is_downgrade(in_use: str | None, advised: str) -> bool:
+    old, new = public_version(in_use), public_version(advised)
+    return old is not None and new is not None and new < old
 
 
-def _installable(release: Release, python: str | None) -> bool:
+def installable(release: Release, python: str | None) -> bool:
     try:
         fits = python is None or python_fits(release.requires_python, python)
     except InvalidSpecifier:  # Installers ignore such a one.
@@ -99,7 +99,7 @@ def nearest_first(releases: Sequence[Release], target: Version | None, python: s
     """Of two as near, the newer."""
     if target is None:
         return []
-    usable = [release.version for release in releases if _installable(release, python)]
+    usable = [release.version for release in releases if installable(release, python)]
     older = [version for version in reversed(usable) if Version(version) < target]
     newer = [version for version in usable if Version(version) > target]
     ranked = [(0, 0, version) for version in usable if Version(version) == target]

@@ -69,12 +69,7 @@ class Examination:
 
     def _works(self, versions: Versions) -> bool:
         return (
-            not any(self._may_hit(view, {**self._after, **versions}) for view in self._unhit)
+            not any(view.may_hit(self._before, {**self._after, **versions}) for view in self._unhit)
             and self._lines.all_hold(versions)
             and not any(conflict.breaks for conflict in self.finder.conflicts(versions))
         )
-
-    def _may_hit(self, view: CaseView, versions: Versions) -> bool:
-        standing = view.standing(versions)
-        is_new_release = standing.version not in (None, view.standing(self._before).version)
-        return standing.hit or (not standing.clear and is_new_release and view.is_suspect(str(standing.version)))

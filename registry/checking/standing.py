@@ -110,6 +110,11 @@ class CaseView:
             return None
         return Impact(self.profile, self.device, change, before, after, self.only_if)
 
+    def may_hit(self, old: Versions, new: Versions) -> bool:
+        standing = self.standing(new)
+        is_new_release = standing.version not in (None, self.standing(old).version)
+        return standing.hit or (not standing.clear and is_new_release and self.is_suspect(str(standing.version)))
+
     def is_suspect(self, version: str) -> bool:
         """Whether there is a reason to fear a release on which the case is neither known to pass nor to show."""
         if any(states.get(version, State.NOT_RUN).affected for states in self.profile.states.values()):

@@ -1,175 +1,158 @@
-// Draws the upgrade view. All of its state is in the address.
+// Runs the upgrade view: the form changes the question, and each question has an address and a place in the history.
 "use strict";
 (() => {
-  const { element, sentence, counted, tag, swatch, copyable, verdict, fillPicker, setQuery } = window.reproWidgets;
-  const { readFreeze, canonical, same } = window.reproVersions;
-  const { assess, packagesOf } = window.reproUpgrade;
-  const data = window.reproData;
-  const form = document.getElementById("pick");
-  const freeze = document.getElementById("freeze");
-  const relevant = new Set(data.cases.flatMap(packagesOf));
-  const GROUPS = [
-    { change: "newly_hit", heading: "Starts breaking", count: "newly broken", css: "bug" },
-    { change: "unknown_before", heading: "Affected after, unknown before", count: "affected, unknown before", css: "bug", rare: true },
-    { change: "fixed", heading: "Gets fixed", count: "fixed", css: "pass" },
-    { change: "still_hit", heading: "Stays broken", count: "still broken", css: "other-error" },
-    { change: "unknown", heading: "Untested", count: "untested", css: "not-run", note: "No result covers the release that you would move to." },
-  ];
+  const { element, counted, loadScript } = window.reproWidgets;
+  const { fill } = window.reproPicker;
+  const { fromAddress, addressOf, readPasted, meaning } = window.reproQuestion;
+  const [form, freeze, rowList, output, adder] = ["pick", "freeze", "targets", "answer", "add"].map((id) => document.getElementById(id));
+  const LONGEST_KEPT_TEXT = 2 ** 20;
+  let question, shown, typing;
+  let reading = {};
+  let turn = 0;
 
-  const groupOf = ({ change, unknownBefore }) => (unknownBefore ? "unknown_before" : change);
-  const ownVersions = () => new Map([...readFreeze(freeze.value)].filter(([name]) => relevant.has(name)));
-  const pinsOf = (versions) => [...versions].map(([name, version]) => (version ? `${name}==${version}` : name));
-  const meta = (...text) => element("p", { class: "meta" }, text);
-
-  function chip({ entry, device }, standing) {
-    if (standing.exempt) return element("span", { class: "chip not-run" }, "does not apply");
-    const look = data.looks[standing.state];
-    const content = [
-      element("span", { class: "symbol", "aria-hidden": true }, look.symbol),
-      element("span", { class: "version" }, standing.version || "unknown version"),
-      ` ${look.words}`,
-    ];
-    const attributes = { class: `chip ${look.css}` };
-    if (!standing.listed) return element("span", attributes, content);
-    return element("a", { ...attributes, href: `${entry.evidence[device]}#${encodeURIComponent(standing.version)}` }, content);
-  }
-
-  function remarks({ entry, device, unknownBefore, after }) {
-    return [
-      unknownBefore && "It is not known whether it affects you already.",
-      after.undecided.length > 0 && `It applies only with ${after.undecided.join(", ")}, and your version of that is not known.`,
-      entry.flaky[device]?.includes(after.version) && `Runs disagree on ${after.version}.`,
-    ].filter(Boolean);
-  }
-
-  function workarounds({ entry, device, after }) {
-    const items = entry.workarounds.map(({ description, trials }) => {
-      const trial = trials[device]?.find(({ releases }) => releases.includes(after.version));
-      const words = { pass: "measured to work on", bug: "does not help on", "other-error": "fails another way on" };
-      const where = element("span", { class: "meta" }, ` ${words[trial?.outcome] ?? "not measured on"} ${after.version}`);
-      return element("li", {}, swatch(trial?.outcome ?? "not-run"), element("span", {}, description, where));
+  function fillRows(rows) {
+    while (rowList.children.length > rows.length) rowList.lastElementChild.remove();
+    while (rowList.children.length < rows.length) rowList.append(document.getElementById("target").content.cloneNode(true));
+    rows.forEach(({ name, old, to }, i) => {
+      const row = rowList.children[i];
+      fill(row, { name, from: old, to }, { from: old || (old === undefined ? "none" : "unknown") });
+      row.setAttribute("aria-label", name);
+      Object.assign(row.querySelector(".remove"), { hidden: rows.length === 1, ariaLabel: `Remove ${name}` });
     });
-    return items.length > 0 && element("ul", { class: "trials", "aria-label": "Workarounds" }, items);
+    adder.hidden = rows.length >= window.reproReleases.length;
   }
 
-  function item(finding) {
-    const { entry, change, before, after } = finding;
-    const title = [
-      element("a", { href: entry.page }, entry.title),
-      entry.applies.length > 0 && tag(`only with ${entry.applies.join(", ")}`),
-      finding.device === "cuda" && tag("GPU"),
-    ];
-    const unmoved = before.version === after.version && before.exempt === after.exempt;
-    const shift = element("p", { class: "shift" }, !unmoved && [chip(finding, before), " to "], chip(finding, after));
-    const attributes = { "data-case": entry.id };
-    if (change === "unknown") return element("li", attributes, element("div", {}, title, remarks(finding).map((each) => meta(each))), shift);
-    const effect = finding.onlyIf.length > 0 && element("p", { class: "eyebrow" }, GROUPS.find((each) => each.change === groupOf(finding)).heading);
-    const details = [effect, element("h3", {}, title), verdict(entry), remarks(finding).map((each) => meta(each))];
-    return element("li", { ...attributes, class: "card" }, element("div", {}, details, after.hit && workarounds(finding)), shift);
+  function noteOn({ refusal, count, python, versions, doubts }) {
+    if (refusal) return "It could not be read.";
+    if (!question.text.trim()) return "It stays in your browser. Only the versions that the answer depends on go into the address.";
+    const used = [...versions.values()].filter(Boolean).length;
+    const unread = doubts.length > 0 ? ` ${counted(doubts.length, "line")} gave no version.` : "";
+    return `Read ${counted(count, "version")}${python ? ` and Python ${python}` : ""}; ${used} can affect the answer.${unread}`;
   }
 
-  function section(id, heading, note, findings) {
-    if (findings.length === 0) return null;
-    const list = element("ul", { class: id === "unknown" ? "rows" : "findings" }, findings.map(item));
-    return element("section", { id }, element("h2", {}, heading), note && meta(note), list);
+  function present({ words, node = element("p", { class: "notice refusal" }, words) }) {
+    output.replaceChildren(node);
+    output.setAttribute("aria-busy", false);
+    document.getElementById("announce").replaceChildren(element("a", { href: "#answer" }, words));
   }
 
-  function advice(move, to, findings) {
-    const { hitsNone, hitsNothingNew } = move;
-    const caveat = ({ untested, downgrade }) =>
-      (downgrade ? " That is a downgrade." : "") + (untested ? ` ${sentence(counted(untested, "case"))} untested there.` : "");
-    const lines = [move.yanked && `${to} is yanked from the index.`];
-    let best = hitsNone;
-    if (hitsNone && same(hitsNone.version, to)) {
-      lines.push(`${to} hits none of the known ${move.package} cases that apply.${caveat(hitsNone)}`);
-    } else if (hitsNone) {
-      lines.push(`The nearest release that hits none of the known cases is ${hitsNone.version}.${caveat(hitsNone)}`);
-    } else {
-      lines.push(`No ${move.package} release is known to be clear of every case.`);
+  // The history keeps the pasted text itself, of which the address has only a part.
+  function remember(pasted, rows, how) {
+    const address = addressOf({ ...question, rows }, pasted);
+    const isNew = how === "push" && address !== new URL(location).search;
+    const state = question.text.length < LONGEST_KEPT_TEXT ? { ...question, rows } : null;
+    history[isNew ? "pushState" : "replaceState"](state, "", address);
+  }
+
+  async function answer(how, isCurrent) {
+    if (reading.text !== question.text) reading = { text: question.text, pasted: await readPasted(question.text) };
+    if (!isCurrent()) return;
+    const { pasted } = reading;
+    const { rows, before, targets, refusal } = meaning(question, pasted);
+    fillRows(rows);
+    form.elements.all.value = question.all ? "latest" : "";
+    document.getElementById("chosen").hidden = question.all;
+    if (form.elements.device) form.elements.device.value = question.device;
+    document.getElementById("freeze-note").textContent = noteOn(pasted);
+    if (how) remember(pasted, rows, how);
+    shown = { rows, pasted, search: location.search };
+    document.title = `${question.all ? "Everything to the newest" : rows.map(({ name, old, to }) => `${name} ${old ? `${old} ` : ""}to ${to}`).join(", ")} · repro`;
+    if (refusal) return present({ words: refusal });
+
+    const { device, unread } = question;
+    const found = await window.reproCheck({ before, targets, device, python: pasted.python });
+    if (!isCurrent()) return;
+    const fromOf = (name) => (before.get(name) === pasted.versions.get(name) ? "" : before.get(name));
+    const linkTo = (pins) => addressOf({ ...question, all: false, rows: pins.map((pin) => ({ name: pin.package, from: fromOf(pin.package), to: pin.version })) }, pasted);
+    const linkWith = (moves) => addressOf({ ...question, rows }, { ...pasted, versions: new Map([...before, ...moves.map((move) => [move.package, move.before])]) });
+    present(window.reproUpgradeAnswer.draw(found, { pasted, unread, targets, device, linkTo, linkWith }));
+  }
+
+  // `how` says whether the address is pushed or replaced. Without it, it stays.
+  async function ask(changes, how) {
+    question = { ...question, ...changes };
+    const mine = ++turn;
+    output.setAttribute("aria-busy", true);
+    try {
+      await answer(how, () => mine === turn);
+    } catch (error) {
+      present({ words: `Nothing was checked. ${error.message}` });
+      reportError(error);
     }
-    const breaksSomething = findings.some(({ change }) => change === "newly_hit");
-    if (breaksSomething && hitsNothingNew && !same(hitsNothingNew.version, to) && hitsNothingNew.version !== hitsNone?.version) {
-      lines.push(`The nearest that breaks nothing new is ${hitsNothingNew.version}.${caveat(hitsNothingNew)}`);
-      best ??= hitsNothingNew;
+  }
+
+  // What was pasted says where each package is now, unless it does not list it.
+  async function paste(text, how) {
+    const pasted = await readPasted(text);
+    if (text !== freeze.value) return;
+    reading = { text, pasted };
+    ask({ text, unread: 0, rows: question.rows.map((row, i) => (pasted.versions.has(shown.rows[i]?.name) ? { ...row, from: "" } : row)) }, how);
+  }
+
+  const chosenRows = () => shown.rows.map(({ name, from, to }) => ({ name, from, to }));
+  const positionOf = (control) => [...rowList.children].indexOf(control.closest(".target"));
+
+  async function open(file) {
+    await loadScript("assets/stated/read.js");
+    try {
+      freeze.value = await window.reproStated.decode(file);
+    } catch (error) {
+      return present({ words: `${file.name} could not be read, so nothing was checked. ${error.message}` });
     }
-    const pin = best && !same(best.version, to) && copyable(`${move.package}==${best.version}`, "the pin");
-    return element("div", { class: "notice alternative", id: "nearest" }, element("p", {}, lines.filter(Boolean).join(" ")), pin);
+    paste(freeze.value, "push");
   }
 
-  function provenance({ consulted }, command) {
-    const days = consulted.map((entry) => entry.last_measured?.slice(0, 10)).filter(Boolean).sort();
-    const when = days.length ? `, last measured ${[...new Set([days[0], days.at(-1)])].join(" to ")}` : "";
-    return element(
-      "section",
-      {},
-      element("h2", {}, "What this rests on"),
-      meta(
-        `${sentence(counted(consulted.length, "case"))} consulted${when}. Each release was measured beside the packages of its own time, `,
-        "which may differ from yours. For your exact environment, or to gate a pull request:",
-      ),
-      copyable(command, "the command"),
-    );
-  }
-
-  function draw() {
-    const [name, from, to, device] = ["package", "from", "to", "device"].map((key) => form.elements[key]?.value);
-    const own = ownVersions();
-    const answer = document.getElementById("answer");
-    document.getElementById("freeze-note").textContent = !freeze.value.trim()
-      ? "It is read in your browser. Only the versions that some case depends on go into the address."
-      : own.size
-        ? `Using ${pinsOf(own).join(", ")}.`
-        : "No line of this names a package that a case depends on.";
-    if (!name) return answer.replaceChildren(element("p", { class: "notice" }, "There are no cases yet."));
-    setQuery({ package: name, from, to, ...(device === "cuda" && { device }), ...(own.size > 0 && { env: pinsOf(own).join(",") }) });
-    if (!to) return answer.replaceChildren(element("p", { class: "notice" }, `No release of ${name} has been measured yet.`));
-
-    const upgrade = assess(data, new Map([...own, [name, from]]), new Map([...own, [name, to]]), device);
-    const groups = GROUPS.map((group) => ({ ...group, findings: upgrade.findings.filter((each) => groupOf(each) === group.change) }))
-      .filter(({ rare, findings }) => !rare || findings.length > 0);
-    const tally = groups.map(({ count, css, findings }) =>
-      element("li", { class: findings.length ? css : "none" }, element("b", {}, String(findings.length)), ` ${count}`),
-    );
-    const unlisted = own.size ? "These concern you only if you have a package that is not in what you pasted." : "Add your pip freeze above to see whether these concern you.";
-    const pin = /^[\w.+-]+$/.test(to) ? `${name}==${to}` : `${name}==VERSION`;
-    const sections = groups.map(({ change, heading, note, findings }) => section(change, heading, note, findings));
-    sections.splice(-1, 0, section("conditional", "Depends on your other packages", unlisted, upgrade.conditional));
-    const parts = [
-      element("ul", { class: "tally" }, tally),
-      upgrade.moves.map((move) => advice(move, to, upgrade.findings)),
-      upgrade.conditional.length > 0 &&
-        element("p", { class: "meta aside" }, "Not counted: ", element("a", { href: "#conditional" }, `${counted(upgrade.conditional.length, "case")} depending on your other packages`), "."),
-      sections,
-      provenance(upgrade, `repro check --to ${pin}${device === "cuda" ? " --device cuda" : ""}`),
-    ];
-    answer.replaceChildren(element("div", {}, parts));
-    document.title = `${name} ${from} to ${to} · repro`;
-    document.getElementById("announce").textContent = groups.map(({ heading, findings }) => `${heading}: ${findings.length}.`).join(" ");
-  }
-
-  function pick(name, from, to) {
-    fillPicker(form, { name, from: from || ownVersions().get(canonical(name ?? "")), to });
-    draw();
-  }
-
+  form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("change", ({ target }) => {
-    if (target.name === "package") pick(target.value);
-    else if (target !== freeze) draw();
-  });
-  freeze.addEventListener("input", () => {
-    const { package: name, from, to } = form.elements;
-    pick(name.value, ownVersions().get(name.value) || from.value, to.value);
+    const { name, value, files } = target;
+    if (target === freeze) return;
+    typing = null;
+    if (files?.length) open(files[0]).then(() => (target.value = ""));
+    else if (name === "all") ask({ all: value !== "" }, "push");
+    else if (name === "device") ask({ device: value }, "push");
+    else if (name) {
+      const changed = (row) => (name === "package" ? { name: value, from: "", to: "" } : { ...row, [name]: value });
+      // Choosing where to go leaves where it starts as it is shown.
+      const rows = chosenRows().map((row, i) => (i === positionOf(target) ? changed({ ...row, from: row.from || (shown.pasted.count ? "" : shown.rows[i].old) || "" }) : row));
+      ask({ rows }, "push");
+    }
   });
 
-  const asked = new URLSearchParams(location.search);
-  freeze.value = (asked.get("env") ?? "").replaceAll(",", "\n");
-  document.getElementById("own").open = freeze.value !== "";
-  if (form.elements.device && asked.get("device") === "cuda") form.elements.device.value = "cuda";
-  const name = asked.get("package");
-  if (name && !data.packages.some((each) => each.name === canonical(name))) {
-    fillPicker(form, {});
-    document.getElementById("answer").append(element("p", { class: "notice" }, `No case is about ${name}, so nothing is known of it. Pick a package above.`));
-  } else {
-    pick(name ?? data.packages[0]?.name, asked.get("from"), asked.get("to"));
+  // One stretch of typing is one step of the history.
+  freeze.addEventListener("input", () => {
+    clearTimeout(typing?.timer);
+    typing ??= { how: "push" };
+    const stretch = typing;
+    output.setAttribute("aria-busy", true);
+    stretch.timer = setTimeout(() => {
+      paste(freeze.value, stretch.how);
+      stretch.how = "replace";
+    }, 150);
+  });
+
+  adder.addEventListener("click", async () => {
+    const free = window.reproReleases.filter(({ name }) => !shown.rows.some((row) => row.name === name));
+    const { name } = free.find((each) => shown.pasted.versions.has(each.name)) ?? free[0];
+    await ask({ rows: [...chosenRows(), { name, from: "", to: "" }] }, "push");
+    rowList.lastElementChild.querySelector("select").focus();
+  });
+
+  rowList.addEventListener("click", async ({ target }) => {
+    if (!target.matches(".remove")) return;
+    await ask({ rows: chosenRows().filter((_, i) => i !== positionOf(target)) }, "push");
+    adder.focus();
+  });
+
+  async function restore() {
+    clearTimeout(typing?.timer);
+    typing = null;
+    const restored = history.state ?? fromAddress(location.search);
+    freeze.value = restored.text;
+    await ask(restored);
   }
+
+  // Following a link within the answer leaves the question as it is.
+  addEventListener("popstate", () => location.search !== shown?.search && restore());
+  if (window.reproReleases.length === 0) present({ words: "There are no cases yet." });
+  else restore().then(() => document.getElementById(location.hash.slice(1))?.scrollIntoView());
 })();

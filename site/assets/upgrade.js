@@ -2,7 +2,8 @@
 // Environments are Maps from a package to its version, which is empty where it is not known.
 "use strict";
 window.reproUpgrade = (() => {
-  const { parse, compare, same, isPrerelease, requirement, meets } = window.reproVersions;
+  const { parse, compare, same, isOlder, requirement, meets } = window.reproVersions;
+  const { packageOf, installable } = window.reproUpgradeData;
   const affected = (state) => state === "bug" || state === "inferred-bug";
   const passes = (state) => state === "pass" || state === "inferred-pass";
   const packagesOf = (entry) => [entry.package, ...entry.applies.map((text) => requirement(text).name)];
@@ -19,7 +20,7 @@ window.reproUpgrade = (() => {
       const conditions = entry.applies.map(requirement);
       this.entry = entry;
       this.device = entry.needs_gpu ? "cuda" : device;
-      this.states = new Map(Object.entries(entry.states[this.device] ?? {}));
+      this.states = entry.states.get(this.device) ?? new Map();
       this.conditions = conditions.filter(({ name }) => listed.has(name));
       this.onlyIf = conditions.filter(({ name }) => !listed.has(name)).map(({ text }) => text);
     }
@@ -45,12 +46,19 @@ window.reproUpgrade = (() => {
       else if (after.clear && before.hit) change = "fixed";
       else if (!after.clear && touched) change = "unknown";
       const unknownBefore = change === "newly_hit" && !before.clear;
-      return change && { entry: this.entry, device: this.device, change, unknownBefore, before, after, onlyIf: this.onlyIf };
+      const [oldError, error] = [before, after].map(({ version }) => this.entry.errors.get(this.device)?.get(version));
+      const crash = change === "unknown" && after.state === "other-error" ? { error, isOld: error === oldError } : null;
+      return change && { entry: this.entry, device: this.device, change, unknownBefore, crash, before, after, onlyIf: this.onlyIf };
+    }
+
+    mayHit(old, now) {
+      const { hit, clear, version } = this.standing(now);
+      return hit || (!clear && version !== this.standing(old).version && parse(version) !== null && this.isSuspect(version));
     }
 
     // Whether there is a reason to fear a release on which the case is neither known to pass nor to show.
     isSuspect(version) {
-      if (Object.values(this.entry.states).some((states) => affected(states[version]))) return true; // On another device.
+      if ([...this.entry.states.values()].some((states) => affected(states.get(version)))) return true; // On another device.
       const decided = [...this.states]
         .filter(([, state]) => affected(state) || passes(state))
         .map(([each, state]) => [parse(each), state])
@@ -63,8 +71,7 @@ window.reproUpgrade = (() => {
   }
 
   // A release counts only if something is known of it, and not where a bug merely went unmeasured.
-  function alternative(questions, before, after, name, candidates) {
-    const inUse = parse(before.get(name));
+  function alternative(questions, before, after, name, candidates, fits) {
     for (const version of candidates) {
       const versions = new Map([...after, [name, version]]);
       let [cleared, untested] = [0, 0];
@@ -75,44 +82,46 @@ window.reproUpgrade = (() => {
         else untested += 1;
         return false;
       });
-      if (!blocked && cleared) return { version, untested, downgrade: inUse !== null && compare(parse(version), inUse) < 0 };
+      if (!blocked && cleared && fits(versions)) return { version, untested, downgrade: isOlder(version, before.get(name)) };
     }
     return null;
   }
 
   // Of two as near, the newer.
-  function nearestFirst(releases, target) {
+  function nearestFirst(usable, target) {
     if (target === null) return [];
-    const usable = releases.filter((each) => !each.yanked && !isPrerelease(parse(each.version))).map((each) => each.version);
     const side = (sign) => usable.filter((version) => compare(parse(version), target) === sign);
     const [newer, older] = [side(1), side(-1).reverse()];
     return [...side(0), ...usable.flatMap((_, steps) => [newer[steps], older[steps]]).filter(Boolean)];
   }
 
-  function assess(data, before, after, device = "cpu") {
+  // The packages must have been loaded. No release is advised with which the versions do not fit.
+  function assess(before, after, { device = "cpu", python = null, fits = () => true } = {}) {
     const listed = new Set([...before.keys(), ...after.keys()]);
-    const consulted = data.cases.filter((entry) => listed.has(entry.package) && !entry.repository);
+    const consulted = [...listed].flatMap((name) => packageOf(name).cases).sort((one, other) => one.position - other.position);
     const questions = consulted.map((entry) => new Question(entry, device, listed));
     const found = questions.map((question) => question.finding(before, after)).filter(Boolean);
     const moved = [...listed].filter((name) => !same(before.get(name), after.get(name))).sort();
     const moves = moved.map((name) => {
       const touching = questions.filter((each) => packagesOf(each.entry).includes(name) && each.onlyIf.length === 0);
-      const releases = data.packages.find((each) => each.name === name)?.releases ?? [];
-      const candidates = nearestFirst(releases, parse(after.get(name)));
+      const { releases } = packageOf(name);
+      const candidates = nearestFirst(installable(releases, python), parse(after.get(name)));
       return {
         package: name,
+        cases: questions.filter((each) => packagesOf(each.entry).includes(name)).length,
         yanked: releases.some((each) => each.yanked && same(each.version, after.get(name))),
-        hitsNone: alternative(touching, before, after, name, candidates),
-        hitsNothingNew: alternative(touching.filter((each) => !each.standing(before).hit), before, after, name, candidates),
+        hitsNone: alternative(touching, before, after, name, candidates, fits),
+        hitsNothingNew: alternative(touching.filter((each) => !each.standing(before).hit), before, after, name, candidates, fits),
       };
     });
     return {
       moves,
       consulted,
+      questions,
       findings: found.filter((each) => each.onlyIf.length === 0),
       conditional: found.filter((each) => each.onlyIf.length > 0 && each.change !== "unknown"),
     };
   }
 
-  return { assess, packagesOf };
+  return { assess, packagesOf, affected, passes };
 })();

@@ -4,9 +4,15 @@ window.reproVersions = (() => {
   const VERSION =
     /^v?(?:(\d+)!)?(\d+(?:\.\d+)*)(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?(?:-(\d+)|[-_.]?(?:post|rev|r)[-_.]?(\d*))?(?:[-_.]?dev[-_.]?(\d*))?(?:\+[a-z0-9]+(?:[-_.][a-z0-9]+)*)?$/;
   const PHASES = { a: 0, alpha: 0, b: 1, beta: 1 };
+  const parsed = new Map();
 
   // Null if it is no version. A build such as 2.3.1+cu121 is its release.
   function parse(text) {
+    if (!parsed.has(text)) parsed.set(text, parseAnew(text));
+    return parsed.get(text);
+  }
+
+  function parseAnew(text) {
     const found = VERSION.exec((text ?? "").trim().toLowerCase());
     if (!found) return null;
     const [, epoch, release, phase, pre, shortPost, longPost, dev] = found;
@@ -78,19 +84,22 @@ window.reproVersions = (() => {
   const meets = (version, { clauses }) => clauses.every((clause) => meetsClause(version, clause));
   const canonical = (name) => name.toLowerCase().replace(/[-_.]+/g, "-");
 
-  // The output of pip freeze, pip list or conda list. A package at no exact version gets an empty one.
-  function readFreeze(text) {
-    const versions = new Map();
-    for (const raw of text.split(/[\r\n]+/)) {
-      const egg = /[#&]egg=([\w.-]+)/.exec(raw);
-      const line = egg ? egg[1] : raw.replace(/(^|\s)#.*|;.*/, "").trim();
-      const found = /^([a-z0-9][\w.-]*)(?:\[.*?\])?(?:(?:\s*={1,3}\s*|\s+)(\d[^\s=,\\]*)|\s*[@<>~!]|$)/i.exec(line);
-      if (!found) continue;
-      const name = canonical(found[1]);
-      versions.set(name === "pytorch" ? "torch" : name, parse(found[2]) ? found[2] : "");
-    }
-    return versions;
+  // As Python spells it, without a build.
+  function spelt({ epoch, release, pre, post, dev }) {
+    const parts = [epoch && `${epoch}!`, release.join("."), pre && ["a", "b", "rc"][pre[0]] + pre[1], post !== null && `.post${post}`, dev !== null && `.dev${dev}`];
+    return parts.filter(Boolean).join("");
   }
 
-  return { parse, compare, same, isPrerelease, requirement, meets, canonical, readFreeze };
+  const order = (one, other) => compare(parse(one), parse(other));
+
+  // Whether some patch release of that minor version meets the clauses.
+  function fitsPython(clauses, minor) {
+    const named = clauses.map((clause) => clause.replace(/^[<>=!~]+/, "")).filter((each) => each.startsWith(`${minor}.`) && parse(each));
+    return [`${minor}.0`, `${minor}.99`, ...named].some((each) => meets(parse(each), { clauses }));
+  }
+
+  // Whether something is known to be older than something else. Either may be no version.
+  const isOlder = (one, other) => parse(one) !== null && parse(other) !== null && order(one, other) < 0;
+
+  return { parse, isOlder, compare, same, isPrerelease, requirement, meets, canonical, spelt, order, fitsPython };
 })();

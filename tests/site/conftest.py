@@ -6,6 +6,7 @@ import pytest
 
 from repro.site.build import build_site
 from repro.site.serve import site_server
+from tests.stacks import MadeUpStack
 from tests.vectors import publish_hostile, publish_vectors
 
 
@@ -76,3 +77,13 @@ def root(request, site):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/sub%20path"
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    return MadeUpStack(tmp_path_factory.mktemp("stack"))
+
+
+@pytest.fixture(scope="session")
+def stack_site(tmp_path_factory, stack):
+    return build_site(stack.catalog, tmp_path_factory.mktemp("www"), history=stack.history).index.parent.as_uri()

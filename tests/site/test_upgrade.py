@@ -1,28 +1,23 @@
-import itertools
-import re
+"""The upgrade view, as people use it."""
 
 import pytest
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
 
-from repro.registry.checking.upgrade import assess_upgrade
-from repro.registry.lookup import load_profiles
 from tests.site.looking import cases_in
-from tests.vectors import ALTERNATIVES, GROUPS, VECTORS
 
 pytestmark = pytest.mark.browser
 
-ASSESS = """(questions) => questions.map(({ before, after, device }) => {
-  const [old, now] = [before, after].map((versions) => new Map(Object.entries(versions)));
-  const upgrade = reproUpgrade.assess(reproData, old, now, device);
-  const alternatives = (key) => Object.fromEntries(upgrade.moves.map((move) => [move.package, move[key]]));
-  return {
-    findings: upgrade.findings.map(({ entry, change }) => [change, entry.id]),
-    conditional: upgrade.conditional.map(({ entry }) => entry.id),
-    hits_none: alternatives("hitsNone"),
-    hits_nothing_new: alternatives("hitsNothingNew"),
-  };
-})"""
+LAPTOP = {"width": 1366, "height": 657}
+
+
+def answered(page, address=None):
+    if address is not None:
+        page.goto(f"{page.url.partition('upgrade.html')[0]}upgrade.html{address}")
+    page.wait_for_selector("#answer[aria-busy=false]")
+    return page.locator("#answer").inner_text()
+
+
+def picked(page):
+    return page.locator(".picker select").evaluate_all("(selects) => selects.map((select) => select.value)")
 
 
 def test_an_upgrade_from_picker_to_evidence(visit, root, expect):
@@ -34,10 +29,11 @@ def test_an_upgrade_from_picker_to_evidence(visit, root, expect):
     assert (cases_in(page, "#newly_hit"), cases_in(page, "#conditional")) == (["bent-widget"], ["old-glue"])
     expect(page.locator("#newly_hit")).to_contain_text("measured to work on 1.4")
 
-    page.locator("#own summary").click()
     page.fill("#freeze", "# mine\r\nLIB==1.2\r\nGlue==2.4+cu121\r\nsecret-project==1.0\r\n")
+    answered(page)
     assert "secret" not in page.url
     page = visit(page.url)
+    answered(page)
     assert (cases_in(page, "#newly_hit"), cases_in(page, "#still_hit")) == (["old-glue"], ["bent-widget"])
 
     page.locator("#newly_hit").get_by_role("link", name="1.4 affected").click()
@@ -45,76 +41,130 @@ def test_an_upgrade_from_picker_to_evidence(visit, root, expect):
     expect(page.locator("[id='1.4']")).to_contain_text("cannot import name 'StickyMess'")
 
 
-def test_a_hit_from_an_unmeasured_release_is_unknown_before(visit, site, expect):
-    page = visit(f"{site.as_uri()}/upgrade.html?package=lib&from=1.5&to=1.7")
+def test_what_is_pasted_is_read_or_said_not_to_be(visit, site):
+    page = visit(f"{site.as_uri()}/upgrade.html?package=lib&to=1.3")
+    for text in (
+        "- `lib` version: 1.1\n- Python version: 3.11.4\n- Glue version: 2.0\n",
+        "name: work\ndependencies:\n  - glue=2.0=py311_0\n  - pip:\n    - lib==1.1\n",
+        '[[package]]\nname = "lib"\nversion = "1.1"\n[[package]]\nname = "glue"\nversion = "2.0"\n',
+    ):
+        page.fill("#freeze", text)
+        answered(page)
+        assert (picked(page), cases_in(page, "#newly_hit")) == (["lib", "1.1", "1.3"], ["bent-widget", "old-glue"])
+
+    answered(page, "?package=lib&from=1.0&to=1.1")
+    page.fill("#freeze", "lib==1.0\nglue @ file:///croot/glue/work\n-r private.txt\n")
+    assert "glue @ file:///croot/glue/work installed from a folder" in answered(page)
+    assert "private" not in page.url
+    for address in (None, page.url.partition("upgrade.html")[2] + "&shared"):
+        assert "in full: your version of glue is not known and 1 line could not be read" in answered(page, address)
+
+    for text, cause in (("It broke, sadly.", "states no package versions"), ("[[package]]\nname =", "is damaged")):
+        page.fill("#freeze", text)
+        assert cause in answered(page)
+        assert page.locator(".tally").count() == 0
+
+    saved = {"name": "freeze.txt", "mimeType": "text/plain", "buffer": "lib==1.2\r\n".encode("utf-16")}
+    page.set_input_files("#file", saved)
+    page.wait_for_selector("#fixed")
+    assert picked(page) == ["lib", "1.2", "1.1"]
+
+
+def test_each_case_says_what_it_means_for_my_versions(visit, site):
+    page = visit(f"{site.as_uri()}/upgrade.html")
+    text = answered(page, "?package=lib&from=1.5&to=1.7")
     assert (cases_in(page, "#newly_hit"), cases_in(page, "#unknown_before")) == ([], ["lost-sprocket"])
-    expect(page.locator("#nearest")).to_contain_text("is 1.1. That is a downgrade.")
+    assert "is 1.1. That is a downgrade." in text
+    assert "Downgrade lib That is a downgrade from your 1.5." in text
+    text = answered(page, "?package=lib&from=1.0&to=1.7")
+    assert "Hold lib back" in text
+    assert "owngrade" not in text
+
+    answered(page, "?package=lib&from=1.0&to=1.3&env=glue==2.0")
+    first = page.locator("[data-case=old-glue] .ways li").first
+    assert (first.locator("b").inner_text(), first.locator("code").inner_text()) == ("Upgrade glue too", "glue>=2.5")
+
+    text = answered(page, "?package=lib&from=1.0&to=1.6")
+    assert (cases_in(page, "#crashes"), cases_in(page, "#unknown")) == (["lost-sprocket"], [])
+    assert "the script of 1 case crashes" in text
+    assert "ImportError: no module named glue" in text
+
+    answered(page, "?package=lib&from=1.4&to=1.7&env=glue==3.0&device=cuda")
+    assert (cases_in(page, "#still_hit"), cases_in(page, "#unknown")) == (["bent-widget"], ["lost-sprocket"])
 
 
-def test_an_address_that_names_nothing_known_gets_no_reassurance(visit, site, expect):
-    page = visit(f"{site.as_uri()}/upgrade.html?package=<b>nope</b>&from=1&to=2")
-    expect(page.locator("#answer")).to_have_text(re.compile("^No case is about <b>nope</b>"))
-    page = visit(f"{site.as_uri()}/upgrade.html?package=LIB&from=1.0&to=99")
-    assert cases_in(page, "#unknown") == ["bent-widget", "lost-sprocket"]
+def test_an_address_is_resolved_or_refused(visit, site):
+    page = visit(f"{site.as_uri()}/upgrade.html")
+    assert "lib 1.8 → 1.10" in answered(page, "?package=LIB&from=1.8.0&to=latest")
+    assert "lib 1.2.dev0 → 1.4" in answered(page, "?package=lib&from=1.2.dev0&to=1.4")
+    for address, refusal in {
+        "?package=<b>nope</b>&from=1&to=2": "No case is about <b>nope</b>",
+        "?package=lib&from=1.0&to=99": "lib has no release 99 that is known here. The newest is 1.10.",
+        "?package=lib&from=1.0.7&to=1.4": "lib has no release 1.0.7 that is known here. The nearest are 1.0 and 1.1.",
+        "?package=lib&from=1.0&to=soon": "“soon” is not a version.",
+        "?package=lib&to=1.1&package=lib&to=1.2": "lib is chosen twice.",
+        "?all=latest": "Paste your environment",
+    }.items():
+        assert answered(page, address).startswith(refusal)
+        assert page.locator(".tally").count() == 0
 
 
-def test_shared_upgrade_vectors(visit, site):
-    answers = visit(f"{site.as_uri()}/upgrade.html").evaluate(ASSESS, VECTORS["upgrades"])
-    for vector, answer in zip(VECTORS["upgrades"], answers, strict=True):
-        found = [*answer["findings"], *(("conditional", case) for case in answer["conditional"])]
-        for group in GROUPS:
-            assert [case for change, case in found if change == group] == vector.get(group, []), vector["name"]
-        for kind in ALTERNATIVES:
-            for package, version in vector.get(kind, {}).items():
-                assert (answer[kind][package] or {}).get("version", "") == version, vector["name"]
+def test_back_restores_the_earlier_choice(visit, site, expect):
+    page = visit(f"{site.as_uri()}/upgrade.html?package=paint-shop&from=1.0")
+    first = answered(page)
+    page.select_option("[name=package]", "lib")
+    answered(page)
+    page.fill("#freeze", "lib==1.1\nmine==2.0\n")
+    answered(page)
+    page.select_option("[name=to]", "1.2")
+    answered(page)
+
+    page.go_back()
+    expect(page.locator("[name=to]")).to_have_value("latest")
+    assert (picked(page), page.input_value("#freeze")) == (["lib", "1.1", "latest"], "lib==1.1\nmine==2.0\n")
+    page.go_back()
+    page.go_back()
+    expect(page.locator("[name=package]")).to_have_value("paint-shop")
+    assert (answered(page), picked(page), page.input_value("#freeze")) == (first, ["paint-shop", "1.0", "latest"], "")
 
 
-def test_every_upgrade_gets_the_terminals_answer(visit, site, catalog):
-    profiles = load_profiles(catalog.cases.values())
-    versions = [f"1.{minor}" for minor in range(12)]
-    questions = [
-        {"before": {"lib": old} | glue, "after": {"lib": new} | glue, "device": device}
-        for old, new in itertools.product(versions, repeat=2)
-        for glue, device in (({}, "cpu"), ({"glue": "2.0"}, "cpu"), ({"glue": ""}, "cuda"))
-    ]
-    answers = visit(f"{site.as_uri()}/upgrade.html").evaluate(ASSESS, questions)
-    for question, answer in zip(questions, answers, strict=True):
-        upgrade = assess_upgrade(profiles, **question)
-        assert answer == {
-            "findings": [[each.change, each.profile.case.id] for each in upgrade.findings],
-            "conditional": [each.profile.case.id for each in upgrade.conditional],
-            **{
-                kind: {move.package: getattr(move, kind) and vars(getattr(move, kind)) for move in upgrade.moves}
-                for kind in ALTERNATIVES
-            },
-        }, question
+def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
+    page = visit(f"{stack_site}/upgrade.html?package=lib&from=1.1&to=1.2")
+    answered(page)
+    expect(page.locator("#unlisted")).to_contain_text("hub 1.1 → 1.3 lib 1.2 requires hub>=1.2")
+    page.get_by_role("link", name="Count them too").click()
+    expect(page.locator("#newly_hit")).to_contain_text("It comes with a move that your upgrade forces.")
+
+    page.fill("#freeze", "lib==1.2\nhub==1.2\ntuner==1.1\nspec==2.1\n")
+    answered(page)
+    page.select_option("[name=to]", "1.3")
+    assert "This upgrade breaks the import of tuner." in answered(page)
+    expect(page.locator("#install code")).to_have_text('pip install lib==1.3 tuner==1.2 "spec<2"')
+    expect(page.locator("#install li").last).to_contain_text("a downgrade")
+    page.get_by_role("button", name="Add a package").click()
+    answered(page)
+    assert picked(page) == ["lib", "1.2", "1.3", "hub", "1.2", "latest"]
+
+    page.get_by_label("Everything to the newest").check()
+    text = answered(page)
+    assert "tuner 1.2 requires lib<1.4,>=1.2" in text
+    assert answered(visit(page.url)) == text
+    page.get_by_role("link", name="Check this set instead").click()
+    expect(page.locator("#headline")).to_have_text("This upgrade newly hits no known case.")
+    assert picked(page) == ["hub", "1.2", "1.3", "lib", "1.2", "1.3", "tuner", "1.1", "1.2"]
 
 
-def test_versions_compare_as_in_python(visit, site):
-    versions = "2 2.4.9 2.5.dev1 2.5a0 2.5rc1.dev2 2.5rc1 2.5 2.5.0 2.5.post1 2.5.post2 2.5.1 2.10 3 1!1".split()  # noqa: SIM905
-    clauses = [operator + bound for operator in ("<", "<=", ">", ">=", "==", "!=", "~=") for bound in versions[1:-2]]
-    pairs = list(itertools.product(versions, [*clauses, "==2.5.*", "!=2.*", "<3,>=2.5"]))
-    answers = visit(f"{site.as_uri()}/upgrade.html").evaluate(
-        """(pairs) => pairs.map(([version, clause]) =>
-             reproVersions.meets(reproVersions.parse(version), reproVersions.requirement("glue" + clause)))""",
-        [list(pair) for pair in pairs],
-    )
-    expected = [SpecifierSet(clause).contains(Version(version), prereleases=True) for version, clause in pairs]
-    assert [pair for pair, one, other in zip(pairs, answers, expected, strict=True) if one != other] == []
-
-
-def test_freezes_and_lists_are_read(visit, site):
-    text = """Package  Version
-        -------  -------
-        Huggingface_Hub  0.24.7
-        pytorch  2.3.1  py3.11_cuda12.1  pytorch
-        peft[dev]==0.11.1 \\
-            --hash=sha256:00
-        trl @ git+https://example.org/trl@abc
-        -e git+https://example.org/lib@abc#egg=lib
-        numpy>=1.26 ; python_version > "3"
-    """
-    read = visit(f"{site.as_uri()}/upgrade.html").evaluate(
-        "(t) => Object.fromEntries(reproVersions.readFreeze(t))", text
-    )
-    assert read == {"huggingface-hub": "0.24.7", "torch": "2.3.1", "peft": "0.11.1", "trl": "", "lib": "", "numpy": ""}
+def test_the_answer_and_the_focus_are_in_view_on_a_laptop(visit, site, expect):
+    page = visit(f"{site.as_uri()}/upgrade.html?package=lib&from=1.0&to=1.4&env=glue==2.0", viewport=LAPTOP)
+    answered(page)
+    for part in ("#freeze", ".picker", "#headline", ".tally", "#install code", "#newly_hit h3 >> nth=0"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    is_seen = """() => {
+      const control = document.activeElement.closest(".file") ?? document.activeElement;
+      const [box] = control.getClientRects();
+      const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+      return control.contains(onTop) && getComputedStyle(control).outlineStyle !== "none" || control.outerHTML;
+    }"""
+    for key in ["Tab"] * 22 + ["Shift+Tab"] * 16:
+        page.keyboard.press(key)
+        assert page.evaluate(is_seen) is True

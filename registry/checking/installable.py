@@ -1,0 +1,205 @@
+"""One set of versions to install, as near to what was asked as goes together.
+
+`site/assets/upgrade-install.js` does the same; a browser test holds both.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from repro.registry.api.library import ApiHistory
+from repro.registry.breakage.conflicts import ConflictFinder
+from repro.registry.breakage.requirements import DeclaredRequirements
+from repro.registry.breakage.sides import Versions
+from repro.registry.checking.advice import installable, is_downgrade
+from repro.registry.checking.check import Check, stated_versions
+from repro.registry.checking.objections import Objections
+from repro.registry.checking.standing import CaseView
+from repro.registry.checking.upgrade import known_releases
+from repro.registry.history import Profile
+from repro.registry.model import Device
+from repro.registry.util import exact_version
+from repro.registry.util.names import public_version, same_release
+
+_MOST_TRIES = 20_000
+
+
+@dataclass(frozen=True)
+class ChosenVersion:
+    package: str
+    before: str | None
+    requirement: str
+    """An exact pin, or a range for a package whose releases are not known."""
+    downgrade: bool
+    because: str | None
+    """Why it is not what was asked for or, if nothing was, why it cannot stay."""
+
+
+@dataclass(frozen=True)
+class VersionSet:
+    chosen: Sequence[ChosenVersion]
+    """The packages that move, and those that were asked to."""
+    newly_hit: Sequence[str]
+
+
+@dataclass(frozen=True)
+class _Leeway:
+    is_choosy: bool = False
+    downgrades: bool = False
+    gives_way: bool = False
+    """Whether an exact target may be missed."""
+
+
+_LEEWAYS = (
+    _Leeway(is_choosy=True),
+    _Leeway(),
+    _Leeway(downgrades=True),
+    _Leeway(is_choosy=True, gives_way=True),
+    _Leeway(downgrades=True, gives_way=True),
+)
+
+
+class SetChooser:
+    def __init__(
+        self,
+        profiles: Sequence[Profile],
+        history: ApiHistory,
+        requirements: DeclaredRequirements,
+        finder: ConflictFinder,
+        check: Check,
+        device: Device,
+    ) -> None:
+        """`profiles` are the cases that count, and `check` includes the forced moves."""
+        self._profiles, self._history, self._requirements = profiles, history, requirements
+        self._before, self._after = stated_versions(check.before), stated_versions(check.after)
+        self._python = check.after.python
+        listed = self._before.keys() | self._after.keys()
+        views = (CaseView(profile, device, listed) for profile in profiles if not profile.case.table.repository)
+        self._views = [view for view in views if not view.only_if and not view.standing(self._before).hit]
+        self._objections = Objections(history, requirements, finder, self._views, self._before, self._after)
+
+    def choose(self, targets: Sequence[Requirement]) -> VersionSet | None:
+        """None if no set was found."""
+        asked = {target.name: target for target in targets}
+        exact = {name for name, target in asked.items() if exact_version(target)}
+        names = [
+            name
+            for name, version in self._after.items()
+            if public_version(version) and (name in asked or self._releases(name))
+        ]
+        # As an installer does, it lets a package say what it needs before those are chosen.
+        names.sort(key=lambda name: (name not in exact, name not in asked, -len(self._needed_by(name)), name))
+        towards, elsewhere = cache(self._towards), cache(self._elsewhere)
+
+        def candidates(leeway: _Leeway, name: str) -> Iterator[str]:
+            if name in asked:
+                yield from towards(asked[name], leeway.gives_way or name not in exact)
+                return
+            yield self._before[name]
+            # An old release seldom says what it cannot work with, so going back needs a reason.
+            has_reason = self._goes_back(name) or (leeway.downgrades and any(map(self._goes_back, exact)))
+            yield from elsewhere(name, has_reason)
+
+        for leeway in _LEEWAYS:
+            if versions := self._first_set(names, partial(candidates, leeway), leeway.is_choosy):
+                chosen = [self._chosen(name, versions, name in asked, leeway.is_choosy) for name in sorted(versions)]
+                whole = {**self._after, **versions}
+                hit = [view.profile.case.id for view in self._views if view.standing(whole).hit]
+                return VersionSet([*filter(None, chosen), *self._ranges(whole, versions)], hit)
+        return None
+
+    def _releases(self, name: str) -> list[str]:
+        """Newest first. Where some were read, one that was not would seem to require nothing."""
+        if (package := self._history.package(name)).versions:
+            return self._requirements.installable(package)[::-1]
+        return [found.version for found in known_releases(self._profiles, name) if installable(found, self._python)][
+            ::-1
+        ]
+
+    def _needed_by(self, name: str) -> list[str]:
+        found = [name]
+        for other in found:
+            declared = self._requirements.of(other, self._after[other])
+            found += [needs for needs in declared if needs in self._after and needs not in found]
+        return found
+
+    def _towards(self, target: Requirement, gives_way: bool) -> list[str]:
+        """From the target back to the version in use."""
+        name, old, new = target.name, self._before.get(target.name), self._after[target.name]
+        releases, package = self._releases(name), self._history.package(name)
+        is_for_another_python = new in package.versions and new not in releases and not package.releases[new].yanked
+        first = [] if is_for_another_python else [new]
+        if not gives_way:
+            return first
+        if is_downgrade(old, new):
+            between = [v for v in reversed(releases) if is_downgrade(v, new) and is_downgrade(old, v)]
+        else:
+            between = [v for v in releases if is_downgrade(new, v) and not is_downgrade(old, v)]
+        between += [old] if old and public_version(old) else []
+        return [*first, *(v for v in between if exact_version(target) or target.specifier.contains(v, True))]
+
+    def _elsewhere(self, name: str, may_go_back: bool) -> list[str]:
+        """The releases besides the one in use: upgrades first, and of those, the newest that hit the fewest cases."""
+        old, releases = self._before[name], self._releases(name)
+        newer = [version for version in releases if is_downgrade(version, old)]
+        older = [version for version in releases if may_go_back and is_downgrade(old, version)]
+        own = [view for view in self._views if view.profile.case.package == name]
+
+        def hits(version: str) -> int:
+            return sum(view.may_hit(self._before, {**self._after, name: version}) for view in own)
+
+        return [*sorted(newer, key=hits), *sorted(older, key=hits)]
+
+    def _goes_back(self, name: str) -> bool:
+        return is_downgrade(self._before.get(name), self._after[name])
+
+    def _first_set(
+        self, names: Sequence[str], candidates: Callable[[str], Iterable[str]], is_choosy: bool
+    ) -> dict[str, str] | None:
+        """Backtracks, straight to the last package that had a part in a dead end."""
+        tries = iter(range(_MOST_TRIES))
+
+        def extend(chosen: dict[str, str]) -> dict[str, str] | set[str]:
+            if len(chosen) == len(names):
+                return chosen
+            name, blamed = names[len(chosen)], set[str]()
+            for version, _ in zip(candidates(name), tries, strict=False):
+                objecting = (
+                    pin[0] for pin in chosen.items() if self._objections.first(pin, (name, version), is_choosy)
+                )
+                if other := next(objecting, None):
+                    blamed.add(other)
+                elif isinstance(found := extend(chosen | {name: version}), dict) or name not in found:
+                    return found
+                else:
+                    blamed |= found - {name}
+            return blamed
+
+        return found if isinstance(found := extend({}), dict) else None
+
+    def _chosen(self, name: str, versions: Versions, is_asked: bool, is_choosy: bool) -> ChosenVersion | None:
+        old, new = self._before.get(name), versions[name]
+        wanted = self._after[name] if is_asked else self._before[name]
+        because = None
+        if not same_release(wanted, new):
+            others = (pin for pin in versions.items() if pin[0] != name)
+            objections = (self._objections.first(pin, (name, wanted), is_choosy) for pin in others)
+            because = next(filter(None, objections), f"{name} {wanted} needs another Python than {self._python}")
+        return (
+            ChosenVersion(name, old, f"{name}=={new}", is_downgrade(old, new), because) if is_asked or because else None
+        )
+
+    def _ranges(self, whole: Versions, chosen: Versions) -> Iterator[ChosenVersion]:
+        """For the packages that must move, and of which only an installer knows the releases."""
+        unmet = {found.requirement.name: found for found in self._requirements.unmet(whole)}
+        for name in sorted(unmet.keys() - chosen.keys()):
+            declared = (item for pin in chosen.items() for item in self._requirements.of(*pin).get(name, ()))
+            specifier = SpecifierSet(",".join(str(item.specifier) for item in declared))
+            broken = (clause for clause in specifier if not clause.contains(whole[name], True))
+            bounds = (Version(clause.version.removesuffix(".*")) for clause in broken if clause.operator[0] in "<=~")
+            goes_back = any(bound <= Version(whole[name]) for bound in bounds)
+            yield ChosenVersion(name, whole[name], f"{name}{specifier}", goes_back, str(unmet[name]))

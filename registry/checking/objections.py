@@ -1,0 +1,56 @@
+"""What speaks against installing two releases together. `site/assets/upgrade-install.js` does the same."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from repro.registry.api.library import ApiHistory
+from repro.registry.breakage.conflicts import ConflictFinder
+from repro.registry.breakage.requirements import DeclaredRequirements
+from repro.registry.breakage.sides import Versions
+from repro.registry.checking.standing import CaseView, packages_of
+from repro.registry.util.names import same_release
+
+_Pin = tuple[str, str]
+
+
+class Objections:
+    def __init__(
+        self,
+        history: ApiHistory,
+        requirements: DeclaredRequirements,
+        finder: ConflictFinder,
+        views: Sequence[CaseView],
+        before: Versions,
+        after: Versions,
+    ) -> None:
+        """`views` are the cases that the old versions do not hit."""
+        self._history, self._requirements, self._finder = history, requirements, finder
+        self._before, self._after = before, after
+        self._avoidable = [view for view in views if view.profile.advice.upgrade_helps]
+        self.first = cache(self._first)
+
+    def _first(self, one: _Pin, other: _Pin, is_choosy: bool) -> str | None:
+        """Two releases that are installed together already draw none."""
+        pair = dict(sorted([one, other]))
+        if all(same_release(self._before.get(name), version) for name, version in pair.items()):
+            return None
+        return next(self._failures(pair), None) or (next(self._doubts(pair), None) if is_choosy else None)
+
+    def _failures(self, pair: Versions) -> Iterator[str]:
+        yield from map(str, self._requirements.unmet(pair))
+        packages = {name: self._history.package(name) for name in pair}
+        if all(package.versions and package.covers(pair[name]) for name, package in packages.items()):
+            read = {name: package.around(pair[name])[0] for name, package in packages.items()}
+            for found in self._finder.conflicts(read):
+                if found.at_import and not found.ignored:
+                    yield f"{found.package} {pair[found.package]} cannot be imported beside {_pin(found.needs, pair)}"
+
+    def _doubts(self, pair: Versions) -> Iterator[str]:
+        """Reasons to prefer another pair, where there is one."""
+        for view in self._avoidable:
+            if packages_of(view.profile) == pair.keys() and view.may_hit(self._before, {**self._after, **pair}):
+                yield f"{' beside '.join(_pin(name, pair) for name in pair)} is not clear of {view.profile.case.id}"
+
+
+def _pin(name: str, versions: Versions) -> str:
+    return f"{name} {versions[name]}"

@@ -1,0 +1,69 @@
+// The whole answer for an upgrade, as registry/checking/project.py and moves.py give it to `repro check`.
+"use strict";
+window.reproCheck = (() => {
+  const { parse, same } = window.reproVersions;
+  const { load, packageOf, readAs, installable } = window.reproUpgradeData;
+  const { assess, affected, passes } = window.reproUpgrade;
+  const { LATEST, choicesOf, newest } = window.reproPicker;
+  const known = (versions) => new Map([...versions].filter(([, version]) => parse(version)));
+  const newlyHit = ({ findings }) => findings.filter(({ change }) => change === "newly_hit").map(({ entry }) => entry.id);
+
+  // `withResults` prefers a release on which some case is known to pass or to show.
+  function latestOf(name, python, withResults) {
+    const { releases, read, cases } = packageOf(name);
+    const usable = releases.length > 0 ? installable(releases) : installable(read, python);
+    const isDecided = (version) => cases.some(({ states }) => [...states.values()].some((each) => affected(each.get(version)) || passes(each.get(version))));
+    return (withResults && usable.findLast(isDecided)) || (usable.at(-1) ?? newest(choicesOf(name)));
+  }
+
+  // A release that is merely listed must not hide what the newest measured one hits.
+  function asAsked(before, targets, options) {
+    const [listed, measured] = [false, true].map((withResults) => {
+      const after = new Map([...before, ...[...targets].map(([name, to]) => [name, to === LATEST ? latestOf(name, options.python, withResults) : to])]);
+      return { after, hit: newlyHit(assess(before, after, options)), remarks: [] };
+    });
+    if (measured.hit.every((id) => listed.hit.includes(id))) return listed;
+    const differing = [...measured.after].filter(([name, version]) => version !== listed.after.get(name));
+    return { ...measured, remarks: differing.map(([name, version]) => `No result covers ${name} ${listed.after.get(name)}, so this is the answer for ${version}.`) };
+  }
+
+  // The moves of packages that the listed ones require, from the newest release that those allow now.
+  async function unlistedMoves(before, after, held, requirements) {
+    const required = new Set([...known(before)].flatMap((pin) => [...requirements.of(...pin).keys()]).filter((name) => !after.has(name)));
+    await load(required);
+    const implied = known([...required].sort().map((name) => [name, requirements.implied(known(before), name)]));
+    return requirements.settle(new Map([...known(after), ...implied]), held).forced.filter((move) => implied.has(move.package));
+  }
+
+  // `before` maps each package to its version, which is empty where it is not known, and `targets` to a version or "latest".
+  return async function check({ before: stated, targets, python = null, device = "cpu" }) {
+    await load([...stated.keys(), ...targets.keys()]);
+    const before = new Map([...stated].sort(([one], [other]) => (one < other ? -1 : 1)));
+    const options = { device, python };
+    const asked = asAsked(before, targets, options);
+    const requirements = new window.reproRequirements(known(before), python);
+    const { forced, unmet } = requirements.settle(known(asked.after), targets.keys());
+    const after = new Map([...asked.after, ...forced.filter((move) => move.after).map((move) => [move.package, move.after])]);
+    const upgrade = assess(before, after, options);
+    const finder = new window.reproConflicts(before, requirements);
+    const chooser = new window.reproInstall({ before, after, python, questions: upgrade.questions, requirements, finder });
+    const exact = new Set([...targets.keys()].filter((name) => targets.get(name) !== LATEST));
+    const isUnread = ([name, version]) => packageOf(name).read.length > 0 && parse(version) && !readAs(name, version);
+    return {
+      ...upgrade,
+      before,
+      after,
+      forced,
+      unmet,
+      remarks: asked.remarks,
+      forcedHits: newlyHit(upgrade).filter((id) => !asked.hit.includes(id)),
+      unlisted: await unlistedMoves(before, asked.after, targets.keys(), requirements),
+      pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair) })),
+      install: chooser.choose(targets, exact),
+      unread: [...after].filter(isUnread),
+      // What speaks against one release beside the rest of the new versions.
+      objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0]).map((other) => chooser.objection(other, pin, false)).find(Boolean),
+      isMoved: (name) => !same(before.get(name), after.get(name)),
+    };
+  };
+})();

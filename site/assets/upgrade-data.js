@@ -1,0 +1,44 @@
+// Loads what is known of each package, as site/upgrade_page.py writes it.
+"use strict";
+window.reproPackages = Object.create(null);
+window.reproUpgradeData = (() => {
+  const packages = new Map();
+  const NOTHING = { releases: [], read: [], cases: [], requires: new Map(), imports: new Map() };
+
+  const mapped = (object, change) => new Map(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+  // From runs of alike releases to a value for each.
+  const along = (releases, runs) => new Map(runs.flatMap(([first, last, value]) => releases.slice(first, last + 1).map(({ version }) => [version, value])));
+
+  function expanded({ releases, read, cases, requires, imports }) {
+    const byDevice = (devices) => mapped(devices, (runs) => along(releases, runs));
+    return {
+      releases,
+      read,
+      cases: cases.map((entry) => ({ ...entry, states: byDevice(entry.states), errors: byDevice(entry.errors) })),
+      requires: mapped(requires, (runs) => along(read, runs)),
+      imports: mapped(imports, (names) => names.map((each) => ({ ...each, uses: along(read, each.uses) }))),
+    };
+  }
+
+  async function load(names) {
+    const wanted = [...names].filter((name) => window.reproPicker.choicesOf(name) && !packages.has(name));
+    await Promise.all(wanted.map((name) => window.reproWidgets.loadScript(`data/upgrade/packages/${name}.js`)));
+    for (const name of wanted) if (!packages.has(name)) packages.set(name, expanded(window.reproPackages[name]));
+  }
+
+  const packageOf = (name) => packages.get(name) ?? NOTHING;
+  // The position of a release among those that were read, or -1.
+  const readAt = (name, version) => packageOf(name).read.findIndex((each) => window.reproVersions.same(each.version, version));
+  // Its spelling there.
+  const readAs = (name, version) => packageOf(name).read[readAt(name, version)]?.version;
+
+  function isInstallable(release, python) {
+    const { parse, isPrerelease, fitsPython } = window.reproVersions;
+    return !release.yanked && !isPrerelease(parse(release.version)) && (!python || fitsPython(release.python, python));
+  }
+
+  // Oldest first.
+  const installable = (releases, python) => releases.filter((each) => isInstallable(each, python)).map((each) => each.version);
+
+  return { load, packageOf, readAt, readAs, installable };
+})();

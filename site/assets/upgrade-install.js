@@ -1,0 +1,138 @@
+// One set of versions to install, as near to what was asked as goes together.
+// registry/checking/installable.py and objections.py do the same, and say why.
+"use strict";
+window.reproInstall = (() => {
+  const { parse, same, isOlder, meets } = window.reproVersions;
+  const { packageOf, installable } = window.reproUpgradeData;
+  const { packagesOf } = window.reproUpgrade;
+  const MOST_TRIES = 20000;
+  const LEEWAYS = [{ isChoosy: true }, {}, { downgrades: true }, { isChoosy: true, givesWay: true }, { downgrades: true, givesWay: true }];
+
+  function sortedBy(items, keysOf) {
+    const keyed = items.map((item) => [keysOf(item), item]);
+    return keyed.sort(([one], [other]) => one.map((key, i) => (key > other[i]) - (key < other[i])).find(Boolean) ?? 0).map(([, item]) => item);
+  }
+
+  return class SetChooser {
+    #objections = new Map();
+
+    // `after` includes the forced moves.
+    constructor({ before, after, python, questions, requirements, finder }) {
+      Object.assign(this, { before, after, python, requirements, finder });
+      this.questions = questions.filter((each) => each.onlyIf.length === 0 && !each.standing(before).hit);
+    }
+
+    // `asked` are the packages with a target, and `exact` those whose target names its version. Null if no set was found.
+    choose(asked, exact) {
+      const movable = [...this.after].filter(([name, version]) => parse(version) && (asked.has(name) || this.#releases(name).length > 0));
+      const names = sortedBy(movable.map(([name]) => name), (name) => [!exact.has(name), !asked.has(name), -this.#neededBy(name).size, name]);
+      for (const { isChoosy = false, downgrades, givesWay } of LEEWAYS) {
+        const candidates = (name) => (asked.has(name) ? this.#towards(name, givesWay || !exact.has(name)) : this.#away(name, downgrades, exact));
+        const versions = this.#firstSet(names, names.map(candidates), isChoosy);
+        if (!versions) continue;
+        const chosen = [...names].sort().map((name) => this.#chosen(name, versions, asked.has(name), isChoosy));
+        const whole = new Map([...this.after, ...versions]);
+        const newlyHit = this.questions.filter((each) => each.standing(whole).hit).map(({ entry }) => entry);
+        return { chosen: [...chosen.filter(Boolean), ...this.#ranges(whole, versions)], newlyHit };
+      }
+      return null;
+    }
+
+    // What speaks against two releases together, each as [name, version].
+    objection(one, other, isChoosy) {
+      const key = `${one} ${other} ${isChoosy}`;
+      if (!this.#objections.has(key)) {
+        const pair = new Map(sortedBy([one, other], ([name]) => [name]));
+        const isOld = [...pair].every(([name, version]) => same(this.before.get(name), version));
+        this.#objections.set(key, isOld ? null : (this.#failure(pair) ?? (isChoosy ? this.#doubt(pair) : null)));
+      }
+      return this.#objections.get(key);
+    }
+
+    #failure(pair) {
+      const [unmet] = this.requirements.unmet(pair);
+      if (unmet) return unmet.text;
+      const found = this.finder.byPair(pair).flatMap(({ conflicts }) => conflicts).find(({ atImport }) => atImport);
+      return found ? `${found.package} ${pair.get(found.package)} cannot be imported beside ${found.needs} ${pair.get(found.needs)}` : null;
+    }
+
+    #doubt(pair) {
+      const isOfPair = ({ entry }) => entry.advice.upgrade_helps && new Set(packagesOf(entry)).size === 2 && packagesOf(entry).every((name) => pair.has(name));
+      const found = this.questions.find((each) => isOfPair(each) && each.mayHit(this.before, new Map([...this.after, ...pair])));
+      return found ? `${[...pair].map((pin) => pin.join(" ")).join(" beside ")} is not clear of ${found.entry.id}` : null;
+    }
+
+    // Newest first.
+    #releases(name) {
+      const { read, releases } = packageOf(name);
+      return installable(read.length > 0 ? read : releases, this.python).reverse();
+    }
+
+    #neededBy(name) {
+      const found = new Set([name]);
+      for (const other of found) for (const needs of this.requirements.of(other, this.after.get(other)).keys()) if (this.after.has(needs)) found.add(needs);
+      return found;
+    }
+
+    // From the target back to the version in use.
+    #towards(name, givesWay) {
+      const [old, now, releases] = [this.before.get(name), this.after.get(name), this.#releases(name)];
+      const isForAnotherPython = packageOf(name).read.some((each) => each.version === now && !each.yanked) && !releases.includes(now);
+      const first = isForAnotherPython ? [] : [now];
+      if (!givesWay) return first;
+      const between = isOlder(now, old)
+        ? releases.filter((each) => isOlder(now, each) && isOlder(each, old)).reverse()
+        : releases.filter((each) => isOlder(each, now) && !isOlder(each, old));
+      return [...first, ...between, ...(parse(old) ? [old] : [])];
+    }
+
+    // From the version in use.
+    #away(name, downgrades, exact) {
+      const [old, releases] = [this.before.get(name), this.#releases(name)];
+      const goesBack = (each) => isOlder(this.after.get(each), this.before.get(each));
+      const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((each) => isOlder(each, old)) : [];
+      const own = this.questions.filter(({ entry }) => entry.package === name);
+      const hits = (version) => [own.filter((each) => each.mayHit(this.before, new Map(this.after).set(name, version))).length];
+      return [old, ...sortedBy(releases.filter((each) => isOlder(old, each)), hits), ...sortedBy(older, hits)];
+    }
+
+    // Backtracks, straight to the last package that had a part in a dead end.
+    #firstSet(names, candidates, isChoosy) {
+      let tries = 0;
+      const extend = (chosen) => {
+        if (chosen.length === names.length) return new Map(chosen);
+        const [name, blamed] = [names[chosen.length], new Set()];
+        for (const version of candidates[chosen.length]) {
+          if (++tries > MOST_TRIES) break;
+          const objecting = chosen.find((pin) => this.objection(pin, [name, version], isChoosy));
+          const found = objecting ? new Set([objecting[0], name]) : extend([...chosen, [name, version]]);
+          if (found instanceof Map || !found.delete(name)) return found;
+          for (const each of found) blamed.add(each);
+        }
+        return blamed;
+      };
+      const found = extend([]);
+      return found instanceof Map ? found : null;
+    }
+
+    #chosen(name, versions, isAsked, isChoosy) {
+      const [before = null, version] = [this.before.get(name), versions.get(name)];
+      const wanted = isAsked ? this.after.get(name) : before;
+      const objections = () => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, wanted], isChoosy));
+      const because = same(wanted, version) ? null : (objections().find(Boolean) ?? `${name} ${wanted} needs another Python than ${this.python}`);
+      return (isAsked || because) && { package: name, before, version, requirement: `${name}==${version}`, downgrade: isOlder(version, before), because };
+    }
+
+    // For the packages that must move, and of which only an installer knows the releases.
+    #ranges(whole, chosen) {
+      const unmet = new Map(this.requirements.unmet(whole).filter(({ needs }) => !chosen.has(needs)).map((each) => [each.needs, each]));
+      return [...unmet.keys()].sort().map((name) => {
+        const before = whole.get(name);
+        const specifiers = [...chosen].flatMap((pin) => this.requirements.of(...pin).get(name) ?? []);
+        const clauses = [...new Set(specifiers.flatMap((each) => each.split(",")).filter(Boolean))].sort();
+        const isPast = (clause) => /^[<=~]/.test(clause) && !meets(parse(before), { clauses: [clause] }) && !isOlder(before, clause.replace(/^\W+|\.\*$/g, ""));
+        return { package: name, before, requirement: name + clauses.join(), downgrade: clauses.some(isPast), because: unmet.get(name).text };
+      });
+    }
+  };
+})();

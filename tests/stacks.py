@@ -1,0 +1,88 @@
+"""The made-up stack of stack_vectors.toml, and the terminal's answers for it."""
+
+import tomllib
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from repro.registry.api.library import ApiHistory
+from repro.registry.api.stack import ApiStack
+from repro.registry.breakage.conflicts import ConflictFinder
+from repro.registry.breakage.sides import read_sides
+from repro.registry.catalog import load_catalog
+from repro.registry.checking import check_upgrade
+from repro.registry.checking.installable import SetChooser
+from repro.registry.checking.moves import Moves
+from repro.registry.checking.project import check_project
+from repro.registry.lookup import load_profiles
+from repro.registry.published import publish
+from repro.registry.stated import StatedEnvironment
+from repro.registry.util import parse_requirement
+from repro.runner.reading.extending import read_releases
+from tests.histories import results, write_case
+from tests.index import Index
+
+STACK = tomllib.loads(Path(__file__).with_name("stack_vectors.toml").read_text(encoding="utf-8"))
+
+
+class MadeUpStack:
+    def __init__(self, folder):
+        self.history = ApiHistory([folder / "history"])
+        with closing(Index()) as index, pytest.MonkeyPatch.context() as patch:
+            settings = {"UV_DEFAULT_INDEX": index.url, "UV_NO_CONFIG": "1", "REPRO_HOME": str(folder / "home")}
+            for name, value in (settings | {"REPRO_CACHE": str(folder / "cache")}).items():
+                patch.setenv(name, value)
+            for name, releases in STACK["packages"].items():
+                for minor, release in enumerate(releases):
+                    index.add(name, f"1.{minor}", date=f"2024-01-0{minor + 1}", **release)
+                read_releases(self.history, name)
+        for case_id, given in STACK["cases"].items():
+            case = write_case(folder / "cases", case_id, **{key: v for key, v in given.items() if key != "strip"})
+            publish(case, results(case, given["strip"]))
+        self.catalog = load_catalog([folder / "cases"])
+        self.profiles = load_profiles(self.catalog.cases.values())
+
+    def check(self, before, to, python=None):
+        targets = [name if version == "latest" else f"{name}=={version}" for name, version in to.items()]
+        stated = StatedEnvironment("before", dict(sorted(before.items())), python)
+        check = check_project(self.profiles, stated, targets, self.history)
+        moves = Moves(self.history, stated, targets)
+        whole = moves.completed(check.cases, partial(check_upgrade, self.profiles), ())
+        old = ApiStack(self.history, read_sides(self.history, before, {}).before)
+        finder = ConflictFinder(old, moves.requirements, (), set())
+        chooser = SetChooser(self.profiles, self.history, moves.requirements, finder, whole.check, "cpu")
+        return SimpleNamespace(**vars(check), install=chooser.choose(list(map(parse_requirement, targets))))
+
+
+def in_full(check):
+    """What the browser must give word for word."""
+    return {
+        "forced": [asdict(move) for move in check.forced],
+        "forced_hits": [impact.profile.case.id for impact in check.forced_hits],
+        "unmet": list(map(str, check.unmet)),
+        "pairs": [
+            [[[found.name, found.at_import, found.new] for found in pair.conflicts], pair.nearest]
+            for pair in check.pairs
+        ],
+        "install": check.install and asdict(check.install),
+    }
+
+
+def in_brief(answer):
+    """From `in_full`, what a vector states besides the cases."""
+    chosen = answer["install"]["chosen"]
+    return {
+        "forced": {move["package"]: move["after"] or "" for move in answer["forced"]},
+        "unmet": answer["unmet"],
+        "conflicts": [name for conflicts, _ in answer["pairs"] for name, _, _ in conflicts],
+        "install": [choice["requirement"] for choice in chosen],
+        "downgrades": [choice["package"] for choice in chosen if choice["downgrade"]],
+    }
+
+
+def expected_of(vector, keys):
+    return {key: vector.get(key, {} if key == "forced" else []) for key in keys}
