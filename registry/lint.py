@@ -3,6 +3,8 @@
 import ast
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
 
 from packaging.specifiers import SpecifierSet
 
@@ -11,7 +13,11 @@ from repro.registry.catalog import Catalog
 from repro.registry.commit_boundary import CommitBoundary
 from repro.registry.conclusions import conclusions_for
 from repro.registry.errors import InputError
+from repro.registry.grids import load_grid, load_workload
+from repro.registry.grids.loading import results_file
+from repro.registry.grids.workload import workload_files
 from repro.registry.history import history_of
+from repro.registry.model import Device
 from repro.registry.published import published_records, stale_published
 from repro.registry.verdict import Outcome
 
@@ -34,7 +40,22 @@ def lint(
         for path in folder.glob("results/[!._]*.jsonl"):
             if path.stem not in catalog.cases and path.stem not in catalog.malformed:
                 problems[path.stem] = [f"{path} holds results of a case that no longer exists"]
+    for path in () if names else workload_files(catalog.folders):
+        if problem := _workload(path, require_results):
+            problems[f"grids/{path.stem}"] = [problem]
     return dict(sorted(problems.items()))
+
+
+def _workload(path: Path, require_results: bool) -> str | None:
+    try:
+        workload = load_workload(path)
+        if any(load_grid(workload, device=device).last_measured for device in get_args(Device)):
+            return None
+    except InputError as error:
+        return error.message
+    if results_file(workload).exists():
+        return "its published results belong to other code or dependencies: run `repro grid --run --publish`"
+    return "it has no published results" if require_results else None
 
 
 def _form(case: Case, catalog: Catalog, rungs: tuple[str, ...]) -> list[str]:

@@ -17,7 +17,7 @@ def test_they_pass_lint_and_all_have_results():
 
 
 def test_published_results_hold_no_local_path_or_index_address():
-    files = sorted(builtin_folder().glob("results/**/*.jsonl"))
+    files = sorted(builtin_folder().glob("**/results/**/*.json*"))
     assert files
     found = {path.name: match[0] for path in files if (match := _OF_ONE_MACHINE.search(path.read_text("ascii")))}
     assert found == {}

@@ -1,6 +1,5 @@
-# Measures the cases on releases that are new since the last run, and reads those releases into the API history.
-# It then commits both, and publishes the site.
-# In the repository's settings, set the source of Pages to "GitHub Actions".
+# Extends the cases, the API history and the grids to the releases that are new, and proposes that in one pull request.
+# In the repository's settings, allow GitHub Actions to create pull requests.
 name: Refresh
 
 on:
@@ -41,7 +40,8 @@ jobs:
       - name: Measure new releases, and report changed outcomes
         # The job's own limit would cancel the upload too, and lose all that was measured.
         timeout-minutes: 230
-        run: repro matrix --cases "$CASES" --sample new --publish --format markdown >> "$GITHUB_STEP_SUMMARY"
+        shell: bash
+        run: repro matrix --cases "$CASES" --sample new --publish --format markdown | tee "$RUNNER_TEMP/cases.md"
       # A matrix publishes only at its end. This resumes from the stored probes, so a long backlog shrinks each day.
       - name: Publish the cases that can still be finished
         if: ${{ failure() }}
@@ -57,6 +57,11 @@ jobs:
           name: results
           path: ${{ env.CASES }}/results/**/*.jsonl
           if-no-files-found: error
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: summary-cases
+          path: ${{ runner.temp }}/cases.md
 
   read:
     runs-on: ubuntu-24.04
@@ -73,21 +78,71 @@ jobs:
           python-version: "3.x"
       - run: python -m pip install .
       - name: Read new releases
-        run: repro read --into "$API_HISTORY" --format markdown >> "$GITHUB_STEP_SUMMARY"
+        shell: bash
+        run: repro read --into "$API_HISTORY" --format markdown | tee "$RUNNER_TEMP/api-history.md"
       - uses: actions/upload-artifact@v4
         with:
           name: api-history
           path: ${{ env.API_HISTORY }}/*/*.zip
           if-no-files-found: error
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: summary-api-history
+          path: ${{ runner.temp }}/api-history.md
 
-  commit:
-    needs: [measure, read]
+  # Like `measure`, it holds no token that can write. It follows `read`, which tells it where to look.
+  grids:
+    needs: read
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 300
+    permissions:
+      contents: read
+    env:
+      REPRO_DISK_BUDGET: 30GB
+    steps:
+      - name: Make room for torch, at 5 GB a build
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/share/swift /usr/local/.ghcup
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v5
+        if: ${{ needs.read.result == 'success' }}
+        with:
+          name: api-history
+          path: ${{ env.API_HISTORY }}
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python -m pip install .
+      # Each grid is published as it is finished.
+      - name: Extend the grids
+        timeout-minutes: 280
+        shell: bash
+        run: repro grid --cases "$CASES" --run --publish --format markdown | tee "$RUNNER_TEMP/grids.md"
+      - id: upload
+        uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: grids
+          path: ${{ env.CASES }}/grids/results/*.json*
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: summary-grids
+          path: ${{ runner.temp }}/grids.md
+    outputs:
+      artifact: ${{ steps.upload.outputs.artifact-id }}
+
+  propose:
+    needs: [measure, read, grids]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
       contents: write
-      pages: read
+      pull-requests: write
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -103,40 +158,43 @@ jobs:
         with:
           name: api-history
           path: ${{ env.API_HISTORY }}
+      - uses: actions/download-artifact@v5
+        if: ${{ needs.grids.outputs.artifact }}
+        with:
+          name: grids
+          path: ${{ env.CASES }}/grids/results
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: summary-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/summaries
       - name: Check that the API history was only added to
         run: git diff --exit-code -- "$API_HISTORY"
       - run: repro lint --cases "$CASES" --require-results
-      # If the branch has moved, the push is refused and the next run measures again.
-      - name: Commit the results
-        run: |
-          git add -- "$CASES/results/*.jsonl" "$API_HISTORY/*.zip"
-          if ! git diff --cached --quiet; then
-            git config user.name "github-actions[bot]"
-            git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
-            git commit -m "Publish results for new releases"
-            git push
-          fi
-      - id: pages
-        uses: actions/configure-pages@v5
-      - name: Build the site
+      # Each run starts from the default branch, so it holds all that an open pull request does, and replaces it.
+      - name: Open or update the pull request
         env:
-          BASE_URL: ${{ steps.pages.outputs.base_url }}
-        run: repro site --cases "$CASES" --published-only --base-url "$BASE_URL" --out "$RUNNER_TEMP/site"
-      - uses: actions/upload-pages-artifact@v4
-        with:
-          path: ${{ runner.temp }}/site
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          git ls-files -z --others --modified -- "$CASES/results/*.jsonl" "$CASES/grids/results/*.json" \
+            "$CASES/grids/results/*.jsonl" "$API_HISTORY/*.zip" | xargs -0 --no-run-if-empty git add --
+          if git diff --cached --quiet; then exit 0; fi
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          title="Publish results for new releases"
+          git commit -m "$title"
+          git push --force origin HEAD:refs/heads/refresh
 
-  deploy:
-    needs: commit
-    if: ${{ !cancelled() && needs.commit.result == 'success' }}
-    runs-on: ubuntu-24.04
-    timeout-minutes: 15
-    permissions:
-      pages: write
-      id-token: write
-    environment:
-      name: github-pages
-      url: ${{ steps.deploy.outputs.page_url }}
-    steps:
-      - id: deploy
-        uses: actions/deploy-pages@v4
+          # The folded timelines would not fit in a description.
+          body=$RUNNER_TEMP/body.md
+          for part in "cases:Cases" "grids:Grids" "api-history:API history"; do
+            summary=$RUNNER_TEMP/summaries/${part%%:*}.md
+            printf '\n## %s\n\n' "${part#*:}"
+            if [ -s "$summary" ]; then sed '/^<details>/,$d' "$summary" | head -c 20000; else echo "This part did not finish."; fi
+          done > "$body"
+          number=$(gh pr list --head refresh --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+          if [ -n "$number" ]; then
+            gh pr edit "$number" --body-file "$body"
+          else
+            gh pr create --head refresh --title "$title" --body-file "$body"
+          fi

@@ -108,7 +108,7 @@ class Judged:
     def _missing_names(self) -> Iterator[tuple[MissingName, list[Spot]]]:
         """Each with its own cells. One pass among them shows that the reading was wrong, and drops the name."""
         taken = set(self._refused)
-        for missing in self._survey.missing:
+        for missing in self._survey.missing_in_stretches():
             spots = set(self._spots(self._survey.pairs_missing(missing)))
             if spots - taken and spots.isdisjoint(self._passes):
                 yield missing, sorted(spots - taken)

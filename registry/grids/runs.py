@@ -51,7 +51,7 @@ class PairRun:
     def points_at_torch(self) -> bool:
         failures = failures_of(self.reading.evidence) if self.reading.evidence else []
         places = [frame.module for failure in failures for raised in failure.chain for frame in raised.frames[-1:]]
-        return "torch" in " ".join([self.error, *places]).lower()
+        return re.search(r"(?i)\b(?:py)?torch\b", " ".join([self.error, *places])) is not None
 
     @property
     def torch(self) -> str | None:

@@ -1,7 +1,7 @@
 """What is known of a grid before anything runs: its releases, what they require of each other, and import in vain."""
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations, product
+from itertools import groupby, permutations, product
 from pathlib import Path
 from typing import Literal
 
@@ -48,6 +48,18 @@ class Survey(Value):
             for version, text in declared.items():
                 for unfit in refused[text]:
                     yield {package: version, other: unfit}, f"{package} {version} requires {other}{text}"
+
+    def missing_in_stretches(self) -> Iterator[MissingName]:
+        """A name that came and went is missing from two separate regions."""
+        for missing in self.missing:
+            [other] = self.releases.keys() - {missing.package}
+            sides = self._stretches(missing.package, missing.importing), self._stretches(other, missing.lacking)
+            for importing, lacking in product(*sides):
+                yield missing.model_copy(update={"importing": importing, "lacking": lacking})
+
+    def _stretches(self, package: str, among: Sequence[str]) -> list[tuple[str, ...]]:
+        versions = (release.version for release in self.releases[package])
+        return [tuple(run) for is_among, run in groupby(versions, among.__contains__) if is_among]
 
     def pairs_missing(self, missing: MissingName) -> Iterator[dict[str, str]]:
         [other] = self.releases.keys() - {missing.package}

@@ -91,12 +91,15 @@ def load_workload(path: Path, packages: Sequence[str] = ()) -> Workload:
     return Workload(replace(target, dependencies=target.dependencies.requiring(table.packages)), table, is_declared)
 
 
+def workload_files(folders: Sequence[Path]) -> list[Path]:
+    return [path for folder in folders for path in sorted(folder.glob("grids/[!._]*.py"))]
+
+
 def workloads_in(folders: Sequence[Path | str] = ()) -> list[Workload]:
     """Those in `grids/` of each folder of cases. No folder at all means those that ship with repro."""
     found: dict[str, Workload] = {}
-    for folder in case_folders(folders):
-        for path in sorted(folder.glob("grids/[!._]*.py")):
-            if path.stem in found:
-                raise InputError(f"Two workloads are named {path.stem}: {found[path.stem].target.path} and {path}.")
-            found[path.stem] = load_workload(path)
+    for path in workload_files(case_folders(folders)):
+        if path.stem in found:
+            raise InputError(f"Two workloads are named {path.stem}: {found[path.stem].target.path} and {path}.")
+        found[path.stem] = load_workload(path)
     return list(found.values())

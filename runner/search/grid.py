@@ -28,6 +28,8 @@ def inner_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator
     """Inferred cells that put the inference to the test. None once all of those have been run."""
     plane, passing = known.plane, known.passing & wanted
     working = known.passing | known.passes
+    if plane.has(passing, newest := (plane.rows - 1, plane.columns - 1)):  # Most people install this pair.
+        yield newest
     # An error that fills a staircase, and no rectangle, is absent from the corner that faces the working region.
     for box in known.boxes:
         for row, column in dict.fromkeys(box.box.corners):
@@ -40,7 +42,7 @@ def inner_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator
     while untried:
         spot = max(
             (spot for line in untried for spot in plane.spots(line)),
-            key=lambda spot: (sum(plane.has(line, spot) for line in untried), distance(spot)),
+            key=lambda spot: (sum(plane.has(line, spot) for line in untried), _promise(known, spot, distance)),
         )
         untried = [line for line in untried if not plane.has(line, spot)]
         yield spot
@@ -64,6 +66,13 @@ def _most_telling(known: Inference, unknown: Cells, distance: Distance) -> Spot:
     def given(spot: Spot) -> tuple[int, float]:
         offered = vouching(known.plane, spot)
         wants = lacking or [unknown] * len(offered)
-        return sum((cells & want).bit_count() for cells, want in zip(offered, wants, strict=True)), distance(spot)
+        gain = sum((cells & want).bit_count() for cells, want in zip(offered, wants, strict=True))
+        return gain, _promise(known, spot, distance)
 
     return max(known.plane.spots(unknown), key=given)
+
+
+def _promise(known: Inference, spot: Spot, distance: Distance) -> float:
+    """By distance alone, every sample would be of the oldest or the newest release."""
+    lines = known.plane.in_rows(spot[0]) | known.plane.in_columns(spot[1])
+    return distance(spot) / (1 + (lines & known.passes).bit_count()) ** 2

@@ -81,3 +81,13 @@ def test_check_heeds_a_grid_only_if_the_code_does_its_job(check, repro):
     words = ("glue==1.1 lib==1.1", "--to", "lib==1.2", "--no-read", "--code")
     check(*words, repro.script("import lib"))
     check(*words, repro.script("import glue"), status=1)
+
+
+def test_lint_notices_a_workload_that_has_left_its_results_behind(grid, repro):
+    repro("lint", "--require-results", "--cases", "cases")
+    workload = repro.folder / "cases/grids/glue-lib.py"
+    workload.write_text(workload.read_text() + "import glue\n")
+    assert (
+        "grids/glue-lib: its published results belong to other code"
+        in repro("lint", "--cases", "cases", status=1).stdout
+    )

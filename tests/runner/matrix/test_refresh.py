@@ -18,6 +18,8 @@ from tests.index import BEHAVIOURS
 from tests.runner.matrix.test_measuring import WITH_WORKAROUND, cells
 from tests.workbench import wait_until
 
+JOBS = yaml.safe_load((Path(__file__).parents[3] / ".github/workflows/refresh.yml").read_text())["jobs"]
+
 
 @pytest.fixture
 def refresh(repro, monkeypatch):
@@ -128,7 +130,7 @@ def test_a_build_that_met_an_outage_is_a_fault():
 
 
 def test_the_workflow_keeps_the_finished_cases_when_time_runs_out(refresh, repro, index):
-    job = yaml.safe_load((Path(__file__).parents[3] / ".github/workflows/refresh.yml").read_text())["jobs"]["measure"]
+    job = JOBS["measure"]
     whole, rescue = (step for step in job["steps"] if "repro matrix" in step.get("run", ""))
     assert whole["timeout-minutes"] + rescue["timeout-minutes"] < job["timeout-minutes"]
 
@@ -145,3 +147,34 @@ def test_the_workflow_keeps_the_finished_cases_when_time_runs_out(refresh, repro
         finally:
             os.killpg(step.pid, signal.SIGTERM)
     assert b'"1.1"' in published(repro)
+
+
+def test_the_workflow_keeps_one_pull_request_that_says_what_changed(tmp_path):
+    def shell(script):
+        variables = {"CASES": "cases", "API_HISTORY": "api", "RUNNER_TEMP": str(tmp_path)}
+        variables |= {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": str(tmp_path)}
+        return subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=variables, text=True)
+
+    def propose(*files):
+        made = "".join(f"mkdir -p $(dirname {file}); echo new > {file}\n" for file in files)
+        shell(f"rm -rf clone; git clone -q remote clone; cd clone\n{made}{JOBS['propose']['steps'][-1]['run']}")
+
+    gh = tmp_path / "gh"
+    gh.write_text("#!/bin/sh\nif [ $2 = list ]; then [ ! -e ../calls ] || echo 7; else echo $2 $3 >> ../calls; fi\n")
+    gh.chmod(0o755)
+    shell("git init -q -b main remote; git -C remote -c user.name=a -c user.email=a@b commit -q --allow-empty -m one")
+    (tmp_path / "summaries").mkdir()
+    (tmp_path / "summaries/cases.md").write_text("1 outcome changed.\n<details><summary>a timeline</summary>\n")
+    (tmp_path / "summaries/grids.md").write_text("2 grids changed.\n")
+
+    propose()
+    assert not (tmp_path / "calls").exists()
+    propose("cases/results/bent.jsonl")
+    propose("cases/results/bent.jsonl", "cases/grids/results/a-b.json", "api/lib/1.zip", "cases/results/stray.py")
+    assert (tmp_path / "calls").read_text() == "create --head\nedit 7\n"
+    proposed = shell("git -C remote diff --name-only main refresh").split()
+    assert proposed == ["api/lib/1.zip", "cases/grids/results/a-b.json", "cases/results/bent.jsonl"]
+    assert list(filter(None, (tmp_path / "body.md").read_text().splitlines())) == [
+        *("## Cases", "1 outcome changed.", "## Grids", "2 grids changed."),
+        *("## API history", "This part did not finish."),
+    ]
