@@ -85,7 +85,6 @@ def build_site(
         write_home(renderer, contents)
         index = data.index_data([package for package in packages if package.profiles], profiles)
         renderer.data(paths.DATA, index)
-        renderer.data("assets/data.js", data.browser_data(index, clues), assign_to="window.reproData")
         renderer.assets()
     return Site(out / paths.HOME, len(profiles), len({known.case.package for known in profiles}), renderer.pages)
 

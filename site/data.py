@@ -7,11 +7,8 @@ from typing import Any
 from repro.registry.grids import Grid
 from repro.registry.grids.data import cell_data, grid_data, region_data
 from repro.registry.history import Histories, History, Profile
-from repro.registry.lookup.clues import Clues
-from repro.registry.lookup.terms import STOP_WORDS
 from repro.registry.util import printable, timestamp
 from repro.site import paths
-from repro.site.looks import LOOKS
 from repro.site.package_page import PackagePage
 
 Json = dict[str, Any]
@@ -37,15 +34,6 @@ def index_data(packages: Sequence[PackagePage], profiles: Sequence[Profile]) -> 
 
 def case_data(profile: Profile, histories: Histories) -> Json:
     return _HEADER | _case(profile) | {"histories": [_history(history) for history in histories.values()]}
-
-
-def browser_data(index: Json, clues: Sequence[Clues]) -> Json:
-    """The index, and what only our own scripts need."""
-    return index | {
-        "clues": [asdict(clue) for clue in clues],
-        "stop_words": sorted(STOP_WORDS),
-        "looks": {state: asdict(look) for state, look in LOOKS.items()},
-    }
 
 
 def grids_data(grids: Sequence[Grid]) -> Json:

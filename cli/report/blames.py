@@ -15,10 +15,10 @@ def blame_answer(blame: Blame) -> str:
 
 def blame_blocks(blames: Sequence[Blame], first_is_answer: bool) -> list[Block]:
     others = blames[1 if first_is_answer else 0 : _SHOWN]
-    blocks: list[Block] = [*map(Item, blames[0].advice)] if first_is_answer else []
+    blocks: list[Block] = [*map(Item, blames[0].remarks)] if first_is_answer else []
     if others:
         heading = "Also read from releases" if first_is_answer else "Read from releases, and not run"
-        blocks.append(Section(heading, [Item(f"{blame.sentence}.", blame.advice) for blame in others]))
+        blocks.append(Section(heading, [Item(f"{blame.sentence}.", blame.remarks) for blame in others]))
     if {blame.too_new for blame in blames if not blame.certain} == {True, False}:
         blocks.append(Paragraph(["Your version decides which it is. Paste it with the error, or give --env."]))
     return blocks

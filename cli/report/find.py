@@ -1,14 +1,17 @@
 """The answer of `repro find`."""
 
+from collections.abc import Mapping
+
 from repro.cli.report.blames import blame_answer, blame_blocks, blame_data
 from repro.cli.report.incompatibilities import incompatibility_answer, incompatibility_blocks, incompatibility_data
-from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, command_span, pin_item
+from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, command_span
+from repro.cli.report.remedies import advice_blocks
 from repro.cli.terminal import Style
 from repro.registry.diagnosis import ErrorCauses
 from repro.registry.history import Profile, Workaround
 from repro.registry.lookup.cases import FoundCase, Lookup
+from repro.registry.lookup.remedies import advice_for_match
 from repro.registry.util import counted, one_line
-from repro.registry.verdict import Pin
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
@@ -18,15 +21,15 @@ def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
     """The firmest answer comes first: a case that matches, a change that was read, a measured error, a guess."""
     found, measured, blames = lookup.cases, lookup.incompatibilities, causes.blames
     data = {
-        "matches": [_match(match) for match in found],
+        "matches": [_match(match, causes.versions) for match in found],
         "changes": [*map(blame_data, blames)],
         "incompatibilities": [*map(incompatibility_data, measured)],
         "notes": list(causes.notes),
         "consulted": consulted,
     }
-    is_known = bool(found) and found[0].basis != "words" and not found[0].elsewhere
+    is_known = bool(found) and found[0].is_firm
     change_is_first = bool(blames) and not is_known and (blames[0].certain or not measured)
-    cases: list[Block] = [*map(_section, found)]
+    cases: list[Block] = [_section(match, causes.versions) for match in found]
     read, seen = blame_blocks(blames, change_is_first), incompatibility_blocks(measured)
     if change_is_first:
         answer, blocks = blame_answer(blames[0]), [*read, *cases, *seen]
@@ -35,6 +38,8 @@ def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
         blocks = [*cases, *read, *seen]
     elif measured:
         answer, blocks = incompatibility_answer(measured[0]), [*seen, *read]
+    elif lookup.release:
+        answer, blocks = _release_answer(*lookup.release)
     else:
         answer = f"No match among {counted(consulted, 'known case')}, and no change that was read explains it."
         blocks = [Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")]
@@ -45,23 +50,28 @@ def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
     return Report(answer, [*blocks, Paragraph(closing)] if closing else blocks, data=data)
 
 
-def _section(match: FoundCase) -> Section:
+def _release_answer(package: str, version: str) -> tuple[str, list[Block]]:
+    command = command_span("check", "--to", f"{package or 'PACKAGE'}=={version}")
+    return "That is a version, and no error.", [Item(["What an upgrade to it breaks and fixes: ", command])]
+
+
+def _section(match: FoundCase, versions: Mapping[str, str]) -> Section:
     profile, table = match.profile, match.profile.case.table
     where = " on GPU" if profile.device == "cuda" else ""
-    items = [Item(one_line(table.title)), Item(f"{table.package}{where}: {profile.verdict}")]
+    items: list[Block] = [Item(one_line(table.title)), Item(f"{table.package}{where}: {profile.verdict}")]
     if table.kind != "library-bug":
         items.append(Item(f"Kind: {table.kind.replace('-', ' ')}"))
     if table.applies:
         items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
-    if profile.pin and not match.elsewhere:
-        items.append(pin_item(Pin(profile.pin, profile.pin_remarks)))
-    for workaround in profile.workarounds:
-        items.append(Item(f"Workaround: {one_line(workaround.description)}", [_measured(profile, workaround)]))
+    advice = advice_for_match(match, versions)
+    if advice.headline:
+        items.append(Item([(f"{advice.headline}.", Style.STRONG), f" {advice.reason}"]))
+    items += advice_blocks(advice)
     basis = _ELSEWHERE if match.elsewhere else _BASIS[match.basis]
     return Section([(profile.case.id, Style.STRONG), (f"  {basis}", Style.FAINT)], items)
 
 
-def _match(match: FoundCase) -> dict[str, object]:
+def _match(match: FoundCase, versions: Mapping[str, str]) -> dict[str, object]:
     profile = match.profile
     return {
         "case": profile.case.id,
@@ -72,8 +82,15 @@ def _match(match: FoundCase) -> dict[str, object]:
         "applies": profile.case.table.applies,
         "verdict": str(profile.verdict),
         "pin": profile.pin,
+        "advice": advice_for_match(match, versions).plain(),
         "workarounds": [
-            {"name": way.name, "description": way.description, "measured": _measured(profile, way)}
+            {
+                "name": way.name,
+                "description": way.description,
+                "code": way.code,
+                "instead_of": way.instead_of,
+                "measured": _measured(profile, way),
+            }
             for way in profile.workarounds
         ],
     }

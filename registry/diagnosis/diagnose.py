@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from repro.registry.api.library import ApiHistory, likely_package
 from repro.registry.diagnosis.calls import misfit_call
@@ -48,6 +48,8 @@ class ErrorCauses:
     """Best first."""
     notes: Sequence[str]
     unread: Sequence[Uncovered]
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """The user's own, as far as the text or the environment states them."""
 
 
 def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | None = None) -> ErrorCauses:
@@ -78,7 +80,7 @@ def diagnose(text: str, history: ApiHistory, environment: StatedEnvironment | No
     distinct = {(blame.change.package, blame.change.name, blame.change.at): blame for blame in reversed(blames)}
     unread = list(filter(None, (_unread(complaint, text, situation) for complaint in complaints)))
     ordered = [blame for blame in blames if blame is distinct[blame.change.package, blame.change.name, blame.change.at]]
-    return ErrorCauses(ordered, list(dict.fromkeys(situation.notes)), list(dict.fromkeys(unread)))
+    return ErrorCauses(ordered, list(dict.fromkeys(situation.notes)), list(dict.fromkeys(unread)), versions)
 
 
 def _is_unrelated(between: str) -> bool:

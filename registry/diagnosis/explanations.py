@@ -28,6 +28,13 @@ class Blame:
     certain: bool = True
     """False if it rests on a guess, or if another change explains the error as well."""
 
+    @property
+    def remarks(self) -> list[str]:
+        """The advice, and what following it costs."""
+        holds = self.pin and not self.too_new and any(f"hold {self.pin}" in line for line in self.advice)
+        downgrade = f"That pin is a downgrade, to before {self.change.package} {self.change.at}."
+        return [*self.advice, downgrade] if holds else list(self.advice)
+
     def hedged(self, unless: object = False) -> "Blame":
         """It then no longer tells the user that their release is too old."""
         if unless:

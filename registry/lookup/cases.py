@@ -9,7 +9,7 @@ from repro.registry.history import Profile, Readings
 from repro.registry.knowledge import known_text
 from repro.registry.lookup.abstracts import Abstract, abstract_of, cached_abstract
 from repro.registry.lookup.incompatibilities import Incompatibility, incompatibilities_in
-from repro.registry.lookup.matching import Basis, Pasted, find_matches
+from repro.registry.lookup.matching import Basis, Pasted, find_matches, release_named
 from repro.registry.lookup.other_failures import failing_series
 from repro.registry.lookup.wording import PastedErrors
 from repro.registry.records import StoredResults
@@ -21,6 +21,10 @@ class FoundCase:
     basis: Basis
     elsewhere: bool = False
 
+    @property
+    def is_firm(self) -> bool:
+        return self.basis != "words" and not self.elsewhere
+
 
 @dataclass(frozen=True)
 class Lookup:
@@ -28,6 +32,8 @@ class Lookup:
 
     cases: list[FoundCase]
     incompatibilities: list[Incompatibility]
+    release: tuple[str, str] | None = None
+    """The package and the version, if the text is no more than that. The package is empty if it names none."""
 
 
 def load_profiles(
@@ -62,6 +68,8 @@ def _look_up(
     """`errors` are those to seek among the runs that failed another way."""
     by_id = {case.id: case for case in cases}
     abstracts: dict[str, Abstract] = {}
+    if release := release_named(pasted.whole, {case.package for case in by_id.values()}):
+        return Lookup([], [], release)
     measured: list[Incompatibility] = []
     for case in by_id.values():
         if (abstract := cached_abstract(case, store, cache)) is None:
@@ -76,7 +84,7 @@ def _look_up(
             if errors.may_be_in(store.attempts_text(code)):
                 measured += incompatibilities_in(errors, failing_series(Readings(store.results(code), ()), code), None)
     matches = [match for abstract in abstracts.values() if (match := pasted.error_match(abstract.clues))]
-    if len(matches) > 1 or not (matches or pasted.shows_an_error):
+    if len(matches) > 1 or (not matches and pasted.may_match_by_words):
         # Words decide, and what a word weighs depends on every case.
         abstracts = {name: abstracts.get(name) or abstract_of(case, store, cache) for name, case in by_id.items()}
         matches = find_matches(pasted, [abstract.clues for abstract in abstracts.values()])

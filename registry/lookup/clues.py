@@ -7,7 +7,7 @@ from typing import get_args
 from repro.registry.case import Case
 from repro.registry.history import Histories, Readings, Series
 from repro.registry.lookup.patterns import Pattern, portable
-from repro.registry.lookup.terms import terms_of
+from repro.registry.lookup.terms import humps_of, terms_of, words_of
 from repro.registry.model import Device, Symptom, errors_of
 from repro.registry.verdict import Outcome, Reading
 
@@ -40,8 +40,10 @@ class Clues:
     """The package's functions that the measured tracebacks pass through."""
     title: tuple[str, ...]
     names: tuple[str, ...]
-    """The terms of the id and of the package."""
+    """The terms of the id, of the package, and of the parts of the title's class names."""
     body: tuple[str, ...]
+    words: tuple[str, ...]
+    """Of all three, as they are spelt."""
 
 
 def clues_of(histories: Histories) -> Clues:
@@ -70,6 +72,8 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
 
     prose = [table.cause, case.docstring, *(variant.description for variant in case.variants.values()), *messages]
     prose += [f"{symptom.raises or ''} {symptom.match or symptom.prints or ''}" for symptom in table.symptoms]
+    prose += [way.code for way in table.workarounds.values()]
+    names, body = f"{case.id} {case.package}", " ".join([*prose, *sorted(case.recipe().names)])
     return Clues(
         id=case.id,
         module=module,
@@ -77,8 +81,9 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
         messages=tuple(messages),
         functions=tuple(sorted(functions - _EVERYWHERE)),
         title=_distinct(table.title),
-        names=_distinct(f"{case.id} {case.package}"),
-        body=_distinct(" ".join([*prose, *sorted(case.recipe().names)])),
+        names=_distinct(f"{names} {' '.join(humps_of(table.title))}"),
+        body=_distinct(" ".join([body, *humps_of(body)])),
+        words=tuple(sorted(set(words_of(f"{table.title} {names} {body}")))),
     )
 
 

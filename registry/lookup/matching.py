@@ -1,18 +1,19 @@
 """Ranks cases against a text. `site/assets/find.js` does the same; shared test vectors hold both.
 
 A text that shows an error is matched by that error alone: beside an error that no case knows, similar words are
-a coincidence. Only a text without one is matched by its words.
+a coincidence. It may be a part of that error, or have typos. Only a text without one is matched by its words.
 """
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from repro.registry.lookup.clues import Clues, Sign, signs_of
-from repro.registry.lookup.terms import is_compound, terms_of
+from repro.registry.lookup.spelling import MOST_WORDS_MENDED, Spelling
+from repro.registry.lookup.terms import COMMONPLACE, STOP_WORDS, SYNONYMS, terms_of, words_of
+from repro.registry.lookup.words import Words
 from repro.registry.model import Symptom
 from repro.registry.util import printable
 
@@ -21,15 +22,16 @@ Basis = Literal["error-and-place", "error", "words"]
 MAX_TEXT_CHARACTERS = 2**20
 _LINE_CHARACTERS = 1000
 _CONTINUATION_LINES = 4
-_SHORT_QUERY_TERMS = 10
-_WINDOW_TERMS = 50
-_QUERY_COVERAGE = 0.7
-_TITLE_COVERAGE = 0.72
-_NEAR_BEST = 0.85
+_MOST_SHARING_A_MESSAGE = 2
+_PHRASE_WORDS = 3
 _CLASSES_SOUGHT = 200
 
 _ERROR = re.compile(r"\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): ", re.ASCII)
 _FRAME = re.compile(r'\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent', re.ASCII)
+_RELEASE = re.compile(
+    r"(?:([a-z][a-z._ -]{0,40}?) ?(?:==?|@|[ -]) ?)?v?([0-9]+(?:\.[0-9]+)*(?:[a-z.+][a-z0-9.+]{0,20})?)"
+)
+_DOTTED = re.compile(r"[a-z0-9_]+(?:\.[a-z0-9_]+)*")
 _CLASS = re.compile(r"\b(\w+)(?::|$| \()", re.ASCII)
 _NAME = re.compile(r"\b[A-Za-z_]\w{4,}", re.ASCII)
 # Python's own messages, such as "'list' object has no attribute 'keys'", name nothing like this.
@@ -47,18 +49,44 @@ class Match:
 
 def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
     """Best first."""
-    words = _Words(terms_of(pasted.whole), cases)
-    matches = [
-        replace(match, score=match.score + words.title_coverage(clues))
-        for clues in cases
-        if (match := pasted.error_match(clues))
-    ]
-    if not matches and not pasted.shows_an_error:
-        matches = [Match(clues.id, "words", score) for clues in cases if (score := words.score(clues))]
-        if words.is_report:
-            best = max((match.score for match in matches), default=0)
-            matches = [match for match in matches if match.score >= best * _NEAR_BEST]
+    if errors := [(match, clues) for clues in cases if (match := pasted.error_match(clues))]:
+        words = Words(terms_of(pasted.whole), cases)
+        matches = [replace(match, score=match.score + words.title_coverage(clues)) for match, clues in errors]
+    elif not pasted.may_match_by_words:
+        matches = []
+    elif pasted.shows_an_error:
+        matches = _part_of_a_message(pasted, cases)
+    else:
+        mended = Spelling(cases).mended(words_of(pasted.whole))
+        scores = Words(terms_of(" ".join(mended)), cases).scores()
+        quoted = {clues.id for clues in cases if len(mended) >= _PHRASE_WORDS and _quotes(mended, clues)}
+        matches = [Match(case, "words", scores[case]) for case in (scores.keys() & quoted) or scores]
     return sorted(matches, key=lambda match: (-math.floor(match.score * 1e6 + 0.5), match.case))
+
+
+def release_named(text: str, packages: Collection[str]) -> tuple[str, str] | None:
+    """The package, which may be empty, and the version, if the text is no more than a release of one of them."""
+    if (found := _RELEASE.fullmatch(text.strip().lower())) is None:
+        return None
+    name = re.sub("[_. ]", "-", SYNONYMS.get(found[1], found[1]) or "")
+    return (name, found[2]) if name in packages or (not name and "." in found[2]) else None
+
+
+def _quotes(words: Sequence[str], clues: Clues) -> bool:
+    return any(f" {' '.join(words)} " in f" {' '.join(words_of(message))} " for message in clues.messages)
+
+
+def _part_of_a_message(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
+    """An error as someone remembers it: each of its names, mended, is in one message that was measured."""
+    names = [name.split(".") for name in _DOTTED.findall(pasted.whole.lower())]
+    mended = iter(Spelling(cases).mended([word for name in names for word in name]))
+    asked = {".".join(next(mended) for _ in name) for name in names} - STOP_WORDS
+    matches = []
+    for clues in cases:
+        said = [set(_DOTTED.findall(message.lower())) for message in clues.messages]
+        if share := max((len(asked) / len(words) for words in said if asked <= words), default=0):
+            matches.append(Match(clues.id, "words", share))
+    return matches if len(matches) <= _MOST_SHARING_A_MESSAGE else []
 
 
 class Pasted:
@@ -72,6 +100,11 @@ class Pasted:
         frames = [frame for line in self.lines for frame in _FRAME.findall(line)]
         self.has_traceback = bool(frames)
         self.shows_an_error = is_error or self.has_traceback or _ERROR.search(self.whole) is not None
+        said = words_of(_ERROR.sub("", f"{self.whole[:_LINE_CHARACTERS]} "))
+        is_telling = not (STOP_WORDS | COMMONPLACE).issuperset(said)
+        is_short = not self.has_traceback and len(said) < MOST_WORDS_MENDED and len(self.whole) <= _LINE_CHARACTERS
+        self.may_match_by_words = not self.shows_an_error or (is_short and is_telling)
+        self._may_be_a_part = len(self.whole) >= 20 and " " in self.whole and is_telling
         self.functions = {name for frame in frames for name in frame}
         self._untyped = list(dict.fromkeys(line for line in self.lines if not _ERROR.search(line)))
         self._said: dict[str, list[str]] = {}
@@ -91,7 +124,7 @@ class Pasted:
 
     def error_match(self, clues: Clues) -> Match | None:
         shown = [found for sign in clues.signs for found in self._showings(sign)]
-        if len(self.whole) >= 20 and " " in self.whole and any(self.whole in message for message in clues.messages):
+        if self._may_be_a_part and any(self.whole in message for message in clues.messages):
             shown.append(self.whole)
         shared = len(self.functions.intersection(clues.functions))
         placed = shared > 0 if clues.functions and self.has_traceback else clues.module in self.whole.lower()
@@ -130,44 +163,3 @@ def is_specific(message: str) -> bool:
     """Whether it is unlikely to come from unrelated code."""
     message = _ERROR.sub("", message).replace("NoneType", "")
     return _IDENTIFIER.search(message) is not None or message.count(" ") >= 7
-
-
-class _Words:
-    def __init__(self, terms: list[str], cases: Sequence[Clues]) -> None:
-        self._counts = Counter(term for clues in cases for term in {*clues.title, *clues.names, *clues.body})
-        self._cases = len(cases)
-        self._all = set(terms)
-        self._query = sorted(term for term in self._all if term in self._counts or not is_compound(term))
-        self.is_report = len(self._query) > _SHORT_QUERY_TERMS
-        starts = range(0, len(terms), _WINDOW_TERMS // 2)
-        self._windows = [set(terms[start : start + _WINDOW_TERMS]) for start in starts]
-
-    def score(self, clues: Clues) -> float:
-        """A few words must mostly be in the case; a whole report must say most of the case's title."""
-        coverage = self.title_coverage(clues)
-        says_title = coverage >= _TITLE_COVERAGE and len(self._all.intersection(clues.title)) >= 3
-        if self.is_report:
-            return coverage if says_title else 0
-        heading = (*clues.title, *clues.names)
-        anywhere = self._share(self._query, lambda term: _begins_any(term, (*heading, *clues.body)))
-        if anywhere < _QUERY_COVERAGE and not says_title:
-            return 0
-        return anywhere + self._share(self._query, lambda term: _begins_any(term, heading)) + coverage
-
-    def title_coverage(self, clues: Clues) -> float:
-        """Half for words anywhere in the text, half for words near each other, since a long text has every word."""
-        together = max((self._share(clues.title, window.__contains__) for window in self._windows), default=0)
-        return (together + self._share(clues.title, self._all.__contains__)) / 2
-
-    def _share(self, terms: Sequence[str], present: Callable[[str], bool]) -> float:
-        """A term weighs more the fewer cases have it."""
-        total = found = 0.0
-        for term in terms:
-            weight = math.log(1 + self._cases / max(self._counts[term], 1))
-            total += weight
-            found += weight if present(term) else 0
-        return found / total if total else 0
-
-
-def _begins_any(term: str, terms: Sequence[str]) -> bool:
-    return any(known == term or (len(term) >= 3 and known.startswith(term)) for known in terms)

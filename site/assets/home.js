@@ -1,61 +1,57 @@
-// The search and the upgrade picker of the home page.
+// The home page's search box. Its data and its scripts are loaded only when someone turns to it.
 "use strict";
 (() => {
-  const { element, counted, tag, swatch, copyable, verdict, fillPicker, setQuery } = window.reproWidgets;
-  const data = window.reproData;
-  const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
-  const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
+  const { loadScript, setQuery } = window.reproWidgets;
+  const SCRIPTS = ["data", "versions", "vendor/minisearch/minisearch-7.2.0", "search/words", "find", "search/cards", "search/results"];
   const LONGEST_SHARED_QUERY = 120;
+  const [PAUSE_BEFORE_CASES, PAUSE_BEFORE_HISTORY] = [60, 200];
   const query = document.getElementById("query");
-  const picker = document.getElementById("pick");
+  const matches = document.getElementById("matches");
 
-  function workaround({ description, trials }, device) {
-    const measured = trials[device] ?? [];
-    const outcomes = new Set(measured.map((trial) => trial.outcome));
-    outcomes.delete("unavailable");
-    const state = outcomes.size > 1 ? "other-error" : ([...outcomes][0] ?? "not-run");
-    const where = measured.map((trial) => trial.text).join("; ") || "not measured on any affected release";
-    return element("li", {}, swatch(state), element("span", {}, description, element("span", { class: "meta" }, ` ${where}`)));
+  const load = () => Promise.all(SCRIPTS.map((script) => loadScript(`assets/${script}.js`)));
+  const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+  function show({ status, items }, isBusy) {
+    document.getElementById("match-count").textContent = status;
+    const list = matches.querySelector("ol");
+    // Whoever is already at a result keeps their place, if it stays as it is.
+    if (items.length !== list.children.length || items.some((item, place) => !item.isEqualNode(list.children[place]))) list.replaceChildren(...items);
+    matches.setAttribute("aria-busy", isBusy);
   }
 
-  function result(match) {
-    const entry = data.cases.find(({ id }) => id === match.case);
-    const condition = entry.applies.length > 0 && tag(`only with ${entry.applies.join(", ")}`);
-    return element(
-      "li",
-      { class: "card", "data-case": entry.id },
-      element(
-        "div",
-        {},
-        element("h3", {}, element("a", { href: entry.page }, entry.title), tag(match.elsewhere ? ELSEWHERE : BASIS[match.basis]), condition),
-        verdict(entry),
-        entry.workarounds.length > 0 &&
-          element("ul", { class: "trials", "aria-label": "Workarounds" }, entry.workarounds.map((each) => workaround(each, entry.device))),
-      ),
-      !match.elsewhere && entry.pin && copyable(entry.pin, "the pin"),
-    );
-  }
+  let searches = 0;
 
-  function search() {
-    const text = query.value.trim();
-    const matches = window.reproFind.findMatches(text, data);
-    const count = matches.length
-      ? `${counted(matches.length, "matching case")}${matches.length > 1 ? ", best first" : ""}`
-      : `None of the ${counted(data.cases.length, "known case")} matches. It may still be a bug: repro bisect finds the release to blame.`;
-    document.getElementById("match-count").textContent = text && count;
-    document.querySelector("#matches ol").replaceChildren(...matches.map(result));
+  async function search(isTyping) {
+    const [text, number] = [query.value.trim(), ++searches];
+    const isCurrent = () => number === searches;
+    matches.setAttribute("aria-busy", true);
+    if (isTyping) await pause(PAUSE_BEFORE_CASES);
+    if (!isCurrent()) return;
     // A traceback holds private paths, so only a few words go into the address.
     setQuery(text && text.length <= LONGEST_SHARED_QUERY && !text.includes("\n") ? { q: text } : {});
+    if (!text) return show({ status: "", items: [] }, false);
+    try {
+      await load();
+    } catch (error) {
+      return show({ status: `The search cannot run: ${error.message}`, items: [] }, false);
+    }
+    const { NOTHING_READ, readAbout, resultsFor } = window.reproResults;
+    if (isCurrent()) show(resultsFor(text), true);
+    if (isTyping) await pause(PAUSE_BEFORE_HISTORY);
+    const read = isCurrent() && (await readAbout(text).catch((error) => ({ ...NOTHING_READ, failure: error.message })));
+    if (isCurrent()) show(resultsFor(text, read), false);
   }
 
-  let pending;
-  query.addEventListener("input", () => {
-    clearTimeout(pending);
-    pending = setTimeout(search, 100);
+  // The search itself says so if they cannot be loaded.
+  query.addEventListener("focus", () => load().catch(() => {}), { once: true });
+  query.addEventListener("input", ({ inputType }) => search(inputType !== "insertFromPaste"));
+  query.addEventListener("keydown", async (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || query.value.includes("\n")) return;
+    event.preventDefault();
+    await search(false);
+    const pages = matches.querySelectorAll(":is([data-release], [data-name]) h3 a");
+    if (pages.length === 1 && matches.querySelector("li").contains(pages[0])) pages[0].click();
   });
   query.value ||= new URLSearchParams(location.search).get("q") ?? "";
-  addEventListener("pageshow", () => query.value && search());
-
-  fillPicker(picker, {});
-  picker.elements.package.addEventListener("change", ({ target }) => fillPicker(picker, { name: target.value }));
+  addEventListener("pageshow", () => query.value && search(false));
 })();

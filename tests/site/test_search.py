@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.site.searching import search
 from tests.vectors import VECTORS
 
 pytestmark = pytest.mark.browser
@@ -29,7 +30,8 @@ def test_a_pasted_traceback_is_matched_and_stays_out_of_the_address(visit, root,
 
 def test_shared_search_vectors(visit, site):
     page = visit(f"{site.as_uri()}/index.html")
+    search(page, "widget")
     for vector in VECTORS["searches"]:
-        matches = page.evaluate("(text) => reproFind.findMatches(text, reproData)", vector["text"])
+        matches = page.evaluate("(text) => reproFind.findMatches(text)", vector["text"])
         assert [[each["case"], each["basis"]] for each in matches] == vector["found"], vector["name"]
         assert [each["case"] for each in matches if each.get("elsewhere")] == vector.get("elsewhere", [])

@@ -31,6 +31,16 @@ def test_founding_cases_are_found_among_all_that_ship(repro, case):
     assert repro("find", "--text", FOUNDING[case], "--json").json["matches"][0]["case"] == case
 
 
+def test_typos_partial_errors_and_sentences_find_the_right_case_first(repro):
+    for text, first in {
+        "gema2 dtype": ["gemma2-static-cache"],
+        "ImportError: cannot import HybridCache": ["peft-hybrid-cache"],
+        "torch.load fails after upgrade to 2.6": ["torch-load-weights-only"],
+        "nccl timeout during distributed training": [],
+    }.items():
+        assert [match["case"] for match in repro("find", "--text", text, "--json").json["matches"]][:1] == first
+
+
 def test_gemma_is_found_by_what_it_says_on_cuda(repro):
     text = 'File "transformers/models/gemma2/modeling_gemma2.py", line 148, in eager_attention_forward\n'
     text += "RuntimeError: expected scalar type Float but found BFloat16"
@@ -99,6 +109,7 @@ def test_an_installed_package_is_read_on_demand_and_the_answer_says_that_it_was_
     assert "Reading 3 releases of gadget" in done.stderr
     assert done.stdout.startswith("gadget removed fetch_thing in 1.2 (read from its releases).\n")
     assert "hold gadget==1.1" in done.stdout
+    assert "That pin is a downgrade, to before gadget 1.2." in done.stdout
     too_old = repro("find", "--text", f"{GONE}\ngadget==1.0", "--json")
     assert changes(too_old) == [("gadget", "gadget.fetch_thing", "added", "1.1")]
 
@@ -125,3 +136,30 @@ def test_an_index_that_is_down_is_a_note_and_no_fault(repro, index):
 def test_an_older_release_than_those_read_is_read_when_it_is_stated(repro, gadget):
     repro("read", "gadget", "--from", "1.1")
     assert [at for *_, at in changes(repro("find", "--text", f"{GONE}\ngadget==1.0", "--json"))] == ["1.1"]
+
+
+BENT = "ValueError: widget is bent"
+
+
+def test_words_get_the_line_to_change_and_no_pin(repro):
+    write = {"description": "Straighten it.", "code": "widget.unbend()"}
+    case = write_case(repro.folder / "cases", workarounds={"unbend": write})
+    publish(case, results(case, "pBB") + results(case, "ppp", "unbend"))
+    by_words, by_error = (repro("find", "-t", text, "--cases", "cases").stdout for text in ("wigdet", BENT))
+    assert all("No upgrade helps" in said and "widget.unbend()" in said for said in (by_words, by_error))
+    assert "Downgrade lib: lib<1.1" in by_error
+    assert "lib<" not in by_words
+
+
+def test_a_pin_below_the_stated_version_is_a_downgrade(repro):
+    case = write_case(repro.folder / "cases")
+    publish(case, results(case, "Bp."))
+    assert "Upgrade lib: " in repro("find", "-t", f"lib==1.0\n{BENT}", "--cases", "cases").stdout
+    said = repro("find", "-t", f"lib==1.2\n{BENT}", "--cases", "cases").stdout
+    assert "Downgrade lib: " in said
+    assert "That is a downgrade from your lib 1.2." in said
+
+
+def test_a_version_is_not_matched_by_its_words(repro):
+    publish_vectors(repro.folder / "cases")
+    assert "repro check --to lib==1.4" in repro("find", "--text", "lib 1.4", "--cases", "cases").stdout

@@ -1,0 +1,98 @@
+// How each kind of search result is drawn.
+"use strict";
+window.reproCards = (() => {
+  const { element, counted, tag, copyable } = window.reproWidgets;
+  const { parse, compare, same, requirement, meets } = window.reproVersions;
+  const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
+  const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
+  const [REMEDIES_SHOWN, RELEASES_SHOWN] = [3, 6];
+
+  const meta = (...content) => element("p", { class: "meta" }, content);
+  const link = (href, text) => element("a", { href }, text);
+  const card = (attributes, heading, ...content) => element("li", { class: "card", ...attributes }, element("div", {}, element("h3", {}, heading), content));
+  const nameAddress = (name) => `api.html?${new URLSearchParams({ name })}`;
+  const releaseAddress = (name, version) => `packages/${encodeURIComponent(name)}/${encodeURIComponent(version)}.html`;
+  const isFirm = (match) => match.basis !== "words" && !match.elsewhere;
+
+  // As registry/lookup/remedies.py.
+  function beside(remedy, stated) {
+    const [yours, wanted] = [parse(stated), remedy.requirement.split(" ").find((each) => each.startsWith(remedy.package) && requirement(each).name === remedy.package)];
+    if (!yours || !remedy.version || !wanted) return remedy;
+    const remarked = (remark, more) => ({ ...remedy, ...more, basis: [...remedy.basis, remark] });
+    if (meets(yours, requirement(wanted))) return remarked(`Your ${remedy.package} ${stated} meets this already, so your error may have another cause.`);
+    if (compare(yours, parse(remedy.version)) <= 0) return remedy;
+    const label = remedy.kind === "downgrade" ? remedy.label : `Downgrade ${remedy.package}`;
+    return remarked(`That is a downgrade from your ${remedy.package} ${stated}.`, { kind: "downgrade", label });
+  }
+
+  function remediesFor(match, versions) {
+    const { remedies } = reproData.cases.find(({ id }) => id === match.case).advice;
+    return remedies.filter((remedy) => isFirm(match) || !remedy.requirement).map((remedy) => beside(remedy, versions.get(remedy.package)));
+  }
+
+  function remedyItem({ kind, label, requirement: pin, code, instead_of: old, basis }) {
+    const lines = code && copyable(code.trim(), "the code");
+    if (lines) lines.classList.add("lines");
+    return element(
+      "li",
+      { "data-remedy": kind },
+      element("p", {}, label, kind === "downgrade" && !label.startsWith("Downgrade") && tag("a downgrade")),
+      pin && copyable(pin, "the pin"),
+      lines,
+      meta(old && ["In place of ", element("code", {}, old.trim()), ". "], basis.join(" ")),
+    );
+  }
+
+  function caseCard(match, versions) {
+    const { id, page, title, applies, verdict, caveats, advice } = reproData.cases.find((entry) => entry.id === match.case);
+    const remedies = remediesFor(match, versions).slice(0, isFirm(match) ? REMEDIES_SHOWN : 1);
+    const hidden = advice.remedies.length - remedies.length;
+    return card(
+      { "data-case": id },
+      [link(page, title), tag(match.elsewhere ? ELSEWHERE : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`)],
+      element("p", {}, verdict, caveats.length > 0 && element("span", { class: "meta" }, ` (${caveats.join("; ")})`)),
+      advice.headline && element("p", {}, element("strong", {}, `${advice.headline}.`), ` ${advice.reason}`),
+      remedies.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, remedies.map(remedyItem)),
+      hidden > 0 && meta(isFirm(match) ? "The case's page has more ways out." : "If this is your problem, the case's page says what else to do."),
+    );
+  }
+
+  function changeCard({ change, sentence, too_new, pin, advice, certain }) {
+    const holds = pin && !too_new && advice.some((line) => line.includes(`hold ${pin}`));
+    return card(
+      { "data-change": `${change.package} ${change.kind} ${change.at}` },
+      [`${certain ? "" : "A possible cause: "}${sentence}`, tag("read, not run")],
+      advice.map((line) => element("p", {}, line)),
+      holds && meta(`That pin is a downgrade, to before ${change.package} ${change.at}.`),
+      certain && pin && element("div", {}, copyable(pin, "the pin")),
+      meta(
+        change.kind !== "message" && [link(nameAddress(change.name), `History of ${change.name}`), " · "],
+        link(releaseAddress(change.package, change.at), `What ${change.package} ${change.at} changed`),
+      ),
+    );
+  }
+
+  function nameCard({ name, answer, changes, problem, suggestions }) {
+    if (problem) return card({ "data-name": "" }, problem, element("p", {}, "Did you mean ", suggestions.map((other, place) => [place > 0 && " or ", link(nameAddress(other), other)]), "?"));
+    return card({ "data-name": name }, [link(nameAddress(name), `History of ${name}`), tag("read, not run")], element("p", {}, answer), meta(`Its timeline has ${counted(changes.length, "change")}.`));
+  }
+
+  function packageCard({ name, page, cases }, remark) {
+    return card({ "data-package": name }, link(page, name), meta(remark ?? `Its releases, and ${counted(cases, "known case")}.`));
+  }
+
+  // "4.47" is the release 4.47.0. Only if there is no such release does it stand for its series.
+  function releaseCards(name, version) {
+    const packages = reproData.packages.filter((each) => !name || each.name === name);
+    const found = packages.flatMap((each) => {
+      const release = each.releases.find((other) => same(other, version)) ?? each.releases.find((other) => other.startsWith(`${version}.`));
+      const heading = release && link(releaseAddress(each.name, release), `${each.name} ${release}`);
+      return release ? [card({ "data-release": `${each.name} ${release}` }, heading, meta("What this release broke, fixed, removed and changed."))] : [];
+    });
+    return found.length || !name ? found.slice(0, RELEASES_SHOWN) : [packageCard(packages[0], `No release ${version} of it is known here. Its page lists those that are.`)];
+  }
+
+  const noteCard = (...content) => element("li", { class: "notice" }, element("p", {}, content));
+
+  return { isFirm, remediesFor, caseCard, changeCard, nameCard, packageCard, releaseCards, noteCard };
+})();
