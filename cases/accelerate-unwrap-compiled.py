@@ -6,7 +6,7 @@
 # title = "unwrap_model fails on a model in which only a submodule is compiled"
 # source = "https://github.com/huggingface/accelerate/issues/3879"
 # package = "accelerate"
-# range = ">=1.6.0"
+# range = ">=1.2.1"
 # reported = { accelerate = "1.12.0" }
 # expect = "bug"
 # concerns = [

@@ -6,7 +6,7 @@
 # title = "convert_tokens_to_ids is very slow on a Python tokenizer with many added tokens"
 # source = "https://github.com/huggingface/transformers/issues/46315"
 # package = "transformers"
-# range = ">=4.57.0"
+# range = ">=4.47.1"
 # reported = { transformers = "5.9.0" }
 # expect = "bug"
 # concerns = ["'add_tokens'", "'add_special_tokens'", "'convert_tokens_to_ids'", "'use_fast'", "'trust_remote_code'"]

@@ -6,7 +6,7 @@
 # title = "dequantize_4bit on CPU gives a 1-D tensor back with two dimensions"
 # source = "https://github.com/bitsandbytes-foundation/bitsandbytes/pull/2048"
 # package = "bitsandbytes"
-# range = ">=0.48.2"
+# range = ">=0.46.0"
 # reported = { bitsandbytes = "0.50.1" }
 # expect = "bug"
 # concerns = ["bitsandbytes", "'dequantize'", "'4bit'", "'nf4'", "'fp4'", "'BitsAndBytes'"]

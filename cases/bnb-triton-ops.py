@@ -23,6 +23,10 @@
 #   "Without a GPU, the triton of torch 2.6.0 to 2.7.1 fails earlier in the same import, for want of a driver.",
 # ]
 # symptoms = [{ raises = "ModuleNotFoundError", match = "No module named 'triton\\.ops" }]
+#
+# [tool.repro.workarounds.new-bitsandbytes]
+# description = "Upgrade bitsandbytes to 0.45.1."
+# hold = { bitsandbytes = "0.45.1" }
 # ///
 """Upgrading torch, and triton with it, should leave bitsandbytes importable."""
 

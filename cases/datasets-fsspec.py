@@ -21,6 +21,10 @@
 # symptoms = [
 #   { raises = "NotImplementedError", match = "Loading a dataset cached in a LocalFileSystem is not supported" },
 # ]
+#
+# [tool.repro.workarounds.old-fsspec]
+# description = "Downgrade fsspec to 2023.9.2."
+# hold = { fsspec = "2023.9.2" }
 # ///
 """A local JSON-lines file should load."""
 

@@ -6,7 +6,7 @@
 # title = "A mapped streaming dataset skips examples after load_state_dict"
 # source = "https://github.com/huggingface/datasets/issues/8145"
 # package = "datasets"
-# range = ">=3.6.0"
+# range = ">=2.20.0"
 # reported = { datasets = "4.8.4" }
 # expect = "bug"
 # related = ["datasets-resume-twice"]

@@ -6,7 +6,7 @@
 # title = "An older datasets cannot be imported: pyarrow has no PyExtensionType"
 # source = "https://github.com/apache/arrow/issues/47155"
 # package = "pyarrow"
-# range = ">=20.0.0"
+# range = ">=18.1.0"
 # reported = { pyarrow = "21.0.0" }
 # expect = "bug"
 # hold = { datasets = "2.14.4", huggingface-hub = "0.24.7" }
@@ -20,6 +20,10 @@
 #   array types without capping the dependency."""
 # departures = ["datasets is imported directly, rather than through NeMo, and held at a release that uses the class."]
 # symptoms = [{ raises = "AttributeError", match = "module 'pyarrow' has no attribute 'PyExtensionType'" }]
+#
+# [tool.repro.workarounds.new-datasets]
+# description = "Upgrade datasets to 2.14.7."
+# hold = { datasets = "2.14.7" }
 # ///
 """A project that pins datasets, but not pyarrow, should still import on a fresh install."""
 

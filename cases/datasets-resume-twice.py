@@ -6,7 +6,7 @@
 # title = "A streaming dataset starts again from the beginning on its second resume"
 # source = "https://github.com/huggingface/datasets/issues/8308"
 # package = "datasets"
-# range = ">=4.4.0"
+# range = ">=2.20.0"
 # reported = { datasets = "5.0.0" }
 # expect = "bug"
 # concerns = [

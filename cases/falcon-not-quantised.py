@@ -18,6 +18,7 @@
 # cause = """The bitsandbytes integration replaces only modules whose type is exactly nn.Linear. Falcon's layers \
 #   are a subclass, FalconLinear, so they keep their full-size weights."""
 # departures = [
+#   "Before 4.53.0, transformers refuses bitsandbytes on a plain CPU, so the script cannot run there.",
 #   "No public report is known: the link is a change about quantising another model's subclass of nn.Linear.",
 # ]
 # symptoms = [{ raises = "AssertionError", match = 'the 8-bit load left \d+ of \d+ linear layers unquantised' }]

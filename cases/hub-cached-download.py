@@ -20,6 +20,10 @@
 #   { raises = "ImportError", match = "cannot import name 'cached_download' from 'huggingface_hub'" },
 #   { raises = "ImportError", match = "cannot import name '(HfFolder|hf_cache_home)' from 'huggingface_hub" },
 # ]
+#
+# [tool.repro.workarounds.new-diffusers]
+# description = "Upgrade diffusers. 0.29.0 is enough for the import."
+# hold = { diffusers = "0.29.0" }
 # ///
 """A project that pins diffusers, but not huggingface_hub, should still import on a fresh install."""
 

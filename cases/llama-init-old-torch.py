@@ -6,7 +6,7 @@
 # title = "No Llama or Qwen model can be built on an older torch: ALL_PARALLEL_STYLES is None"
 # source = "https://github.com/VainF/Torch-Pruning/issues/486"
 # package = "transformers"
-# range = ">=4.51.3"
+# range = ">=4.47.1"
 # reported = { transformers = "4.52.3" }
 # expect = "bug"
 # hold = { torch = "2.3.1" }
@@ -17,6 +17,10 @@
 #   post_init looks the model's plan up in it regardless."""
 # departures = ["A tiny Llama is built from a config, where the reporter loads Qwen2 on torch 2.3.0."]
 # symptoms = [{ raises = "TypeError", match = "argument of type 'NoneType' is not iterable" }]
+#
+# [tool.repro.workarounds.new-torch]
+# description = "Upgrade torch to 2.5.1."
+# hold = { torch = "2.5.1" }
 # ///
 """Constructing a model, which from_pretrained also does, fails in post_init although no tensor parallelism is used."""
 

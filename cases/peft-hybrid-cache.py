@@ -6,7 +6,7 @@
 # title = "An older peft cannot be imported: no HybridCache in transformers"
 # source = "https://github.com/zai-org/GLM-Image/issues/3"
 # package = "transformers"
-# range = ">=4.53.0"
+# range = ">=4.47.1"
 # reported = { transformers = "5.0.0" }
 # expect = "bug"
 # hold = { peft = "0.17.1" }
@@ -23,6 +23,10 @@
 #   "The reporter ran a development build of transformers 5.0.0.",
 # ]
 # symptoms = [{ raises = "ImportError", match = "cannot import name 'HybridCache' from 'transformers'" }]
+#
+# [tool.repro.workarounds.new-peft]
+# description = "Upgrade peft. 0.18.0 is enough for the import."
+# hold = { peft = "0.18.0" }
 # ///
 """Upgrading transformers alone should leave the installed peft importable."""
 

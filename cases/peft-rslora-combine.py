@@ -6,7 +6,7 @@
 # title = "add_weighted_adapter makes rsLoRA adapters too strong, by the square root of their rank"
 # source = "https://github.com/huggingface/peft/pull/3449"
 # package = "peft"
-# range = ">=0.10.0"
+# range = ">=0.8.0"
 # reported = { peft = "0.19.1" }
 # expect = "bug"
 # related = ["peft-negative-weight"]

@@ -6,7 +6,7 @@
 # title = "SFTTrainer trains on the prompt of a conversational prompt-completion dataset"
 # source = "https://github.com/huggingface/trl/pull/4880"
 # package = "trl"
-# range = ">=0.24.0"
+# range = ">=0.17.0"
 # reported = { trl = "0.27.0" }
 # expect = "bug"
 # hold = { transformers = "5.0.0" }
@@ -20,6 +20,10 @@
 #   "The report names no release: the one given is of its time.",
 # ]
 # symptoms = [{ raises = "AssertionError", match = "the loss covers prompt tokens" }]
+#
+# [tool.repro.workarounds.old-transformers]
+# description = "Downgrade transformers to 4.57.6."
+# hold = { transformers = "4.57.6" }
 # ///
 """With a prompt-completion dataset, only the completion's tokens should have labels."""
 
