@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from repro.registry.grids import FailingRegion, Grid, GridCell, Pair
@@ -11,6 +12,14 @@ from repro.registry.util import printable, span
 from repro.site import data, paths
 from repro.site.looks import GRID_LOOKS, Look, grid_look
 from repro.site.render import Renderer
+
+
+class LineView(NamedTuple):
+    """One release beside every release of the other package."""
+
+    answer: str
+    basis: str
+    has_unknown: bool
 
 
 @dataclass(frozen=True)
@@ -39,8 +48,10 @@ class GridPage:
         first = self.grid.packages[0]
         return line_answer(self.grid, first, self.grid.versions(first)[-1])
 
-    def answer_for(self, package: str, version: str) -> str | None:
-        return line_answer(self.grid, package, version) if version in self.grid.versions(package) else None
+    def line_for(self, package: str, version: str) -> LineView | None:
+        """For that release, or else for another patch of its minor version."""
+        ours = self.grid.stand_in(package, version)
+        return _line(self.grid, package, ours) if ours else None
 
     @property
     def basis(self) -> str:
@@ -110,14 +121,16 @@ def _for_script(grid: Grid) -> dict[str, object]:
     }
 
 
-def _line(grid: Grid, package: str, version: str) -> list[str]:
-    return [line_answer(grid, package, version), f"Its pairs: {basis_of(grid.line(package, version).values())}."]
+def _line(grid: Grid, package: str, version: str) -> LineView:
+    cells = grid.line(package, version).values()
+    is_open = any(cell.knowledge == "unknown" for cell in cells)
+    return LineView(line_answer(grid, package, version), f"Its pairs: {basis_of(cells)}.", is_open)
 
 
 def _rests_on(grid: Grid, cell: GridCell) -> str:
     if cell.knowledge != "measured":
         return {
-            "inferred": "This pair was not run. Its outcome is inferred from measured pairs around it that agree.",
+            "inferred": "This pair was not run. Its outcome is inferred from the pairs that were.",
             "read": "This pair was not run. The failure was read from the two releases' code.",
             "declared": "This pair was not run, since a declared requirement refuses it.",
             "unknown": "No result covers this pair.",

@@ -23,9 +23,9 @@ LOOKS = {
     State.NOT_RUN: Look("not-run", "?", "not run"),
 }
 GRID_LOOKS = {
-    "works": Look("pass measured", "✓", "works"),
+    "works": Look("pass measured", "✓", "measured to work"),
     "inferred to work": Look("pass", "o", "inferred to work"),
-    "fails": Look("bug measured", "✕", "fails"),
+    "fails": Look("bug measured", "✕", "measured to fail"),
     "inferred to fail": Look("bug", "x", "inferred to fail"),
     "read": Look("bug read", "r", "read to fail"),
     "declared": Look("refused", "\N{EN DASH}", "refused by requirements"),

@@ -6,6 +6,7 @@
   const selects = [...byId("pair").elements];
   const table = document.querySelector(".pairs table");
   const newest = (side) => versions[side].length - 1;
+  const pin = (at, side) => `${packages[side]}==${versions[side][at]}`;
   const minor = (version) => version.match(/^\d+(\.\d+)?/)?.[0].replace(/^\d+$/, "$&.0");
 
   // A place in the grid, or -1. A patch that the grid lacks is stood in for by another of its minor version.
@@ -24,12 +25,13 @@
     }
     const [row, column] = places;
     if (row === null || column === null) {
-      const [answer, basis] = column === null ? lines[0][row ?? newest(0)] : lines[1][column];
-      return { answer, basis };
+      const [side, at] = column === null ? [0, row ?? newest(0)] : [1, column];
+      const [answer, basis, hasUnknown] = lines[side][at];
+      return { answer, basis, command: hasUnknown && `repro grid ${pin(at, side)} ${packages[1 - side]} --run${options}` };
     }
     const [answer, note, isUnrun] = cells[row][column];
     const [basis, error] = notes[note];
-    const pins = places.map((at, side) => `${packages[side]}==${versions[side][at]}`).join(" ");
+    const pins = places.map(pin).join(" ");
     return { answer, basis, error, around: [lines[0][row][0], lines[1][column][0]], command: isUnrun && `repro grid ${pins} --run${options}` };
   }
 
@@ -43,6 +45,14 @@
     const line = row === null ? null : table.tBodies[0].rows[newest(0) - row];
     const at = (some) => (column === null || column < 0 ? null : some?.cells[column + 1]);
     for (const cell of [line?.cells[0], at(table.tHead.rows[0]), at(line)]) cell?.classList.add("chosen");
+  }
+
+  // Scrolls the picture, and not the page, to what is chosen.
+  function centre() {
+    const frame = table.parentElement;
+    const from = frame.getBoundingClientRect();
+    const [column, row] = ["thead", "tbody"].map((part) => table.querySelector(`${part} .chosen`)?.getBoundingClientRect());
+    frame.scrollBy(column ? column.x - from.x - from.width / 2 : 0, row ? row.y - from.y - from.height / 2 : 0);
   }
 
   function show() {
@@ -72,7 +82,10 @@
     show();
   }
 
-  byId("pair").addEventListener("change", () => choose(selects.map((select) => select.value)));
+  byId("pair").addEventListener("change", () => {
+    choose(selects.map((select) => select.value));
+    centre();
+  });
   table.addEventListener("click", ({ target }) => {
     const cell = target.closest("td, th");
     if (!cell) return;
@@ -83,4 +96,5 @@
   });
   addEventListener("popstate", show);
   show();
+  centre();
 })();

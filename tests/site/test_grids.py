@@ -109,6 +109,8 @@ def test_a_pair_is_picked_and_has_an_address(visit, grids, expect):
         page.goto(f"{grids.as_uri()}/grids/gluing.html?{query}")
         expect(page.locator(".pair")).to_contain_text(re.compile(words, re.S))
         expect(page.locator("#measure")).to_be_hidden()
+    page.select_option("select[name=lib]", "1.1.1")
+    expect(page.locator("#measure code")).to_have_text("repro grid lib==1.1.1 glue --run")
     symbols = page.locator(".pairs td").evaluate_all("(cells) => cells.map((td) => [td.innerText, td.ariaLabel])")
     assert len(dict(symbols)) == len({words for _, words in symbols}) == len(CELLS)
     assert accessibility_faults(page) == []

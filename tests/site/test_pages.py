@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from repro.site.build import build_site
-from tests.site.looking import cases_in
+from tests.site.looking import accessibility_faults, cases_in
 from tests.site.registries import CROWD_CASES, CROWD_RELEASES, GENTLY, publish_kinds
 
 pytestmark = pytest.mark.browser
@@ -135,6 +135,14 @@ def test_an_explanation_shows_the_function_and_its_change(show, expect):
     expect(section.locator("summary")).to_have_text("bend in lib/widget.py confirmed")
     expect(section.locator("ins")).to_be_visible()
     assert section.locator("del, ins").all_inner_texts() == ["-    snap()", "+    flex()"]
+
+
+def test_advice_and_commits_are_accessible_and_fit_a_phone(show):
+    for address in ("cases/misuse/index.html", "cases/unreleased/cpu.html"):
+        page = show(address)
+        page.set_viewport_size(PHONE)
+        assert accessibility_faults(page) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 def test_a_crowded_package_fits(show, expect):
