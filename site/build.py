@@ -19,7 +19,7 @@ from repro.registry.records import StoredResults
 from repro.site import data, paths
 from repro.site.api_pages import read_releases
 from repro.site.case_page import case_page
-from repro.site.contents import Contents
+from repro.site.contents import SiteContents
 from repro.site.evidence_page import evidence_entries
 from repro.site.feed import FeedEntry, commit_entries, feed_of
 from repro.site.folder import replacing_site
@@ -73,7 +73,7 @@ def build_site(
         names = {known.case.package for known in profiles} | {read.name for read in history.packages()}
         packages = [package_page(history.package(name), profiles, events) for name in sorted(names)]
         packages.sort(key=lambda package: (package.by_commit, -len(package.profiles)))
-        contents = Contents(profiles, clues, packages, events, measured, history, cache, grids)
+        contents = SiteContents(profiles, clues, packages, events, measured, history, cache, grids)
         grid_pages = [GridPage(grid) for grid in grids if grid.cells]
         write_grids(renderer, grid_pages)
         read = read_releases(history, cache)

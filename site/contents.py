@@ -12,7 +12,7 @@ from repro.site.package_page import OutcomeChange, PackagePage
 
 
 @dataclass(frozen=True)
-class Contents:
+class SiteContents:
     profiles: Sequence[Profile]
     clues: Sequence[Clues]
     """In the order of `profiles`."""

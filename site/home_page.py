@@ -11,7 +11,7 @@ from repro.registry.lookup.words import RANKING
 from repro.registry.util import printable
 from repro.site import paths
 from repro.site.api_pages import API, write_api
-from repro.site.contents import Contents
+from repro.site.contents import SiteContents
 from repro.site.package_page import OutcomeChange
 from repro.site.render import Renderer
 
@@ -20,7 +20,7 @@ _LATEST_EVENTS = 8
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-def write_home(renderer: Renderer, contents: Contents) -> None:
+def write_home(renderer: Renderer, contents: SiteContents) -> None:
     renderer.page(
         paths.HOME,
         "home.html",
@@ -43,7 +43,7 @@ def _latest(events: Sequence[OutcomeChange]) -> list[OutcomeChange]:
     return sorted(own, key=lambda event: event.released or _NEVER, reverse=True)[:_LATEST_EVENTS]
 
 
-def _search_data(contents: Contents) -> dict[str, object]:
+def _search_data(contents: SiteContents) -> dict[str, object]:
     """It is loaded only when someone turns to the search."""
     return {
         "cases": [*map(_card, contents.profiles)],

@@ -18,7 +18,7 @@ from repro.registry.model import Release
 from repro.registry.util import printable, timestamp
 from repro.registry.util.runs import runs
 from repro.site import paths
-from repro.site.contents import Contents
+from repro.site.contents import SiteContents
 from repro.site.data import Json
 from repro.site.looks import KINDS, LOOKS
 from repro.site.render import Renderer
@@ -27,7 +27,7 @@ from repro.site.stated_data import write_reader_data
 _FOLDER = "data/upgrade"
 
 
-def write_upgrade(renderer: Renderer, contents: Contents) -> None:
+def write_upgrade(renderer: Renderer, contents: SiteContents) -> None:
     renderer.page(paths.UPGRADE, "upgrade.html", packages=contents.packages, has_gpu=contents.has_gpu)
     # A case that lives in a repository is in no release.
     profiles = [profile for profile in contents.profiles if not profile.case.table.repository]
@@ -59,7 +59,7 @@ def write_upgrade(renderer: Renderer, contents: Contents) -> None:
     write_reader_data(renderer)
 
 
-def _tables(contents: Contents, names: Sequence[str]) -> BreakageTables:
+def _tables(contents: SiteContents, names: Sequence[str]) -> BreakageTables:
     """Nothing is taken from a history that has none of those packages, since it is another stack's."""
     history, cache = contents.history, contents.cache
 
