@@ -102,7 +102,7 @@ def _why_no_upgrade(history: History, affected: Sequence[str]) -> tuple[str, str
         headline = f"No upgrade helps from {history.transitions[-1].at} on"
     if any(state.passes for state in history.states.values()):
         return headline, f"The newest release of {case.package}, {last}, still has it."
-    return headline, f"Every release of {case.package} that could be tested has it, up to the newest, {last}."
+    return headline, f"Every release of {case.package} that was tested has it, up to the newest, {last}."
 
 
 def _of_pin(history: History, pin: Pin, last_affected: str) -> Remedy:
@@ -143,18 +143,20 @@ def _of_workaround(history: History, way: Workaround) -> Remedy:
         code=way.code,
         instead_of=way.instead_of,
     )
-    moves = {_move(history, name, version) for name, version in written.hold.items()}
-    if way.code or len(moves) != 1 or (kind := moves.pop()) is None:
+    moves = {name: _move(history, name, version) for name, version in written.hold.items()}
+    if lowered := [name for name, move in moves.items() if move == "downgrade"]:
+        remedy = replace(remedy, basis=(basis, f"That is a downgrade of {' and '.join(lowered)}."))
+    if way.code or len(kinds := set(moves.values())) != 1 or (kind := kinds.pop()) is None:
         return remedy
     capped = outgrown(case)
     name = min(written.hold, key=lambda name: name not in capped)
     remedy = replace(remedy, kind=kind, package=name, version=written.hold[name])
-    if kind == "downgrade":
-        return replace(remedy, basis=(basis, f"That is a downgrade of {name}."))
     # Without the case's word that newer releases are clear too, only the one that was tried is advised.
-    if name in capped and len(written.hold) == 1:
+    if kind == "upgrade-other" and name in capped and len(written.hold) == 1:
         requirement = " ".join([*written.dependencies, f"{name}>={remedy.version}"])
-        return replace(remedy, requirement=requirement, basis=(basis, f"No newer {name} was run."))
+        return replace(
+            remedy, requirement=requirement, basis=(basis, f"No newer {name} was run.") if remedy.measured else (basis,)
+        )
     return remedy
 
 

@@ -14,6 +14,7 @@ _PIECE = re.compile(
       | (?P<bar>      \| )
       | (?P<repeat>   (?: [*+?] | \{\d*,\d*\} | \{\d+\} ) [?+]? )
       | (?P<number>   \\d | \[(?=[^\]]*(?:\\d|0-9)) (?:\\d|0-9|\\?[-+.,eE])+ \] )
+      | \[ (?P<bracketed> [^\]\\^] ) \]
       | (?P<space>    \\[sntr] | \s )
       | (?P<any>      \(\?P=\w+\) | \[\^?\]?(?:\\.|[^\]\\])*\]
                     | \\N\{[^}]*\} | \\x\w\w | \\u\w{4} | \\[0-9A-Za-z] | \. )
@@ -54,8 +55,8 @@ def _branches(pieces: Iterator[re.Match[str]]) -> list[str]:
                 branches[-1].append(f"({' or '.join(inner)})" if len(inner) > 1 else "".join(inner))
             case "unseen":
                 _branches(pieces)
-            case "literal":
-                branches[-1].append(piece["literal"])
-            case kind:
-                branches[-1].append(_STAND_INS.get(kind or "", ""))
+            case "literal" | "bracketed" as kind:
+                branches[-1].append(piece[kind])
+            case other:
+                branches[-1].append(_STAND_INS.get(other or "", ""))
     return list(filter(None, map("".join, branches)))

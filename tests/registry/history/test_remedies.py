@@ -68,6 +68,12 @@ def test_a_workaround_that_moves_another_package(tmp_path, table, version, tried
     assert steps(advice) == expected
 
 
+def test_a_workaround_with_code_still_calls_its_downgrade_one(tmp_path):
+    ways = {"both": CODE | {"hold": {"glue": "1.0"}}}
+    (remedy,) = profile(tmp_path, "BB", {"both": "pp"}, workarounds=ways).advice.remedies
+    assert (remedy.requirement, remedy.basis[-1]) == ("glue==1.0", "That is a downgrade of glue.")
+
+
 def test_a_downgrade_comes_after_what_works_on_the_newest_and_before_the_rest(tmp_path):
     ways = dict.fromkeys(("untried", "useless", "outdated", "working"), CODE)
     advice = profile(tmp_path, "pBB", {"useless": ".BB", "outdated": ".pB", "working": ".pp"}, workarounds=ways).advice
@@ -97,7 +103,7 @@ def test_the_releases_above_a_condition(condition, newer):
     ("pattern", "words"),
     [
         (r"(same dtype|not for).*(signed char|\bChar\b)", "(same dtype or not for) … (signed char or Char)"),
-        (r"(?s)\Aeq\(\) got m(at)?1\s+\[x\]$", "eq() got mat1 [x]"),
+        (r"(?s)\Aeq\(\) got m(at)?1\s+\[x[*]\]$", "eq() got mat1 [x*]"),
         (r"is [\d.]+x, \d+\.\d{1,3} of [^']*?(?!no)(?P<end>v2\.6)", "is <number>x, <number> of … v2.6"),
     ],
 )
