@@ -13,6 +13,7 @@ from repro.registry.breakage.tables import BreakageTables, breakage_tables
 from repro.registry.cache import content_of
 from repro.registry.checking.standing import packages_of
 from repro.registry.checking.upgrade import known_releases
+from repro.registry.grids import Grid
 from repro.registry.history import Profile
 from repro.registry.model import Release
 from repro.registry.util import printable, timestamp
@@ -32,10 +33,12 @@ def write_upgrade(renderer: Renderer, contents: SiteContents) -> None:
     # A case that lives in a repository is in no release.
     profiles = [profile for profile in contents.profiles if not profile.case.table.repository]
     with_cases = [profile.case.package for profile in profiles]
-    read = _tables(contents, with_cases)
-    relevant = {name for profile in profiles for name in packages_of(profile)}
+    grids = [grid for grid in contents.grids if grid.cells]
+    in_grids = {name: grid.releases[name] for grid in reversed(grids) for name in grid.packages}
+    read = _tables(contents, [*with_cases, *in_grids])
+    relevant = {name for profile in profiles for name in packages_of(profile)} | in_grids.keys()
     choices, required = [], set()
-    for name in sorted({*with_cases, *read.requires}, key=lambda name: (-with_cases.count(name), name)):
+    for name in sorted({*with_cases, *read.requires, *in_grids}, key=lambda name: (-with_cases.count(name), name)):
         measured = known_releases(profiles, name)
         versions = [release.version for release in measured]
         listed = _read_releases(contents.history.package(name)) if name in read.requires else []
@@ -43,11 +46,13 @@ def write_upgrade(renderer: Renderer, contents: SiteContents) -> None:
             "releases": list(map(_release, measured)),
             "read": list(map(_release, listed)),
             "cases": [_case(known, n, versions) for n, known in enumerate(profiles) if known.case.package == name],
+            "in_grids": list(map(_release, in_grids.get(name, ()))),
+            "grids": [_grid(grid, n) for n, grid in enumerate(grids) if grid.packages[0] == name],
             "requires": read.requires.get(name, {}),
             "imports": read.imports.get(name, {}),
         }
         renderer.data(f"{_FOLDER}/packages/{name}.js", package, assign_to=f'window.reproPackages["{name}"]')
-        choices.append(_choices(name, [*listed, *measured]))
+        choices.append(_choices(name, [*in_grids.get(name, ()), *listed, *measured]))
         required |= package["requires"].keys()
     index = {
         "relevant": sorted(relevant | read.requires.keys()),
@@ -100,6 +105,25 @@ def _release(release: Release) -> Json:
     except InvalidSpecifier:  # Installers ignore such a one.
         python = []
     return {"version": release.version, "yanked": release.yanked, "python": python}
+
+
+def _grid(grid: Grid, position: int) -> Json:
+    rows, columns = map(grid.versions, grid.packages)
+
+    def cell(row: str, column: str) -> Json:
+        found = grid.cells[row, column]
+        error = printable(found.error) if found.state.affected else ""
+        return {"state": found.state, "knowledge": found.knowledge, "error": error}
+
+    return {
+        "position": position,
+        "title": printable(grid.workload.table.title),
+        "page": paths.link(paths.grid(grid.workload.id, grid.device)),
+        "device": grid.device,
+        "packages": grid.packages,
+        "versions": [rows, columns],
+        "cells": [runs(columns, partial(cell, row)) for row in rows],
+    }
 
 
 def _case(profile: Profile, position: int, versions: Sequence[str]) -> Json:

@@ -3,26 +3,18 @@
 import tomllib
 from contextlib import closing
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from repro.registry.api.library import ApiHistory
-from repro.registry.api.stack import ApiStack
-from repro.registry.breakage.conflicts import ConflictFinder
-from repro.registry.breakage.sides import read_sides
 from repro.registry.catalog import load_catalog
-from repro.registry.checking import check_upgrade
-from repro.registry.checking.installable import SetChooser
-from repro.registry.checking.moves import Moves
 from repro.registry.checking.project import check_project
 from repro.registry.lookup import load_profiles
 from repro.registry.published import publish
 from repro.registry.stated import StatedEnvironment
-from repro.registry.util import parse_requirement
 from repro.runner.reading.extending import read_releases
+from tests.grids import publish_grid
 from tests.histories import results, write_case
 from tests.index import Index
 
@@ -43,19 +35,16 @@ class MadeUpStack:
         for case_id, given in STACK["cases"].items():
             case = write_case(folder / "cases", case_id, **{key: v for key, v in given.items() if key != "strip"})
             publish(case, results(case, given["strip"]))
+        self.grids = [
+            publish_grid(folder / "cases", picture, (name, "lib")) for name, picture in STACK["grids"].items()
+        ]
         self.catalog = load_catalog([folder / "cases"])
         self.profiles = load_profiles(self.catalog.cases.values())
 
     def check(self, before, to, python=None):
         targets = [name if version == "latest" else f"{name}=={version}" for name, version in to.items()]
         stated = StatedEnvironment("before", dict(sorted(before.items())), python)
-        check = check_project(self.profiles, stated, targets, self.history)
-        moves = Moves(self.history, stated, targets)
-        whole = moves.completed(check.cases, partial(check_upgrade, self.profiles), ())
-        old = ApiStack(self.history, read_sides(self.history, before, {}).before)
-        finder = ConflictFinder(old, moves.requirements, (), set())
-        chooser = SetChooser(self.profiles, self.history, moves.requirements, finder, whole.check, "cpu")
-        return SimpleNamespace(**vars(check), install=chooser.choose(list(map(parse_requirement, targets))))
+        return check_project(self.profiles, stated, targets, self.history, grids=self.grids)
 
 
 def in_full(check):
@@ -68,6 +57,10 @@ def in_full(check):
             [[[found.name, found.at_import, found.new] for found in pair.conflicts], pair.nearest]
             for pair in check.pairs
         ],
+        "grids": [
+            [list(change.after.stated), change.after.cell.state, change.is_newly_failing]
+            for change in (found.change for found in check.grids)
+        ],
         "install": check.install and asdict(check.install),
     }
 
@@ -79,6 +72,7 @@ def in_brief(answer):
         "forced": {move["package"]: move["after"] or "" for move in answer["forced"]},
         "unmet": answer["unmet"],
         "conflicts": [name for conflicts, _ in answer["pairs"] for name, _, _ in conflicts],
+        "failing": [pair for pair, _, is_new in answer["grids"] if is_new],
         "install": [choice["requirement"] for choice in chosen],
         "downgrades": [choice["package"] for choice in chosen if choice["downgrade"]],
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from repro.cli.report import check_cases, check_code, check_grids
+from repro.cli.report import check_cases, check_code, check_grids, check_install
 from repro.cli.report.model import Annotation, Block, Item, Paragraph, Report, Section
 from repro.cli.status import Status
 from repro.cli.terminal import Style
@@ -26,7 +26,8 @@ def check_report(check: ProjectCheck, strict: bool, in_project: bool = False) ->
     blocks: list[Block]
     if code is None:
         answer, status = _answer_without_code(check, strict)
-        blocks = [*check_cases.in_full(cases), *environment, *check_cases.advice(cases), faint]
+        blocks = [*check_cases.in_full(cases), *environment, *check_install.sections(check.install)]
+        blocks += [*check_cases.advice(cases), faint]
         blocks += [Paragraph([_SUGGESTION])] if in_project else []
     else:
         answer, status = _answer(check, code, strict)
@@ -35,7 +36,7 @@ def check_report(check: ProjectCheck, strict: bool, in_project: bool = False) ->
     if status is not Status.UNEXPECTED and (doubt := check_grids.doubt(check.grids)):
         answer = f"{answer} {doubt}"
     data = check_cases.data(cases) | _environment_data(check) | check_grids.data(check.grids)
-    data |= check_code.data(code) if code else {}
+    data |= check_code.data(code) if code else check_install.data(check.install)
     return Report(answer, blocks, data=data, status=status, annotations=list(_annotations(check)))
 
 

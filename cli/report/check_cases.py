@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import islice
 
 from repro.cli.report.model import Annotation, Block, Item, Paragraph, Section
 from repro.cli.status import Status
@@ -148,7 +149,7 @@ def _advice(check: Check) -> Iterator[str]:
     outgrown = defaultdict(list)
     for impact in check.upgrade.findings:
         if impact.change == "newly_hit" and impact.profile.case.id in check.names("newly_hit"):
-            for remedy in too_old(impact, check.after.packages)[:1]:
+            for remedy in islice(too_old(impact, check.after.packages, check.grids), 1):
                 outgrown[remedy.package, remedy.requirement].append(impact.profile.case.id)
     for (package, requirement), names in outgrown.items():
         yield f"Upgrade {package} too, which avoids {some_of(names, _CASES_NAMED)}: {requirement}"
@@ -220,10 +221,11 @@ def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
     if after.version in profile.flaky.get(impact.device, ()):
         yield f"runs disagree on {after.version}"
     yield from _companions(check, impact)
-    upgrades = too_old(impact, check.after.packages) if after.hit else []
+    upgrades = list(too_old(impact, check.after.packages, check.grids)) if after.hit else []
     ways_out = [f"upgrade to {way.requirement}{'' if way.measured else ' (not measured)'}" for way in upgrades]
     if is_new and pins:
-        pin, upgraded = pin_avoiding(impact, check.after.python), {way.package for way in upgrades}
+        pin = pin_avoiding(impact, check.after.python, check.after.packages, check.grids)
+        upgraded = {way.package for way in upgrades}
         ways_out += [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
         ways_out += [f"move off {text}" for text in table.applies if parse_requirement(text).name not in upgraded]
     if ways_out:

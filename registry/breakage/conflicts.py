@@ -1,7 +1,7 @@
 """Pairs of releases that may be installed together, and of which one imports a name that the other lacks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby, permutations
@@ -57,7 +57,7 @@ class ConflictFinder:
         self._before = before
         self._history = history = before.history
         self._requirements = requirements
-        self._imports = cache(lambda name, version: unguarded_imports(history, history.package(name).imports(version)))
+        self._imports = cache(self._imports_from)
         self._loaded = cache(partial(modules_loaded, history, sorted(imported)))
         self._lacks = cache(partial(is_lacking, history))
 
@@ -68,20 +68,25 @@ class ConflictFinder:
             if not pair.items() <= self._before.versions.items():
                 yield from self._of_pair(package, needs, pair, self._before.versions)
 
-    def by_pair(self, versions: Versions) -> Iterator[PairConflicts]:
+    def by_pair(
+        self, versions: Versions, works: Callable[[Versions], bool] = lambda pair: True
+    ) -> Iterator[PairConflicts]:
+        """`works` says that nothing else speaks against a pair that would end a conflict."""
         for pair, found in groupby(self.conflicts(versions), lambda conflict: (conflict.package, conflict.needs)):
             worst_first = sorted(found, key=lambda item: (not item.breaks, not item.at_import, item.name))
             both = {name: versions[name] for name in pair}
-            yield PairConflicts(both, worst_first, self._nearest_fitting(worst_first[0], both))
+            yield PairConflicts(both, worst_first, self._nearest_fitting(worst_first[0], both, works))
 
-    def _nearest_fitting(self, conflict: ImportConflict, pair: Versions) -> dict[str, str]:
+    def _nearest_fitting(
+        self, conflict: ImportConflict, pair: Versions, works: Callable[[Versions], bool]
+    ) -> dict[str, str]:
         """For each of the two, the nearest release with which that conflict is gone and nothing else breaks."""
 
         def fits(name: str, version: str) -> bool:
             other = {**pair, name: version}
             left = self._of_pair(conflict.package, conflict.needs, other, was={})
             is_clear = not any(found.at_import or found.reached or found.name == conflict.name for found in left)
-            return self._requirements.allow(other) and is_clear
+            return self._requirements.allow(other) and is_clear and works(other)
 
         nearest = {name: next((v for v in self._nearest(name, pair[name]) if fits(name, v)), None) for name in pair}
         return {name: version for name, version in nearest.items() if version}
@@ -93,10 +98,10 @@ class ConflictFinder:
         return [*newer, *(other for other in reversed(releases) if Version(other) < Version(version))]
 
     def _of_pair(self, package: str, needs: str, pair: Versions, was: Versions) -> Iterator[ImportConflict]:
-        imports = self._imports(package, pair[package]).get(needs, {})
+        imports = self._imports(package, pair[package], needs)
         if not imports or not self._requirements.allow(pair):
             return
-        old_imports = self._imports(package, was[package]).get(needs, {}) if package in was else {}
+        old_imports = self._imports(package, was[package], needs) if package in was else {}
         for name, modules in imports.items():
             is_unchanged = was.get(needs) == pair[needs] and old_imports.get(name) == modules
             if not is_unchanged and self._lacks(name, needs, pair[needs]):
@@ -105,6 +110,10 @@ class ConflictFinder:
                 if at_import or not is_old:
                     importers, ignored = tuple(sorted(modules)), f"{package}:{needs}" in self._ignored
                     yield ImportConflict(package, needs, name, importers, at_import, reached, not is_old, ignored)
+
+    def _imports_from(self, package: str, version: str, needs: str) -> Mapping[str, Set[str]]:
+        facts = self._history.package(package).imports(version, sorted(self._history.package(needs).modules))
+        return unguarded_imports(self._history, facts).get(needs, {})
 
     def _was_broken(self, package: str, needs: str, name: str, modules: Set[str], is_loaded: bool) -> bool:
         old = self._before.versions

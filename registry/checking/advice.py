@@ -1,7 +1,7 @@
 """The nearest release to move to instead, and the ways to avoid one case."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier
@@ -9,6 +9,8 @@ from packaging.version import Version
 
 from repro.registry.breakage.sides import Versions
 from repro.registry.checking.standing import CaseView, Impact
+from repro.registry.grids import Grid
+from repro.registry.grids.pairs import within_working_regions
 from repro.registry.history import Remedy
 from repro.registry.model import Release, python_fits
 from repro.registry.util.names import public_version
@@ -58,28 +60,42 @@ def first_clear(
     return None
 
 
-def too_old(impact: Impact, after: Versions) -> list[Remedy]:
+def too_old(impact: Impact, after: Versions, grids: Sequence[Grid] = ()) -> Iterator[Remedy]:
     """The upgrades of other packages that avoid the case, but for those that `after` has made already."""
 
     def is_ahead(remedy: Remedy) -> bool:
         in_use = public_version(after.get(remedy.package or ""))
         return in_use is not None and (remedy.version is None or in_use < Version(remedy.version))
 
-    return [remedy for remedy in impact.profile.advice.remedies if remedy.kind == "upgrade-other" and is_ahead(remedy)]
+    for remedy in impact.profile.advice.remedies:
+        if remedy.kind == "upgrade-other" and is_ahead(remedy):
+            narrowed = [within_working_regions(word, after, grids) for word in remedy.requirement.split()]
+            if None not in narrowed:
+                requirement = " ".join(filter(None, narrowed))
+                yield replace(remedy, requirement=requirement, measured=remedy.measured and _admits(narrowed, remedy))
 
 
-def pin_avoiding(impact: Impact, python: str | None) -> WayOut | None:
-    """The case's own pin, unless it leaves nothing to install or admits a release that has the bug."""
+def _admits(requirements: Sequence[str | None], remedy: Remedy) -> bool:
+    """Whether they still allow the release that the remedy was tried with."""
+    own = (found for found in map(Requirement, filter(None, requirements)) if found.name == remedy.package)
+    return all(found.specifier.contains(remedy.version or "0", prereleases=True) for found in own)
+
+
+def pin_avoiding(
+    impact: Impact, python: str | None, after: Versions | None = None, grids: Sequence[Grid] = ()
+) -> WayOut | None:
+    """The case's own pin, less what fails beside `after`, unless that leaves nothing or admits the bug."""
     profile = impact.profile
-    if not profile.pin or impact.device != profile.device:
+    pin = profile.pin and within_working_regions(profile.pin, after or {}, grids)
+    if not pin or impact.device != profile.device:
         return None
-    specifier = Requirement(profile.pin).specifier
+    specifier = Requirement(pin).specifier
     admitted = [release for release in profile.releases if specifier.contains(release.version)]
     states = profile.states[impact.device]
     usable = [release.version for release in admitted if installable(release, python)]
     if not usable or any(states[release.version].affected for release in admitted if release.version in states):
         return None
-    return WayOut(profile.pin, is_downgrade(impact.before.version, max(usable, key=Version)))
+    return WayOut(pin, is_downgrade(impact.before.version, max(usable, key=Version)))
 
 
 def is_downgrade(in_use: str | None, advised: str) -> bool:

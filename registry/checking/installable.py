@@ -20,9 +20,10 @@ from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.objections import Objections
 from repro.registry.checking.standing import CaseView
 from repro.registry.checking.upgrade import known_releases
+from repro.registry.grids.pairs import standing_of
 from repro.registry.history import Profile
 from repro.registry.model import Device
-from repro.registry.util import exact_version
+from repro.registry.util import exact_version, parse_requirement
 from repro.registry.util.names import public_version, same_release
 
 _MOST_TRIES = 20_000
@@ -44,6 +45,8 @@ class VersionSet:
     chosen: Sequence[ChosenVersion]
     """The packages that move, and those that were asked to."""
     newly_hit: Sequence[str]
+    unproven: Sequence[str]
+    """Pairs that move and have a grid, which does not show them to work."""
 
 
 @dataclass(frozen=True)
@@ -71,20 +74,22 @@ class SetChooser:
         requirements: DeclaredRequirements,
         finder: ConflictFinder,
         check: Check,
+        targets: Sequence[str],
         device: Device,
     ) -> None:
         """`profiles` are the cases that count, and `check` includes the forced moves."""
         self._profiles, self._history, self._requirements = profiles, history, requirements
         self._before, self._after = stated_versions(check.before), stated_versions(check.after)
-        self._python = check.after.python
+        self._python, self._grids = check.after.python, check.grids
+        self._targets = {target.name: target for target in map(parse_requirement, targets)}
         listed = self._before.keys() | self._after.keys()
         views = (CaseView(profile, device, listed) for profile in profiles if not profile.case.table.repository)
         self._views = [view for view in views if not view.only_if and not view.standing(self._before).hit]
-        self._objections = Objections(history, requirements, finder, self._views, self._before, self._after)
+        self._objections = Objections(history, requirements, finder, self._views, check)
 
-    def choose(self, targets: Sequence[Requirement]) -> VersionSet | None:
+    def choose(self) -> VersionSet | None:
         """None if no set was found."""
-        asked = {target.name: target for target in targets}
+        asked = self._targets
         exact = {name for name, target in asked.items() if exact_version(target)}
         names = [
             name
@@ -109,16 +114,18 @@ class SetChooser:
                 chosen = [self._chosen(name, versions, name in asked, leeway.is_choosy) for name in sorted(versions)]
                 whole = {**self._after, **versions}
                 hit = [view.profile.case.id for view in self._views if view.standing(whole).hit]
-                return VersionSet([*filter(None, chosen), *self._ranges(whole, versions)], hit)
+                return VersionSet(
+                    [*filter(None, chosen), *self._ranges(whole, versions)], hit, list(self._unproven(whole))
+                )
         return None
 
     def _releases(self, name: str) -> list[str]:
         """Newest first. Where some were read, one that was not would seem to require nothing."""
         if (package := self._history.package(name)).versions:
             return self._requirements.installable(package)[::-1]
-        return [found.version for found in known_releases(self._profiles, name) if installable(found, self._python)][
-            ::-1
-        ]
+        in_grids = (grid.releases[name] for grid in self._grids if name in grid.packages)
+        releases = known_releases(self._profiles, name) or next(in_grids, ())
+        return [release.version for release in reversed(releases) if installable(release, self._python)]
 
     def _needed_by(self, name: str) -> list[str]:
         found = [name]
@@ -192,6 +199,13 @@ class SetChooser:
         return (
             ChosenVersion(name, old, f"{name}=={new}", is_downgrade(old, new), because) if is_asked or because else None
         )
+
+    def _unproven(self, whole: Versions) -> Iterator[str]:
+        for grid in self._grids:
+            moves = not all(same_release(self._before.get(name), whole.get(name)) for name in grid.packages)
+            standing = standing_of(grid, whole)
+            if moves and whole.keys() >= set(grid.packages) and not (standing and standing.cell.state.passes):
+                yield " with ".join(grid.packages)
 
     def _ranges(self, whole: Versions, chosen: Versions) -> Iterator[ChosenVersion]:
         """For the packages that must move, and of which only an installer knows the releases."""

@@ -30,13 +30,20 @@ class Moves:
         self.requirements = DeclaredRequirements(history, before.packages, listed, python)
 
     def with_releases(self, profiles: Sequence[Profile]) -> Destination:
-        """The history knows the releases of packages that no case is about."""
+        """The history knows the releases of packages that no case is about, and the Pythons that each supports."""
 
         def exact(text: str) -> str:
             wanted = parse_requirement(text)
-            if wanted.url or exact_version(wanted) or known_releases(profiles, wanted.name):
+            if wanted.url or exact_version(wanted):
                 return text
-            fitting = list(wanted.specifier.filter(self.requirements.installable(self._history.package(wanted.name))))
+            package = self._history.package(wanted.name)
+            installable = self.requirements.installable(package)
+            if releases := known_releases(profiles, wanted.name):
+                passed_over = (f"!={version}" for version in package.versions if version not in installable)
+                wanted.specifier &= ",".join(passed_over)
+                is_met = any(not release.yanked and release.version in wanted.specifier for release in releases)
+                return str(wanted) if is_met else text
+            fitting = list(wanted.specifier.filter(installable))
             return f"{wanted.name}=={fitting[-1]}" if fitting else text
 
         return self._to if isinstance(self._to, StatedEnvironment) else list(map(exact, self._to))

@@ -7,7 +7,9 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.conflicts import ConflictFinder
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.breakage.sides import Versions
+from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.standing import CaseView, packages_of
+from repro.registry.grids.pairs import standing_of
 from repro.registry.util.names import same_release
 
 _Pin = tuple[str, str]
@@ -20,12 +22,13 @@ class Objections:
         requirements: DeclaredRequirements,
         finder: ConflictFinder,
         views: Sequence[CaseView],
-        before: Versions,
-        after: Versions,
+        check: Check,
     ) -> None:
         """`views` are the cases that the old versions do not hit."""
         self._history, self._requirements, self._finder = history, requirements, finder
-        self._before, self._after = before, after
+        self._before, self._after = stated_versions(check.before), stated_versions(check.after)
+        self._grids = check.grids
+        self._given = {*self._before.items(), *((name, self._after[name]) for name in check.asked or ())}
         self._avoidable = [view for view in views if view.profile.advice.upgrade_helps]
         self.first = cache(self._first)
 
@@ -44,12 +47,26 @@ class Objections:
             for found in self._finder.conflicts(read):
                 if found.at_import and not found.ignored:
                     yield f"{found.package} {pair[found.package]} cannot be imported beside {_pin(found.needs, pair)}"
+        for grid in self._grids:
+            if (standing := standing_of(grid, pair)) and standing.cell.state.affected:
+                yield f"{_together(pair)} {'fails' if standing.is_exact else 'likely fails'}"
 
     def _doubts(self, pair: Versions) -> Iterator[str]:
         """Reasons to prefer another pair, where there is one."""
         for view in self._avoidable:
             if packages_of(view.profile) == pair.keys() and view.may_hit(self._before, {**self._after, **pair}):
-                yield f"{' beside '.join(_pin(name, pair) for name in pair)} is not clear of {view.profile.case.id}"
+                yield f"{_together(pair)} is not clear of {view.profile.case.id}"
+        # A release that is neither in use nor asked for is our choice, and so has to be inside the working region.
+        given = [(name, version) for name, version in pair.items() if (name, version) in self._given]
+        for grid in self._grids if len(given) < len(pair) else ():
+            if set(grid.packages) == pair.keys() and all(grid.stand_in(*pin) for pin in given):
+                standing = standing_of(grid, pair)
+                if not (standing and standing.cell.state.passes):
+                    yield f"{_together(pair)} is not known to work"
+
+
+def _together(pair: Versions) -> str:
+    return " with ".join(_pin(name, pair) for name in pair)
 
 
 def _pin(name: str, versions: Versions) -> str:

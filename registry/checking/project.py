@@ -14,6 +14,7 @@ from repro.registry.breakage.touching import untouched_cases
 from repro.registry.checking.check import Check, check_upgrade, stated_versions
 from repro.registry.checking.examination import CodeCheck, Examination
 from repro.registry.checking.ignore import read_excluded
+from repro.registry.checking.installable import SetChooser, VersionSet
 from repro.registry.checking.moves import Moves
 from repro.registry.checking.standing import Impact
 from repro.registry.checking.working_pairs import PairFinding, heeded_grids, pair_findings
@@ -37,6 +38,8 @@ class ProjectCheck:
     pairs: Sequence[PairConflicts]
     code: CodeCheck | None
     grids: Sequence[PairFinding] = ()
+    install: VersionSet | None = None
+    """Only for requirements to apply, and without `code`, which has its furthest versions."""
 
     @property
     def breaks(self) -> bool:
@@ -89,10 +92,14 @@ def check_project(
     sides = read_sides(history, *versions, code.imported if code else ())
     imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)] if code else []
     finder = ConflictFinder(ApiStack(history, sides.before), moves.requirements, imported, ignored_pairs)
-    pairs = list(finder.by_pair(sides.as_stated))
+    pairs = list(finder.by_pair(sides.as_stated, whole.check.fits))
     in_grids = pair_findings(grids, *versions, guessed=set() if code else {move.package for move in whole.forced})
     if code is None:
-        return ProjectCheck(asked, whole.forced, forced_hits, whole.unmet, pairs, None, in_grids)
+        install = None
+        if not isinstance(to, StatedEnvironment):
+            heeded = [profile for profile in profiles if profile.case.id not in ignore]
+            install = SetChooser(heeded, history, moves.requirements, finder, whole.check, to, device).choose()
+        return ProjectCheck(asked, whole.forced, forced_hits, whole.unmet, pairs, None, in_grids, install)
     check, folded = _without(untouched, whole.check)
     examined = Examination(history, moves.requirements, finder, check, sides, code, device)
     return ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined.result(folded), in_grids)

@@ -35,9 +35,13 @@ window.reproUpgradeAnswer = (() => {
   // Never a plain all-clear where something could not be read or was not measured.
   function headline(answer, count, { pasted, unread }) {
     const failing = new Set(answer.pairs.map(({ conflicts: [worst] }) => worst.atImport && worst.isNew && worst.package).filter(Boolean));
+    const broken = answer.grids.filter(({ fails, failedBefore }) => fails && !failedBefore);
+    const pairs = (isExact) => broken.filter((each) => each.isExact === isExact && !failing.has(each.grid.packages[0])).map(({ grid }) => grid.packages.join(" with "));
     const claims = [
       answer.unmet.length > 0 && "cannot be installed as asked",
       failing.size > 0 && `breaks the import of ${some([...failing], 3)}`,
+      pairs(true).length > 0 && `breaks ${some(pairs(true), 2)}`,
+      pairs(false).length > 0 && `likely breaks ${some(pairs(false), 2)}`,
       count.newly_hit > 0 && `starts breaking ${counted(count.newly_hit, "known case")}`,
       count.unknown_before > 0 && `hits ${counted(count.unknown_before, "case")} that you may have already`,
     ].filter(Boolean);
@@ -49,6 +53,7 @@ window.reproUpgradeAnswer = (() => {
     if (answer.moves.length === 0) return { css: "not-run", words: "No version changes." };
     const doubts = [
       answer.install?.chosen.some(({ because, package: name }) => because && !answer.forced.some((move) => move.package === name)) && "other versions go together better",
+      answer.grids.some(({ fails }) => fails) && "a pair still fails",
       count.crashes > 0 && `the script of ${counted(count.crashes, "case")} crashes`,
       count.unknown > 0 && `no result covers ${counted(count.unknown, "case")}`,
       answer.conditional.some(({ change }) => change === "newly_hit") && "it hits some beside packages that you did not list",
@@ -60,37 +65,40 @@ window.reproUpgradeAnswer = (() => {
 
   function install(answer, { targets, linkTo }) {
     if (!answer.install) return element("p", { class: "notice", id: "install" }, "No set of versions was found that goes together. Try other targets.");
-    const { chosen, newlyHit } = answer.install;
+    const { chosen, newlyHit, unproven } = answer.install;
     if (chosen.length === 0 || answer.moves.length === 0) return null;
     const pins = chosen.filter(({ version }) => version);
     const differs = [...answer.after].some(([name, version]) => !same(version, pins.find((pin) => pin.package === name)?.version ?? answer.before.get(name)));
-    const steps = chosen.map(({ version, requirement, because, downgrade, ...move }) => [
+    const steps = chosen.filter(({ because, downgrade }) => because || downgrade).map(({ version, requirement, because, downgrade, ...move }) => [
       step({ ...move, after: version ?? requirement.slice(move.package.length) }),
       !version && downgrade && tag("a downgrade"),
       because && element("span", { class: "meta" }, ` ${targets.has(move.package) ? `not ${answer.after.get(move.package)}, since` : "since"} ${because}`),
     ]);
-    const hits = newlyHit.length > 0 ? `These still start breaking ${counted(newlyHit.length, "known case")}.` : "These newly hit no known case.";
-    const link = differs && [" The lists below are for what you asked. ", element("a", { href: linkTo(pins) }, "Check this set instead"), "."];
+    const hits = newlyHit.length > 0 ? `These newly hit ${counted(newlyHit.length, "known case")}.` : "These newly hit no known case.";
+    const link = differs && [" The rest of this page is about what you asked. ", element("a", { href: linkTo(pins) }, "Check this set instead"), "."];
     const command = copyable(`pip install ${chosen.map(({ requirement }) => quoted(requirement)).join(" ")}`, "the versions to install");
-    return element("section", { class: "card", id: "install" }, element("h2", {}, "Versions to install"), command, list("steps", steps), meta(hits, link));
+    return element("section", { class: "card", id: "install" }, element("h2", {}, "Versions to install"), command, steps.length > 0 && list("steps", steps), meta(hits, unproven.length > 0 && ` Not known to work together: ${listed(unproven)}.`, link));
   }
 
-  function nearest(answer) {
-    const pin = ({ version, untested, downgrade }) => {
-      const notes = [downgrade && "That is a downgrade.", untested > 0 && `${sentence(counted(untested, "case"))} untested there.`];
-      return [`${version}.`, ...notes.filter(Boolean)].join(" ");
+  // For each package that was asked to move to a release that hits a case, where else it could go.
+  function nearest(answer, { targets, linkTo }) {
+    const release = (name, { version, untested, downgrade }) => {
+      const pins = [...targets.keys()].map((each) => ({ package: each, version: each === name ? version : answer.after.get(each) }));
+      const objection = answer.objectionTo([name, version]);
+      const notes = [downgrade && " That is a downgrade.", untested > 0 && ` ${sentence(counted(untested, "case"))} untested there.`, objection && ` But ${objection}.`];
+      return [element("a", { href: linkTo(pins) }, version), ".", notes];
     };
-    const items = answer.moves.flatMap(({ package: name, yanked, hitsNone, hitsNothingNew }) => {
+    const items = answer.moves.filter((move) => targets.has(move.package)).map(({ package: name, yanked, hitsNone, hitsNothingNew }) => {
       const hits = answer.findings.filter(({ entry, after }) => after.hit && entry.package === name);
       const isNew = hits.some(({ change }) => change === "newly_hit") && hitsNothingNew && hitsNothingNew.version !== hitsNone?.version;
-      const lines = [
-        yanked && `${name} ${answer.after.get(name)} is yanked from the index.`,
-        hits.length > 0 && (hitsNone ? `The nearest ${name} that hits none of the known cases is ${pin(hitsNone)}` : `No ${name} release is known to be clear of every case.`),
-        isNew && `The nearest that breaks nothing new is ${pin(hitsNothingNew)}`,
-      ].filter(Boolean);
-      return lines.length > 0 ? [lines.join(" ")] : [];
+      return [
+        yanked && `${name} ${answer.after.get(name)} is yanked from the index. `,
+        hits.length > 0 && (hitsNone ? [`The nearest ${name} that hits none of the known cases is `, release(name, hitsNone)] : `No ${name} release is known to be clear of every case.`),
+        isNew && [" The nearest that breaks nothing new is ", release(name, hitsNothingNew)],
+      ];
     });
-    return items.length > 0 && element("div", { class: "notice", id: "nearest" }, items.map((item) => element("p", {}, item)));
+    const lines = items.filter((item) => item.some(Boolean)).map((item) => element("p", {}, item));
+    return lines.length > 0 && element("div", { class: "notice", id: "nearest" }, lines);
   }
 
   function unreadLines({ pasted: { doubts, leftOut }, unread }) {
@@ -106,20 +114,37 @@ window.reproUpgradeAnswer = (() => {
     return parts.length > 0 && element("div", { class: "notice", id: "unread" }, parts);
   }
 
+  // Upgrades first.
+  function either(nearest, before) {
+    const ways = [...nearest].map(([name, version]) => ({ words: `${name} ${version}`, isDowngrade: isOlder(version, before.get(name)) }));
+    return ways.sort((one, other) => one.isDowngrade - other.isDowngrade).map(({ words, isDowngrade }) => words + (isDowngrade ? " (a downgrade)" : "")).join(" or ");
+  }
+
+  function gridPair({ grid, stated, pair, cell, fails, isExact, failedBefore, nearest: working }, { before }) {
+    const href = `${grid.page}?${new URLSearchParams(grid.packages.map((name, side) => [name, pair[side]]))}`;
+    const name = element("a", { href }, grid.packages.map((each, side) => `${each} ${stated[side]}`).join(" with "));
+    const past = failedBefore ? (fails ? ", as the old pair did" : ", where the old pair failed") : "";
+    const basis = element("span", { class: "meta" }, ` (${cell.knowledge === "read" ? "read from the releases" : cell.knowledge}${isExact ? "" : ` at ${pair.join(" with ")}`})`);
+    return [
+      element("p", {}, name, ` ${isExact ? "" : "likely "}${fails ? "fails" : "works"}${past}`, basis),
+      fails && [element("pre", { class: "message" }, cell.error), meta(`The job: ${grid.title}. Nearest that works: ${either(working, before) || "none in the grid"}.`)],
+    ];
+  }
+
   function conflict({ pair, conflicts, nearest: fitting }, { before }) {
     const [{ package: name, needs, module, count, atImport, isNew }] = conflicts;
     const names = [element("code", {}, conflicts[0].name), conflicts.length > 1 && ` and ${counted(conflicts.length - 1, "more name")}`];
     const effect = atImport ? `Importing ${name} fails${isNew ? "" : ", as it did before"}.` : `${module}${count > 1 ? ` and ${count - 1} more fail` : " fails"} to import.`;
-    const ways = [...fitting].map(([each, version]) => `${each} ${version}${isOlder(version, before.get(each)) ? " (a downgrade)" : ""}`);
     return [
       element("p", {}, `${name} ${pair.get(name)} imports `, names, `, which ${needs} ${pair.get(needs)} lacks.`),
-      meta(`${effect} Nearest that fits: ${ways.join(" or ") || "none among the releases that were read"}.`),
+      meta(`${effect} Nearest that fits: ${either(fitting, before) || "none among the releases that were read"}.`),
     ];
   }
 
   function environment(answer, { linkWith }) {
-    const forced = (move) => step({ ...move, after: move.after ?? "another release" }, move.because);
+    const forced = (move) => step({ ...move, after: move.after ?? "another release" }, `since ${move.because}`);
     const conflicts = (atImport) => rows(answer.pairs.filter(({ conflicts: [worst] }) => worst.atImport === atImport).map((pair) => conflict(pair, answer)));
+    const inGrids = (key) => rows(answer.grids.filter((each) => each[key]).map((each) => gridPair(each, answer)));
     const unlisted = [
       "You did not list these, so they are assumed to be at the newest release that fits now, and their cases are not counted. ",
       element("a", { href: linkWith(answer.unlisted) }, "Count them too"),
@@ -129,10 +154,14 @@ window.reproUpgradeAnswer = (() => {
       first: [
         section("unmet", "Cannot be installed together", null, rows(answer.unmet.map(({ text }) => text))),
         section("conflicts", "Conflicts", "Read from the releases, not run.", conflicts(true)),
+        section("failing", "Pairs that do not work together", null, inGrids("fails")),
         section("forced", "Also has to move", null, rows(answer.forced.map(forced))),
         section("unlisted", "Moves along with it", unlisted, rows(answer.unlisted.map(forced))),
       ],
-      last: section("partial", "Conflicts in modules that load only when they are used", "Read from the releases, not run.", conflicts(false)),
+      last: [
+        section("partial", "Conflicts in modules that load only when they are used", "Read from the releases, not run.", conflicts(false)),
+        section("working", "Pairs that work together", null, inGrids("works")),
+      ],
     };
   }
 
@@ -178,7 +207,7 @@ window.reproUpgradeAnswer = (() => {
       unreadLines(asked),
       element("ul", { class: "tally" }, tally),
       install(answer, asked),
-      nearest(answer),
+      nearest(answer, asked),
       first,
       sections.slice(0, -1),
       section("conditional", "Depends on your other packages", unlisted, conditional.length > 0 && element("ul", { class: "findings" }, conditional)),

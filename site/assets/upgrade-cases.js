@@ -2,8 +2,8 @@
 "use strict";
 window.reproUpgradeCases = (() => {
   const { element, tag, copyable } = window.reproWidgets;
-  const { isOlder, fitsPython } = window.reproVersions;
-  const { packageOf } = window.reproUpgradeData;
+  const { parse, isOlder, fitsPython, meets } = window.reproVersions;
+  const { packageOf, installable } = window.reproUpgradeData;
   const { looks } = window.reproUpgradeIndex;
   const TRIALS = { pass: "measured to work on", bug: "does not help on", "other-error": "fails another way on" };
 
@@ -39,6 +39,19 @@ window.reproUpgradeCases = (() => {
     return [swatch(outcome ?? "not-run"), element("div", {}, element("p", {}, label, where), (code || requirement) && copyable(code || requirement, "the change"))];
   }
 
+  // The remedy without the releases that fail beside the user's other versions. Null if none is left.
+  function narrowedTo(remedy, { narrowed, python }) {
+    const words = remedy.requirement.split(" ").map(narrowed);
+    if (words.includes(null) || words.join(" ") === remedy.requirement) return words.includes(null) ? null : remedy;
+    const own = words.map(window.reproVersions.requirement).find(({ name }) => name === remedy.package);
+    const admits = (version) => meets(parse(version), own);
+    const requirement = words.join(" ");
+    if (!remedy.version || admits(remedy.version)) return { ...remedy, requirement };
+    const { releases, read, inGrids } = packageOf(remedy.package);
+    const version = [releases, read, inGrids].map((each) => installable(each, python).findLast(admits)).find(Boolean);
+    return version && { ...remedy, requirement, version, measured: false, basis: ["It leaves out the releases that fail beside your other versions."] };
+  }
+
   // Whether a move is an upgrade or a downgrade depends on the user's own version. Null if it is of no use to them.
   function move({ entry, device }, remedy, { before, after, python, objectionTo }) {
     const { kind, package: name, version, requirement } = remedy;
@@ -51,17 +64,17 @@ window.reproUpgradeCases = (() => {
     const objection = version && objectionTo([name, version]);
     const notes = [
       isDowngrade && before.get(name) && `That is a downgrade from your ${before.get(name)}.`,
-      remedy.basis[0],
-      objection && `It does not go with your other versions: ${objection}.`,
+      objection ? `That would avoid it, but ${objection}.` : remedy.basis[0],
     ];
-    const words = element("p", {}, element("b", {}, label), element("span", { class: "meta" }, ` ${notes.filter(Boolean).join(" ")}`));
-    return [swatch(remedy.measured && !objection ? "pass" : "not-run"), element("div", {}, words, copyable(requirement, "the pin"))];
+    const words = element("p", {}, element("b", {}, `${label}.`), element("span", { class: "meta" }, ` ${notes.filter(Boolean).join(" ")}`));
+    return [swatch(remedy.measured && !objection ? "pass" : "not-run"), element("div", {}, words, !objection && copyable(requirement, "the pin"))];
   }
 
   function remedies(finding, answer) {
     const { headline, upgrade_helps, remedies: all } = finding.entry.advice;
     const isTooOld = ({ kind }) => kind === "upgrade-other";
-    const drawn = [...all.filter(isTooOld), ...all.filter((each) => !isTooOld(each))].map((each) => (each.kind === "workaround" ? workaround(finding, each) : move(finding, each, answer))).filter(Boolean);
+    const useful = [...all.filter(isTooOld), ...all.filter((each) => !isTooOld(each))].map((each) => (each.package ? narrowedTo(each, answer) : each));
+    const drawn = useful.filter(Boolean).map((each) => (each.package ? move(finding, each, answer) : workaround(finding, each))).filter(Boolean);
     return [
       !upgrade_helps && headline && element("p", {}, element("b", {}, `${headline}.`)),
       drawn.length > 0 && element("ul", { class: "ways", "aria-label": "What to do" }, drawn.map((parts) => element("li", {}, parts))),

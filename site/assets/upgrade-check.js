@@ -5,13 +5,16 @@ window.reproCheck = (() => {
   const { load, packageOf, readAs, installable } = window.reproUpgradeData;
   const { assess, affected, passes } = window.reproUpgrade;
   const { LATEST, choicesOf, newest } = window.reproPicker;
+  const { gridsOf, changes, fit, nearestWorking, withinWorkingRegions } = window.reproPairs;
   const known = (versions) => new Map([...versions].filter(([, version]) => parse(version)));
   const newlyHit = ({ findings }) => findings.filter(({ change }) => change === "newly_hit").map(({ entry }) => entry.id);
 
   // `withResults` prefers a release on which some case is known to pass or to show.
   function latestOf(name, python, withResults) {
     const { releases, read, cases } = packageOf(name);
-    const usable = releases.length > 0 ? installable(releases) : installable(read, python);
+    const forThisPython = installable(read, python);
+    const fitting = installable(releases).filter((version) => forThisPython.includes(version) || !readAs(name, version));
+    const usable = [fitting, installable(releases), forThisPython].find((each) => each.length > 0) ?? [];
     const isDecided = (version) => cases.some(({ states }) => [...states.values()].some((each) => affected(each.get(version)) || passes(each.get(version))));
     return (withResults && usable.findLast(isDecided)) || (usable.at(-1) ?? newest(choicesOf(name)));
   }
@@ -39,30 +42,34 @@ window.reproCheck = (() => {
   return async function check({ before: stated, targets, python = null, device = "cpu" }) {
     await load([...stated.keys(), ...targets.keys()]);
     const before = new Map([...stated].sort(([one], [other]) => (one < other ? -1 : 1)));
-    const options = { device, python };
+    const grids = gridsOf(new Set([...stated.keys(), ...targets.keys()]), device);
+    const options = { device, python, fits: (versions) => fit(grids, before, versions) };
     const asked = asAsked(before, targets, options);
     const requirements = new window.reproRequirements(known(before), python);
     const { forced, unmet } = requirements.settle(known(asked.after), targets.keys());
     const after = new Map([...asked.after, ...forced.filter((move) => move.after).map((move) => [move.package, move.after])]);
     const upgrade = assess(before, after, options);
     const finder = new window.reproConflicts(before, requirements);
-    const chooser = new window.reproInstall({ before, after, python, questions: upgrade.questions, requirements, finder });
     const exact = new Set([...targets.keys()].filter((name) => targets.get(name) !== LATEST));
+    const chooser = new window.reproInstall({ before, after, asked: targets, exact, python, questions: upgrade.questions, grids, requirements, finder });
     const isUnread = ([name, version]) => packageOf(name).read.length > 0 && parse(version) && !readAs(name, version);
     return {
       ...upgrade,
       before,
       after,
+      python,
       forced,
       unmet,
       remarks: asked.remarks,
       forcedHits: newlyHit(upgrade).filter((id) => !asked.hit.includes(id)),
       unlisted: await unlistedMoves(before, asked.after, targets.keys(), requirements),
-      pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair) })),
-      install: chooser.choose(targets, exact),
+      pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair, (other) => options.fits(new Map([...after, ...other]))) })),
+      grids: changes(grids, before, after).map((each) => ({ ...each, nearest: each.fails ? nearestWorking(each) : new Map() })),
+      install: chooser.choose(),
       unread: [...after].filter(isUnread),
-      // What speaks against one release beside the rest of the new versions.
-      objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0]).map((other) => chooser.objection(other, pin, false)).find(Boolean),
+      // What speaks against one release beside the other targets. Any other package would move to fit.
+      objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0] && targets.has(name)).map((other) => chooser.objection(other, pin, false)).find(Boolean),
+      narrowed: (requirement) => withinWorkingRegions(requirement, after, grids),
       isMoved: (name) => !same(before.get(name), after.get(name)),
     };
   };

@@ -27,12 +27,12 @@ window.reproConflicts = (() => {
     }
 
     // For each of the two, the nearest release with which the worst conflict is gone and nothing else breaks.
-    nearestFitting({ pair, conflicts: [worst] }) {
+    nearestFitting({ pair, conflicts: [worst] }, works) {
       const nearest = [...pair].map(([name, version]) => {
         const releases = this.requirements.installable(name);
         const candidates = [...releases.filter((each) => isOlder(version, each)), ...releases.filter((each) => isOlder(each, version)).reverse()];
         const fits = (other) =>
-          this.requirements.unmet(other).length === 0 && !this.#ofPair(other, new Map()).some((left) => left.atImport || left.name === worst.name);
+          this.requirements.unmet(other).length === 0 && !this.#ofPair(other, new Map()).some((left) => left.atImport || left.name === worst.name) && works(other);
         return [name, candidates.find((each) => fits(new Map(pair).set(name, each)))];
       });
       return new Map(nearest.filter(([, version]) => version));

@@ -3,17 +3,21 @@
 window.reproPackages = Object.create(null);
 window.reproUpgradeData = (() => {
   const packages = new Map();
-  const NOTHING = { releases: [], read: [], cases: [], requires: new Map(), imports: new Map() };
+  const NOTHING = { releases: [], read: [], positions: new Map(), inGrids: [], cases: [], grids: [], requires: new Map(), imports: new Map() };
 
   const mapped = (object, change) => new Map(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
   // From runs of alike releases to a value for each.
   const along = (releases, runs) => new Map(runs.flatMap(([first, last, value]) => releases.slice(first, last + 1).map(({ version }) => [version, value])));
 
-  function expanded({ releases, read, cases, requires, imports }) {
+  function expanded({ releases, read, in_grids: inGrids, cases, grids, requires, imports }) {
     const byDevice = (devices) => mapped(devices, (runs) => along(releases, runs));
+    const cellsOf = ({ versions: [rows, columns], cells }) => new Map(rows.map((row, i) => [row, along(columns.map((version) => ({ version })), cells[i])]));
     return {
       releases,
       read,
+      positions: new Map(read.map(({ version }, position) => [version, position])),
+      inGrids,
+      grids: grids.map((grid) => ({ ...grid, cells: cellsOf(grid) })),
       cases: cases.map((entry) => ({ ...entry, states: byDevice(entry.states), errors: byDevice(entry.errors) })),
       requires: mapped(requires, (runs) => along(read, runs)),
       imports: mapped(imports, (names) => names.map((each) => ({ ...each, uses: along(read, each.uses) }))),
@@ -28,7 +32,11 @@ window.reproUpgradeData = (() => {
 
   const packageOf = (name) => packages.get(name) ?? NOTHING;
   // The position of a release among those that were read, or -1.
-  const readAt = (name, version) => packageOf(name).read.findIndex((each) => window.reproVersions.same(each.version, version));
+  function readAt(name, version) {
+    const { read, positions } = packageOf(name);
+    return positions.get(version) ?? read.findIndex((each) => window.reproVersions.same(each.version, version));
+  }
+
   // Its spelling there.
   const readAs = (name, version) => packageOf(name).read[readAt(name, version)]?.version;
 

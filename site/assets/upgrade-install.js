@@ -5,6 +5,8 @@ window.reproInstall = (() => {
   const { parse, same, isOlder, meets } = window.reproVersions;
   const { packageOf, installable } = window.reproUpgradeData;
   const { packagesOf } = window.reproUpgrade;
+  const { standIn, standing } = window.reproPairs;
+  const together = (pair) => [...pair].map((pin) => pin.join(" ")).join(" with ");
   const MOST_TRIES = 20000;
   const LEEWAYS = [{ isChoosy: true }, {}, { downgrades: true }, { isChoosy: true, givesWay: true }, { downgrades: true, givesWay: true }];
 
@@ -17,13 +19,15 @@ window.reproInstall = (() => {
     #objections = new Map();
 
     // `after` includes the forced moves.
-    constructor({ before, after, python, questions, requirements, finder }) {
-      Object.assign(this, { before, after, python, requirements, finder });
+    // `asked` are the packages with a target, and `exact` those whose target names its version.
+    constructor({ before, after, asked, exact, python, questions, grids, requirements, finder }) {
+      Object.assign(this, { before, after, asked, exact, python, grids, requirements, finder });
       this.questions = questions.filter((each) => each.onlyIf.length === 0 && !each.standing(before).hit);
     }
 
-    // `asked` are the packages with a target, and `exact` those whose target names its version. Null if no set was found.
-    choose(asked, exact) {
+    // Null if no set was found.
+    choose() {
+      const { asked, exact } = this;
       const movable = [...this.after].filter(([name, version]) => parse(version) && (asked.has(name) || this.#releases(name).length > 0));
       const names = sortedBy(movable.map(([name]) => name), (name) => [!exact.has(name), !asked.has(name), -this.#neededBy(name).size, name]);
       for (const { isChoosy = false, downgrades, givesWay } of LEEWAYS) {
@@ -33,7 +37,10 @@ window.reproInstall = (() => {
         const chosen = [...names].sort().map((name) => this.#chosen(name, versions, asked.has(name), isChoosy));
         const whole = new Map([...this.after, ...versions]);
         const newlyHit = this.questions.filter((each) => each.standing(whole).hit).map(({ entry }) => entry);
-        return { chosen: [...chosen.filter(Boolean), ...this.#ranges(whole, versions)], newlyHit };
+        const isMoved = (name) => !same(this.before.get(name), whole.get(name));
+        const moving = this.grids.filter(({ packages }) => packages.some(isMoved) && packages.every((name) => whole.has(name)));
+        const unproven = moving.filter((grid) => !standing(grid, whole)?.works).map(({ packages }) => packages.join(" with "));
+        return { chosen: [...chosen.filter(Boolean), ...this.#ranges(whole, versions)], newlyHit, unproven };
       }
       return null;
     }
@@ -53,19 +60,25 @@ window.reproInstall = (() => {
       const [unmet] = this.requirements.unmet(pair);
       if (unmet) return unmet.text;
       const found = this.finder.byPair(pair).flatMap(({ conflicts }) => conflicts).find(({ atImport }) => atImport);
-      return found ? `${found.package} ${pair.get(found.package)} cannot be imported beside ${found.needs} ${pair.get(found.needs)}` : null;
+      if (found) return `${found.package} ${pair.get(found.package)} cannot be imported beside ${found.needs} ${pair.get(found.needs)}`;
+      const failing = this.grids.map((grid) => standing(grid, pair)).find((each) => each?.fails);
+      return failing ? `${together(pair)} ${failing.isExact ? "fails" : "likely fails"}` : null;
     }
 
     #doubt(pair) {
       const isOfPair = ({ entry }) => entry.advice.upgrade_helps && new Set(packagesOf(entry)).size === 2 && packagesOf(entry).every((name) => pair.has(name));
       const found = this.questions.find((each) => isOfPair(each) && each.mayHit(this.before, new Map([...this.after, ...pair])));
-      return found ? `${[...pair].map((pin) => pin.join(" ")).join(" beside ")} is not clear of ${found.entry.id}` : null;
+      if (found) return `${together(pair)} is not clear of ${found.entry.id}`;
+      const isGiven = (name) => pair.get(name) === this.before.get(name) || (this.asked.has(name) && pair.get(name) === this.after.get(name));
+      const covers = (grid) => grid.packages.every((name, side) => pair.has(name) && (!isGiven(name) || standIn(grid, side, pair.get(name))));
+      const isOutside = ![...pair.keys()].every(isGiven) && this.grids.some((grid) => covers(grid) && !standing(grid, pair)?.works);
+      return isOutside ? `${together(pair)} is not known to work` : null;
     }
 
     // Newest first.
     #releases(name) {
-      const { read, releases } = packageOf(name);
-      return installable(read.length > 0 ? read : releases, this.python).reverse();
+      const { read, releases, inGrids } = packageOf(name);
+      return installable([read, releases].find((each) => each.length > 0) ?? inGrids, this.python).reverse();
     }
 
     #neededBy(name) {

@@ -6,7 +6,8 @@
   const { fromAddress, addressOf, readPasted, meaning } = window.reproQuestion;
   const [form, freeze, rowList, output, adder] = ["pick", "freeze", "targets", "answer", "add"].map((id) => document.getElementById(id));
   const LONGEST_KEPT_TEXT = 2 ** 20;
-  let question, shown, typing;
+  let question, typing;
+  let shown = { rows: [] };
   let reading = {};
   let turn = 0;
 
@@ -33,7 +34,13 @@
   function present({ words, node = element("p", { class: "notice refusal" }, words) }) {
     output.replaceChildren(node);
     output.setAttribute("aria-busy", false);
-    document.getElementById("announce").replaceChildren(element("a", { href: "#answer" }, words));
+    document.getElementById("announce").textContent = words;
+  }
+
+  // An earlier answer must not stay in view as if it were this one's.
+  function fail(error) {
+    present({ words: `Nothing was checked. ${error.message}` });
+    reportError(error);
   }
 
   // The history keeps the pasted text itself, of which the address has only a part.
@@ -73,20 +80,16 @@
     question = { ...question, ...changes };
     const mine = ++turn;
     output.setAttribute("aria-busy", true);
-    try {
-      await answer(how, () => mine === turn);
-    } catch (error) {
-      present({ words: `Nothing was checked. ${error.message}` });
-      reportError(error);
-    }
+    await answer(how, () => mine === turn).catch(fail);
   }
 
   // What was pasted says where each package is now, unless it does not list it.
-  async function paste(text, how) {
+  async function paste(text, stretch = {}) {
     const pasted = await readPasted(text);
     if (text !== freeze.value) return;
     reading = { text, pasted };
-    ask({ text, unread: 0, rows: question.rows.map((row, i) => (pasted.versions.has(shown.rows[i]?.name) ? { ...row, from: "" } : row)) }, how);
+    ask({ text, unread: 0, rows: question.rows.map((row, i) => (pasted.versions.has(shown.rows[i]?.name) ? { ...row, from: "" } : row)) }, stretch.isInHistory ? "replace" : "push");
+    stretch.isInHistory = true;
   }
 
   const chosenRows = () => shown.rows.map(({ name, from, to }) => ({ name, from, to }));
@@ -94,12 +97,8 @@
 
   async function open(file) {
     await loadScript("assets/stated/read.js");
-    try {
-      freeze.value = await window.reproStated.decode(file);
-    } catch (error) {
-      return present({ words: `${file.name} could not be read, so nothing was checked. ${error.message}` });
-    }
-    paste(freeze.value, "push");
+    freeze.value = await window.reproStated.decode(file);
+    await paste(freeze.value);
   }
 
   form.addEventListener("submit", (event) => event.preventDefault());
@@ -107,7 +106,7 @@
     const { name, value, files } = target;
     if (target === freeze) return;
     typing = null;
-    if (files?.length) open(files[0]).then(() => (target.value = ""));
+    if (files?.length) open(files[0]).catch(fail).then(() => (target.value = ""));
     else if (name === "all") ask({ all: value !== "" }, "push");
     else if (name === "device") ask({ device: value }, "push");
     else if (name) {
@@ -121,13 +120,9 @@
   // One stretch of typing is one step of the history.
   freeze.addEventListener("input", () => {
     clearTimeout(typing?.timer);
-    typing ??= { how: "push" };
-    const stretch = typing;
+    const stretch = (typing ??= {});
     output.setAttribute("aria-busy", true);
-    stretch.timer = setTimeout(() => {
-      paste(freeze.value, stretch.how);
-      stretch.how = "replace";
-    }, 150);
+    stretch.timer = setTimeout(() => paste(freeze.value, stretch).catch(fail), 150);
   });
 
   adder.addEventListener("click", async () => {
@@ -152,7 +147,8 @@
   }
 
   // Following a link within the answer leaves the question as it is.
-  addEventListener("popstate", () => location.search !== shown?.search && restore());
-  if (window.reproReleases.length === 0) present({ words: "There are no cases yet." });
+  addEventListener("popstate", () => location.search !== shown.search && restore());
+  form.hidden = window.reproReleases.length === 0;
+  if (form.hidden) present({ words: "There are no cases yet." });
   else restore().then(() => document.getElementById(location.hash.slice(1))?.scrollIntoView());
 })();

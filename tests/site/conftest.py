@@ -86,4 +86,5 @@ def stack(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def stack_site(tmp_path_factory, stack):
-    return build_site(stack.catalog, tmp_path_factory.mktemp("www"), history=stack.history).index.parent.as_uri()
+    site = build_site(stack.catalog, tmp_path_factory.mktemp("www"), history=stack.history, grids=stack.grids)
+    return site.index.parent.as_uri()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.site.looking import cases_in
+from tests.site.looking import accessibility_faults, cases_in
 
 pytestmark = pytest.mark.browser
 
@@ -75,14 +75,14 @@ def test_each_case_says_what_it_means_for_my_versions(visit, site):
     text = answered(page, "?package=lib&from=1.5&to=1.7")
     assert (cases_in(page, "#newly_hit"), cases_in(page, "#unknown_before")) == ([], ["lost-sprocket"])
     assert "is 1.1. That is a downgrade." in text
-    assert "Downgrade lib That is a downgrade from your 1.5." in text
+    assert "Downgrade lib. That is a downgrade from your 1.5." in text
     text = answered(page, "?package=lib&from=1.0&to=1.7")
     assert "Hold lib back" in text
     assert "owngrade" not in text
 
     answered(page, "?package=lib&from=1.0&to=1.3&env=glue==2.0")
     first = page.locator("[data-case=old-glue] .ways li").first
-    assert (first.locator("b").inner_text(), first.locator("code").inner_text()) == ("Upgrade glue too", "glue>=2.5")
+    assert (first.locator("b").inner_text(), first.locator("code").inner_text()) == ("Upgrade glue too.", "glue>=2.5")
 
     text = answered(page, "?package=lib&from=1.0&to=1.6")
     assert (cases_in(page, "#crashes"), cases_in(page, "#unknown")) == (["lost-sprocket"], [])
@@ -110,7 +110,10 @@ def test_an_address_is_resolved_or_refused(visit, site):
 
 
 def test_back_restores_the_earlier_choice(visit, site, expect):
-    page = visit(f"{site.as_uri()}/upgrade.html?package=paint-shop&from=1.0")
+    page = visit(f"{site.as_uri()}/index.html")
+    page.select_option("[name=package]", "paint-shop")
+    page.select_option("[name=from]", "1.0")
+    page.get_by_role("button", name="Check the upgrade").click()
     first = answered(page)
     page.select_option("[name=package]", "lib")
     answered(page)
@@ -126,13 +129,17 @@ def test_back_restores_the_earlier_choice(visit, site, expect):
     page.go_back()
     expect(page.locator("[name=package]")).to_have_value("paint-shop")
     assert (answered(page), picked(page), page.input_value("#freeze")) == (first, ["paint-shop", "1.0", "latest"], "")
+    page.go_back()
+    expect(page.get_by_role("button", name="Check the upgrade")).to_be_visible()
+    assert picked(page) == ["paint-shop", "1.0", "latest"]
 
 
 def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
     page = visit(f"{stack_site}/upgrade.html?package=lib&from=1.1&to=1.2")
     answered(page)
-    expect(page.locator("#unlisted")).to_contain_text("hub 1.1 → 1.3 lib 1.2 requires hub>=1.2")
+    expect(page.locator("#unlisted")).to_contain_text("hub 1.1 → 1.3 since lib 1.2 requires hub>=1.2")
     page.get_by_role("link", name="Count them too").click()
+    answered(page)
     expect(page.locator("#newly_hit")).to_contain_text("It comes with a move that your upgrade forces.")
 
     page.fill("#freeze", "lib==1.2\nhub==1.2\ntuner==1.1\nspec==2.1\n")
@@ -150,8 +157,18 @@ def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
     assert "tuner 1.2 requires lib<1.4,>=1.2" in text
     assert answered(visit(page.url)) == text
     page.get_by_role("link", name="Check this set instead").click()
+    answered(page)
     expect(page.locator("#headline")).to_have_text("This upgrade newly hits no known case.")
     assert picked(page) == ["hub", "1.2", "1.3", "lib", "1.2", "1.3", "tuner", "1.1", "1.2"]
+
+    assert "This upgrade breaks glue with lib." in answered(page, "?package=lib&from=1.0&to=1.2&env=glue==1.0")
+    expect(page.locator("#failing")).to_contain_text("unexpected keyword argument 'angle'")
+    expect(page.locator("#failing")).to_contain_text("Nearest that works: glue 1.1 or lib 1.1.")
+    expect(page.locator("#install code")).to_have_text("pip install glue==1.2 lib==1.2")
+    answered(page, "?package=lib&from=1.0&to=1.1&env=glue==1.1")
+    expect(page.locator("#working")).to_contain_text("glue 1.1 with lib 1.1 works (measured)")
+    answered(page, "?package=lib&to=1.3&env=lib==1.1,glue==1.0,hub==1.0,tuner==1.1,spec==2.1&unread=1")
+    assert accessibility_faults(page) == []
 
 
 def test_the_answer_and_the_focus_are_in_view_on_a_laptop(visit, site, expect):

@@ -8,6 +8,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from repro.registry.checking.upgrade import assess_upgrade
+from repro.registry.grids.pairs import within_working_regions
 from repro.registry.lookup import load_profiles
 from repro.registry.stated import parse_environment
 from tests.environments import READABLE, REFUSED
@@ -34,16 +35,18 @@ ASSESS = """async (questions) => {
 CHECK = """(questions) => Promise.all(questions.map(async ({ before, to, python }) => {
   const [versions, targets] = [before, to].map((each) => new Map(Object.entries(each)));
   const answer = await reproCheck({ before: versions, targets, python });
-  const { forced, forcedHits, unmet, pairs, install, findings } = answer;
+  const { forced, forcedHits, unmet, pairs, grids, install, findings } = answer;
   return {
     forced,
     forced_hits: forcedHits,
     unmet: unmet.map(({ text }) => text),
     pairs: pairs.map(({ conflicts, nearest }) =>
       [conflicts.map(({ name, atImport, isNew }) => [name, atImport, isNew]), Object.fromEntries(nearest)]),
+    grids: grids.map(({ stated, cell, fails, failedBefore }) => [stated, cell.state, fails && !failedBefore]),
     install: install && {
       chosen: install.chosen.map(({ version, ...choice }) => choice),
       newly_hit: install.newlyHit.map(({ id }) => id),
+      unproven: install.unproven,
     },
     findings: findings.map(({ change, entry }) => [change, entry.id]),
   };
@@ -99,10 +102,10 @@ def test_a_whole_stack(visit, stack, stack_site):
             brief[group] = [case for change, case in answer["findings"] if change == group]
         assert brief == expected_of(vector, brief), vector["name"]
 
-    stacks = [("1.0", "1.0", "1.0"), ("1.1", "1.1", "1.1"), ("1.3", "1.2", "1.1"), ("1.3", "1.3", "1.2")]
+    stacks = ["1.0 1.0 1.0 1.0", "1.1 1.1 1.1 1.1.2", "1.3 1.2 1.1 1.2", "1.3 1.3 1.2 0.9"]
     questions = [
         {
-            "before": dict(zip(("lib", "hub", "tuner"), versions, strict=True)) | {"spec": "2.1"},
+            "before": dict(zip(("lib", "hub", "tuner", "glue"), versions.split(), strict=True)) | {"spec": "2.1"},
             "to": {name: version for name, version in {"lib": lib, "tuner": tuner, "hub": hub}.items() if version},
             "python": python,
         }
@@ -112,6 +115,12 @@ def test_a_whole_stack(visit, stack, stack_site):
     for question, answer in zip(questions, asked(page, CHECK, questions), strict=True):
         del answer["findings"]
         assert answer == in_full(stack.check(**question)), question
+
+    narrow = """(questions) => questions.map(([text, versions]) =>
+      reproPairs.withinWorkingRegions(text, new Map(Object.entries(versions)), reproPairs.gridsOf(["glue"], "cpu")))"""
+    texts = ["glue", "glue>=1.1", "glue==1.0", "glue<1.3", "lib>=1.0.3,!=1.2,<=1.4", "lib<1.2", "hub>1"]
+    pins = [(text, {"lib": f"1.{minor}", "glue": f"1.{minor}"}) for text in texts for minor in range(6)]
+    assert asked(page, narrow, pins) == [within_working_regions(*pin, stack.grids) for pin in pins]
 
 
 def test_every_format_that_is_pasted(visit, site):
