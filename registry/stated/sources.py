@@ -18,6 +18,10 @@ from repro.registry.util import MIB, decode, read_bytes
 
 MAX_ENVIRONMENT_BYTES = 32 * MIB
 _INTERPRETER_NAME = re.compile(r"(?i)(python|pypy)[\d.]*t?(\.exe)?")
+# A Markdown fence, the command that printed it, and what pip adds.
+_AROUND_A_FILE = re.compile(
+    r"(?m)^(?:[ \t]*```\w*|(?:\(\S+\) )?(?:\S+@\S+)?\$ (?:cat|pip3?|conda|uv|python3?) .*|\[notice\] .*)$"
+)
 
 
 class NothingStated(InputError):
@@ -79,7 +83,7 @@ def _read_any(found: Statements, text: str, origin: str, path: Path | None, seen
                 _read_any(found, _read(other), str(other), other, seen)
         return bool(files)
 
-    unfenced = re.sub(r"(?m)^[ \t]*```\w*$", "", text)
+    unfenced = _AROUND_A_FILE.sub("", text.replace("\xa0", " "))
     is_structured = (
         read_lock(found, unfenced, origin)
         or read_project(found, unfenced, origin, include)

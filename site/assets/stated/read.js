@@ -48,7 +48,7 @@ window.reproStated = (() => {
     if (pasted.length > sources.MAX_ENVIRONMENT_BYTES) throw tooLarge();
     if (pasted.includes("\0")) throw new Unreadable("It is not text. Save it as UTF-8.");
     const text = pasted.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-    const unfenced = text.replace(/^[ \t]*```\w*$/gm, "");
+    const unfenced = text.replaceAll("\xa0", " ").replace(sources.AROUND_A_FILE.every, "");
     if (locks.LOCK.search(unfenced) || projects.TOML.search(unfenced) || /^# \/\/\/ script/m.test(text)) await (tomlLoaded ??= loadToml());
     if (conda_files.TOP_KEY.search(unfenced)) await loadScript("assets/vendor/js-yaml/js-yaml-5.6.2.js");
 
