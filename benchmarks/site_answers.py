@@ -4,6 +4,7 @@
 
 SITE is a folder that `repro site` wrote. Names whose facts changed are drawn from the history at
 random. Each is looked up, and is put into errors of the usual kinds. FILE is a JSON list of more errors.
+Every error that a grid measured is tried too.
 """
 
 import argparse
@@ -22,10 +23,16 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.api.names import name_history
 from repro.registry.api.package import PackageApi
 from repro.registry.api.signatures import parse_signature
+from repro.registry.cache import LookupCache
 from repro.registry.diagnosis import diagnose
 from repro.registry.errors import InputError
+from repro.registry.grids import Grid, load_grids
+from repro.registry.grids.words import region_in_words
+from repro.registry.lookup.grid_errors import regions_with_error
+from repro.registry.lookup.remedies import Adviser
 
-ASK_ERROR = "(text) => reproResults.readAbout(text).then(({ blames, notes }) => ({ blames, notes }))"
+ASK_ERROR = """(text) => reproResults.readAbout(text).then(
+  ({ blames, notes, regions }) => ({ blames, notes, regions: regions.map(({ where }) => where) }))"""
 ASK_NAME = "(name) => reproApi.ask('names', (api) => api.nameHistory(name, false))"
 CHANGE = ("package", "name", "kind", "at", "before", "detail", "moved_to")
 
@@ -69,12 +76,13 @@ def errors_about(package: PackageApi, key: Key, chance: random.Random) -> Iterat
         yield chance.choice(["", "", stated]) + chance.choice(["", frame]) + error
 
 
-def of_error(history: ApiHistory, text: str) -> dict[str, object]:
+def of_error(history: ApiHistory, grids: list[Grid], text: str) -> dict[str, object]:
     causes = diagnose(text, history)
-    blames = [asdict(blame) for blame in causes.blames]
+    blames = [asdict(Adviser(causes.versions, grids).for_blame(blame)) for blame in causes.blames]
     for blame in blames:
         blame |= {"change": {name: blame["change"][name] for name in CHANGE}, "advice": list(blame["advice"])}
-    return {"blames": blames, "notes": list(causes.notes)}
+    regions = [region_in_words(found.grid, found.region) for found in regions_with_error(text, grids, causes.versions)]
+    return {"blames": blames, "notes": list(causes.notes), "regions": regions}
 
 
 def of_name(history: ApiHistory, name: str) -> list[object] | None:
@@ -96,9 +104,11 @@ def main() -> None:
     parser.add_argument("--texts", type=Path)
     options = parser.parse_args()
     history, chance = ApiHistory.locate(), random.Random(options.seed)
+    grids = load_grids(cache=LookupCache.locate())
     keys = list(drawn(history, options.each, chance))
     texts = json.loads(options.texts.read_text()) if options.texts else []
     texts += [error for package, key in keys for error in errors_about(package, key, chance)]
+    texts += [str(region.raised) for grid in grids for region in grid.regions if region.raised]
     names = [chance.choice([key.dotted, key.dotted, f"{key.holder.leaf}.{key.leaf}", key.leaf]) for _, key in keys]
     differing = explained = 0
     with sync_playwright() as playwright:
@@ -106,7 +116,7 @@ def main() -> None:
         page.goto(f"{(options.site / 'index.html').resolve().as_uri()}?q=some+words")
         page.wait_for_selector("#matches[aria-busy=false]")
         for text in texts:
-            expected, shown = of_error(history, text), page.evaluate(ASK_ERROR, text)
+            expected, shown = of_error(history, grids, text), page.evaluate(ASK_ERROR, text)
             explained += bool(expected["blames"])
             if shown != expected:
                 differing += 1

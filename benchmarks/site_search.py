@@ -24,10 +24,11 @@ from playwright.sync_api import Browser, sync_playwright
 from repro.registry.api.library import ApiHistory
 from repro.registry.cache import LookupCache
 from repro.registry.catalog import load_catalog
+from repro.registry.grids import load_grids
 from repro.registry.history import profile_of
 from repro.registry.knowledge import known_histories
 from repro.registry.lookup.clues import clues_of
-from repro.site.contents import Contents
+from repro.site.contents import SiteContents
 from repro.site.home_page import write_home
 from repro.site.package_page import events_of, package_page
 from repro.site.render import Renderer
@@ -72,7 +73,8 @@ def write_site(folder: Path, count: int) -> None:
     history = ApiHistory.locate()
     names = {profile.case.package for profile in profiles} | {package.name for package in history.packages()}
     packages = [package_page(history.package(name), profiles, events) for name in sorted(names)]
-    contents, renderer = Contents(profiles, clues, packages, events, 0, history, LookupCache.locate()), Renderer(folder)
+    cache, renderer = LookupCache.locate(), Renderer(folder)
+    contents = SiteContents(profiles, clues, packages, events, 0, history, cache, load_grids(cache=cache))
     write_upgrade(renderer, contents)
     write_home(renderer, contents)
     renderer.assets()

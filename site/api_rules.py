@@ -31,8 +31,8 @@ _PATTERNS = {
 def browser_rules() -> dict[str, object]:
     of_every_object = set(dir(object))
     return {
-        "patterns": {name: _for_scripts(pattern) for name, pattern in _PATTERNS.items()},
-        "wordings": [[subject, _for_scripts(pattern)] for subject, pattern in complaints.PATTERNS],
+        "patterns": {name: for_scripts(pattern) for name, pattern in _PATTERNS.items()},
+        "wordings": [[subject, for_scripts(pattern)] for subject, pattern in complaints.PATTERNS],
         "nicknames": NICKNAMES,
         "usual_bases": list(classes.USUAL_BASES.items()),
         "well_known_words": sorted(classes.WELL_KNOWN_WORDS),
@@ -54,7 +54,8 @@ def _is_its_own(base: type, member: str) -> bool:
     return hasattr(base, member) and not hasattr(object, member)
 
 
-def _for_scripts(pattern: re.Pattern[str]) -> list[str]:
+def for_scripts(pattern: re.Pattern[str]) -> list[str]:
     """The arguments of `new RegExp`."""
     source = re.sub(r"^\(\?[im]+\)", "", pattern.pattern).replace("(?P<", "(?<")
+    source = "".join(source.split()) if pattern.flags & re.VERBOSE else source
     return [source, ("i" if pattern.flags & re.IGNORECASE else "") + ("m" if pattern.flags & re.MULTILINE else "")]

@@ -10,7 +10,9 @@ from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
 from repro.registry.knowledge import existing_store
 from repro.registry.lookup import look_up
+from repro.registry.lookup.grid_errors import grids_about, regions_with_error
 from repro.registry.lookup.matching import MAX_TEXT_CHARACTERS
+from repro.registry.lookup.remedies import Adviser
 from repro.registry.stated import read_environment
 from repro.runner.reading.on_demand import causes_of_error
 
@@ -45,8 +47,11 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
         causes = causes_of_error(text, environment, read, observer=progress)
 
     def report(known: Catalog) -> Report:
-        lookup = look_up(text, known.cases.values(), store, bool(causes.blames), LookupCache.locate())
-        return find_report(lookup, causes, len(known.cases))
+        cache = LookupCache.locate()
+        lookup = look_up(text, known.cases.values(), store, bool(causes.blames), cache)
+        grids = grids_about(text, causes.versions, known.folders, store, cache)
+        regions = regions_with_error(text, grids, causes.versions)
+        return find_report(lookup, causes, len(known.cases), Adviser(causes.versions, grids), regions)
 
     with existing_store() as store:
         return without_damaged_cases(catalog, report)

@@ -1,8 +1,9 @@
 """The answer of `repro find`."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from repro.cli.report.blames import blame_answer, blame_blocks, blame_data
+from repro.cli.report.find_grids import found_region_data, region_answer, region_blocks
 from repro.cli.report.incompatibilities import incompatibility_answer, incompatibility_blocks, incompatibility_data
 from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, command_span
 from repro.cli.report.remedies import advice_blocks
@@ -10,32 +11,41 @@ from repro.cli.terminal import Style
 from repro.registry.diagnosis import ErrorCauses
 from repro.registry.history import Profile, Workaround
 from repro.registry.lookup.cases import FoundCase, Lookup
-from repro.registry.lookup.remedies import advice_for_match
+from repro.registry.lookup.grid_errors import FoundRegion
+from repro.registry.lookup.remedies import Adviser
 from repro.registry.util import counted, one_line
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
-def find_report(lookup: Lookup, causes: ErrorCauses, consulted: int) -> Report:
+def find_report(
+    lookup: Lookup, causes: ErrorCauses, consulted: int, adviser: Adviser, regions: Sequence[FoundRegion]
+) -> Report:
     """The firmest answer comes first: a case that matches, a change that was read, a measured error, a guess."""
-    found, measured, blames = lookup.cases, lookup.incompatibilities, causes.blames
+    found, measured, blames = lookup.cases, lookup.incompatibilities, [*map(adviser.for_blame, causes.blames)]
     data = {
-        "matches": [_match(match, causes.versions) for match in found],
+        "matches": [_match(match, adviser) for match in found],
         "changes": [*map(blame_data, blames)],
+        "grids": [*map(found_region_data, regions)],
         "incompatibilities": [*map(incompatibility_data, measured)],
         "notes": list(causes.notes),
         "consulted": consulted,
     }
     is_known = bool(found) and found[0].is_firm
-    change_is_first = bool(blames) and not is_known and (blames[0].certain or not measured)
-    cases: list[Block] = [_section(match, causes.versions) for match in found]
+    # Beside an error, words match only if they are all in a message that was measured.
+    is_likely = is_known or (bool(found) and found[0].basis == "words")
+    change_is_first = bool(blames) and not is_known and (blames[0].certain or not (is_likely or measured or regions))
+    cases: list[Block] = [_section(match, adviser) for match in found]
     read, seen = blame_blocks(blames, change_is_first), incompatibility_blocks(measured)
+    pairs = region_blocks(regions)
     if change_is_first:
-        answer, blocks = blame_answer(blames[0]), [*read, *cases, *seen]
+        answer, blocks = blame_answer(blames[0]), [*read, *pairs, *cases, *seen]
+    elif regions and not is_likely:
+        answer, blocks = region_answer(regions[0]), [*pairs, *read, *cases, *seen]
     elif found:
         answer = f"This {'matches' if is_known else 'may be'} the known case {found[0].profile.case.id}."
-        blocks = [*cases, *read, *seen]
+        blocks = [*cases, *read, *pairs, *seen]
     elif measured:
         answer, blocks = incompatibility_answer(measured[0]), [*seen, *read]
     elif lookup.release:
@@ -55,7 +65,7 @@ def _release_answer(package: str, version: str) -> tuple[str, list[Block]]:
     return "That is a version, and no error.", [Item(["What an upgrade to it breaks and fixes: ", command])]
 
 
-def _section(match: FoundCase, versions: Mapping[str, str]) -> Section:
+def _section(match: FoundCase, adviser: Adviser) -> Section:
     profile, table = match.profile, match.profile.case.table
     where = " on GPU" if profile.device == "cuda" else ""
     items: list[Block] = [Item(one_line(table.title)), Item(f"{table.package}{where}: {profile.verdict}")]
@@ -63,7 +73,7 @@ def _section(match: FoundCase, versions: Mapping[str, str]) -> Section:
         items.append(Item(f"Kind: {table.kind.replace('-', ' ')}"))
     if table.applies:
         items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
-    advice = advice_for_match(match, versions)
+    advice = adviser.for_match(match)
     if advice.headline:
         items.append(Item([(f"{advice.headline}.", Style.STRONG), f" {advice.reason}"]))
     items += advice_blocks(advice)
@@ -71,7 +81,7 @@ def _section(match: FoundCase, versions: Mapping[str, str]) -> Section:
     return Section([(profile.case.id, Style.STRONG), (f"  {basis}", Style.FAINT)], items)
 
 
-def _match(match: FoundCase, versions: Mapping[str, str]) -> dict[str, object]:
+def _match(match: FoundCase, adviser: Adviser) -> dict[str, object]:
     profile = match.profile
     return {
         "case": profile.case.id,
@@ -81,8 +91,8 @@ def _match(match: FoundCase, versions: Mapping[str, str]) -> dict[str, object]:
         "package": profile.case.package,
         "applies": profile.case.table.applies,
         "verdict": str(profile.verdict),
-        "pin": profile.pin,
-        "advice": advice_for_match(match, versions).plain(),
+        "pin": adviser.pin(profile.pin),
+        "advice": adviser.for_match(match).plain(),
         "workarounds": [
             {
                 "name": way.name,

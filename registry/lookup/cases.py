@@ -8,6 +8,8 @@ from repro.registry.case import Case
 from repro.registry.history import Profile, Readings
 from repro.registry.knowledge import known_text
 from repro.registry.lookup.abstracts import Abstract, abstract_of, cached_abstract
+from repro.registry.lookup.clues import headline_of
+from repro.registry.lookup.fragments import Fragment
 from repro.registry.lookup.incompatibilities import Incompatibility, incompatibilities_in
 from repro.registry.lookup.matching import Basis, Pasted, find_matches, release_named
 from repro.registry.lookup.other_failures import failing_series
@@ -71,10 +73,12 @@ def _look_up(
     if release := release_named(pasted.whole, {case.package for case in by_id.values()}):
         return Lookup([], [], release)
     measured: list[Incompatibility] = []
+    fragment = Fragment(pasted.whole) if pasted.shows_an_error and pasted.may_match_by_words else None
     for case in by_id.values():
         if (abstract := cached_abstract(case, store, cache)) is None:
             results = known_text(case, store)
-            if not (pasted.may_match(case.table.symptoms, results) or errors.may_be_in(results)):
+            may_match = pasted.may_match(case.table.symptoms, results) or errors.may_be_in(results)
+            if not (may_match or (fragment and fragment.may_be_in(results, headline_of(case)))):
                 continue
             abstract = abstract_of(case, store, cache)
         abstracts[case.id] = abstract
@@ -84,9 +88,9 @@ def _look_up(
             if errors.may_be_in(store.attempts_text(code)):
                 measured += incompatibilities_in(errors, failing_series(Readings(store.results(code), ()), code), None)
     matches = [match for abstract in abstracts.values() if (match := pasted.error_match(abstract.clues))]
-    if len(matches) > 1 or (not matches and pasted.may_match_by_words):
+    if len(matches) > 1 or not (matches or pasted.shows_an_error):
         # Words decide, and what a word weighs depends on every case.
         abstracts = {name: abstracts.get(name) or abstract_of(case, store, cache) for name, case in by_id.items()}
-        matches = find_matches(pasted, [abstract.clues for abstract in abstracts.values()])
+    matches = find_matches(pasted, [abstract.clues for abstract in abstracts.values()])
     found = [FoundCase(abstracts[match.case].profile, match.basis, match.elsewhere) for match in matches]
     return Lookup(found, sorted(measured, key=lambda seen: seen.rank))

@@ -44,6 +44,7 @@ class Clues:
     body: tuple[str, ...]
     words: tuple[str, ...]
     """Of all three, as they are spelt."""
+    headline: tuple[str, ...]
 
 
 def clues_of(histories: Histories) -> Clues:
@@ -71,7 +72,7 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
     functions = {frame.function for frame in own or frames}
 
     prose = [table.cause, case.docstring, *(variant.description for variant in case.variants.values()), *messages]
-    prose += [f"{symptom.raises or ''} {symptom.match or symptom.prints or ''}" for symptom in table.symptoms]
+    prose += map(_in_words, table.symptoms)
     prose += [way.code for way in table.workarounds.values()]
     names, body = f"{case.id} {case.package}", " ".join([*prose, *sorted(case.recipe().names)])
     return Clues(
@@ -84,7 +85,17 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
         names=_distinct(f"{names} {' '.join(humps_of(table.title))}"),
         body=_distinct(" ".join([body, *humps_of(body)])),
         words=tuple(sorted(set(words_of(f"{table.title} {names} {body}")))),
+        headline=headline_of(case),
     )
+
+
+def headline_of(case: Case) -> tuple[str, ...]:
+    """The words of its title and its symptoms."""
+    return tuple(sorted(set(words_of(" ".join([case.table.title, *map(_in_words, case.table.symptoms)])))))
+
+
+def _in_words(symptom: Symptom) -> str:
+    return f"{symptom.raises or ''} {symptom.match or symptom.prints or ''}"
 
 
 def signs_of(symptoms: Sequence[Symptom], seen_as: Callable[[str], set[str]]) -> tuple[Sign, ...]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from repro.registry.lookup.clues import Clues, Sign, signs_of
+from repro.registry.lookup.fragments import Fragment
 from repro.registry.lookup.spelling import MOST_WORDS_MENDED, Spelling
 from repro.registry.lookup.terms import COMMONPLACE, STOP_WORDS, SYNONYMS, terms_of, words_of
 from repro.registry.lookup.words import Words
@@ -31,7 +32,6 @@ _FRAME = re.compile(r'\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w
 _RELEASE = re.compile(
     r"(?:([a-z][a-z._ -]{0,40}?) ?(?:==?|@|[ -]) ?)?v?([0-9]+(?:\.[0-9]+)*(?:[a-z.+][a-z0-9.+]{0,20})?)"
 )
-_DOTTED = re.compile(r"[a-z0-9_]+(?:\.[a-z0-9_]+)*")
 _CLASS = re.compile(r"\b(\w+)(?::|$| \()", re.ASCII)
 _NAME = re.compile(r"\b[A-Za-z_]\w{4,}", re.ASCII)
 # Python's own messages, such as "'list' object has no attribute 'keys'", name nothing like this.
@@ -55,7 +55,9 @@ def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
     elif not pasted.may_match_by_words:
         matches = []
     elif pasted.shows_an_error:
-        matches = _part_of_a_message(pasted, cases)
+        fragment = Fragment(pasted.whole)
+        matches = [Match(clues.id, "words", share) for clues in cases if (share := fragment.share_of(clues))]
+        matches = matches if len(matches) <= _MOST_SHARING_A_MESSAGE else []
     else:
         mended = Spelling(cases).mended(words_of(pasted.whole))
         scores = Words(terms_of(" ".join(mended)), cases).scores()
@@ -74,19 +76,6 @@ def release_named(text: str, packages: Collection[str]) -> tuple[str, str] | Non
 
 def _quotes(words: Sequence[str], clues: Clues) -> bool:
     return any(f" {' '.join(words)} " in f" {' '.join(words_of(message))} " for message in clues.messages)
-
-
-def _part_of_a_message(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
-    """An error as someone remembers it: each of its names, mended, is in one message that was measured."""
-    names = [name.split(".") for name in _DOTTED.findall(pasted.whole.lower())]
-    mended = iter(Spelling(cases).mended([word for name in names for word in name]))
-    asked = {".".join(next(mended) for _ in name) for name in names} - STOP_WORDS
-    matches = []
-    for clues in cases:
-        said = [set(_DOTTED.findall(message.lower())) for message in clues.messages]
-        if share := max((len(asked) / len(words) for words in said if asked <= words), default=0):
-            matches.append(Match(clues.id, "words", share))
-    return matches if len(matches) <= _MOST_SHARING_A_MESSAGE else []
 
 
 class Pasted:

@@ -30,31 +30,30 @@ class Spelling:
 
     def _meanings(self, word: str, is_last: bool) -> Iterator[str]:
         terms = terms_of(word)
-        if not terms or terms[0] in self._known or "." in word or len(word) > _LONGEST_TYPO:
+        if not terms or terms[0] in self._known or "." in word:
             return
-        near = self._near(word) if len(word) >= _SHORTEST_TYPO else []
-        yield from (other for other, edits in near if edits == 1 or sorted(other) == sorted(word))
+        likely, less_likely = near_words(word, self._vocabulary)
+        yield from likely
         if is_last and len(word) >= _SHORTEST_BEGINNING:
             yield from (other for other in self._vocabulary if other.startswith(word))
-        if len(word) >= _SHORTEST_WITH_TWO_TYPOS:
-            yield from (other for other, _ in near)
-
-    def _near(self, word: str) -> list[tuple[str, int]]:
-        """Within two edits, the likeliest first. A typo spares the first letter, and another number is no typo."""
-        from rapidfuzz import distance, process  # Slow to import, and most texts have no need of it.
-
-        found = process.extract(
-            word, self._vocabulary, scorer=distance.Levenshtein.distance, score_cutoff=2, limit=None
-        )
-        return [
-            (other, int(edits))
-            for other, edits, _ in sorted(found, key=lambda near: near[2])
-            if other[0] == word[0] and _digits(other) == _digits(word)
-        ]
+        yield from less_likely
 
     @cached_property
     def _vocabulary(self) -> list[str]:
         return vocabulary_of(self._cases)
+
+
+def near_words(word: str, vocabulary: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Those that one slip gives, and those that two give. A typo spares the first letter, and is no other number."""
+    alike = [other for other in vocabulary if other[0] == word[0] and abs(len(other) - len(word)) <= 2]
+    if not alike or not _SHORTEST_TYPO <= len(word) <= _LONGEST_TYPO:
+        return [], []
+    from rapidfuzz.distance import Levenshtein  # Slow to import, and most texts have no need of it.
+
+    edits = {other: Levenshtein.distance(word, other) for other in alike if _digits(other) == _digits(word)}
+    near = [other for other, count in edits.items() if 0 < count <= 2]
+    likely = [other for other in near if edits[other] == 1 or sorted(other) == sorted(word)]
+    return likely, near if len(word) >= _SHORTEST_WITH_TWO_TYPOS else []
 
 
 def _digits(word: str) -> str:

@@ -24,10 +24,10 @@ _LEAST_CUT_CHARACTERS = 30
 _AMPLE_CUT_CHARACTERS = 150
 
 _ERROR = re.compile(r"(?i)\b([a-z_]\w*(?:error|exception|warning))(?::|$)|^(?:\w+\.)*((?-i:[A-Z])\w*)(?::|$)")
-_FRAME = re.compile(r'(?<![\w./\\-])([\w./\\-]+)\.py(?:", line \d+,|:\d+[,:]?)? in (?:[\w<>]+\.)*([\w<>]+)')
-_ASIDE = re.compile(r"\((?:unknown location|(?:<[a-z-]+>|~|[A-Za-z]:)?[/\\][^()]{0,300})\)")
-_SUGGESTION = re.compile(r"(?i)\. Did you mean: \S+\?")
-_QUOTES = re.compile("['\"`\u2018\u2019\u201c\u201d]")
+FRAME = re.compile(r'(?<![\w./\\-])([\w./\\-]+)\.py(?:", line \d+,|:\d+[,:]?)? in (?:[\w<>]+\.)*([\w<>]+)')
+ASIDE = re.compile(r"\((?:unknown location|(?:<[a-z-]+>|~|[A-Za-z]:)?[/\\][^()]{0,300})\)")
+SUGGESTION = re.compile(r"(?i)\. Did you mean: \S+\?")
+QUOTES = re.compile("['\"`\u2018\u2019\u201c\u201d]")
 _ELLIPSIS = ("...", "…")
 _TRIMMED = "\n[… trimmed …]"
 _NAMES_SOMETHING = re.compile(r"""['"`\d_]|\w\.\w|[A-Z]""")
@@ -125,7 +125,7 @@ def _errors_in(lines: Sequence[str]) -> Iterator[tuple[str, _Shown]]:
         if "Traceback (most recent" in line:
             frames = []
         if ".py" in line:
-            frames += [("." + re.sub(r"[/\\]+", ".", path), function) for path, function in _FRAME.findall(line)]
+            frames += [("." + re.sub(r"[/\\]+", ".", path), function) for path, function in FRAME.findall(line)]
         for named in _ERROR.finditer(line):
             following = lines[number + 1 : number + _MESSAGE_LINES] if named[0].endswith(":") else []
             shown = _Shown((line[named.end() :].strip(), *following), tuple(frames[-_FRAMES_KEPT:]))
@@ -137,13 +137,13 @@ def _errors_in(lines: Sequence[str]) -> Iterator[tuple[str, _Shown]]:
 @lru_cache(maxsize=4096)
 def _bare(message: str) -> str:
     """On one line, and without what differs between hosts and Pythons."""
-    return " ".join(without_paths(_ASIDE.sub("", _SUGGESTION.sub("", message))).split())
+    return " ".join(without_paths(ASIDE.sub("", SUGGESTION.sub("", message))).split())
 
 
 @lru_cache(maxsize=4096)
 def _squeezed(message: str) -> str:
     """Without spaces, since a line may be wrapped anywhere."""
-    return _QUOTES.sub("", _bare(message)).replace(" ", "").lower().rstrip(".…")
+    return QUOTES.sub("", _bare(message)).replace(" ", "").lower().rstrip(".…")
 
 
 def _part_said(shown: _Shown, message: str, trimmed: bool) -> str | None:
@@ -155,7 +155,7 @@ def _part_said(shown: _Shown, message: str, trimmed: bool) -> str | None:
     longest = max((len(wording) for wording, stops in wordings if stops and whole.startswith(wording)), default=0)
     if longest < _LEAST_CUT_CHARACTERS:
         return None
-    kept = [index for index, letter in enumerate(message) if letter != " " and not _QUOTES.match(letter)]
+    kept = [index for index, letter in enumerate(message) if letter != " " and not QUOTES.match(letter)]
     end = kept[min(longest, len(kept)) - 1] + 1
     # Within a word, the paste may as well be whole and name something shorter.
     rest_of_word = re.split(r"\s", message[end:])[0]
@@ -167,17 +167,17 @@ def _part_said(shown: _Shown, message: str, trimmed: bool) -> str | None:
     return message[:end] if longest >= _AMPLE_CUT_CHARACTERS or not _NAMES_SOMETHING.search(missing) else None
 
 
-def _same_place(shown: _Shown, raised: Raised, package: str) -> bool:
+def last_caller(raised: Raised, package: str) -> Frame | None:
     """Unrelated code ends in the same functions of Python and torch, so their last caller must agree as well."""
     everywhere = {"__main__", "", "torch"} - {package}
-    callers = [
-        frame
-        for frame in raised.frames
-        if frame.module.partition(".")[0] not in everywhere and not frame.file.startswith("<stdlib>")
-    ]
-    if not (callers and shown.frames):
+    callers = (frame for frame in reversed(raised.frames) if frame.module.partition(".")[0] not in everywhere)
+    return next((frame for frame in callers if not frame.file.startswith("<stdlib>")), None)
+
+
+def _same_place(shown: _Shown, raised: Raised, package: str) -> bool:
+    if not (shown.frames and (caller := last_caller(raised, package))):
         return False
-    return _is_at(shown.frames[-1], raised.frames[-1]) and any(_is_at(pasted, callers[-1]) for pasted in shown.frames)
+    return _is_at(shown.frames[-1], raised.frames[-1]) and any(_is_at(pasted, caller) for pasted in shown.frames)
 
 
 def _is_at(pasted: tuple[str, str], frame: Frame) -> bool:

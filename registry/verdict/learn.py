@@ -15,7 +15,7 @@ from repro.registry.model import (
 )
 
 _MAX_PATTERN_SOURCE = 240
-_CHANGEABLE = re.compile(
+CHANGEABLE = re.compile(
     r"""(?P<address>\b0x[0-9a-fA-F]+\b)
       | (?P<link>\b[a-z]+://[^\s'")]+)
       | (?P<path>(?:<[a-z-]+>|~|\b[A-Za-z]:|(?<![\w)\]]))(?:[/\\]+[\w.@+~=-]+)+/?)
@@ -96,7 +96,7 @@ def generalise(message: str) -> str | None:
     if not text:
         return None
     pattern, position = "", 0
-    for found in _CHANGEABLE.finditer(text):
+    for found in CHANGEABLE.finditer(text):
         stand_in = _STAND_INS.get(found.lastgroup or "") or (" " if found[0] == " " else r"\s+")
         pattern += _escape(text[position : found.start()]) + stand_in
         position = found.end()
@@ -118,7 +118,7 @@ def without_paths(message: str) -> str:
             return name if re.search(r"\w\.[A-Za-z]", name) else ""
         return "" if found.lastgroup == "address" else found[0]
 
-    return _CHANGEABLE.sub(kept, message)
+    return CHANGEABLE.sub(kept, message)
 
 
 def _escape(text: str) -> str:

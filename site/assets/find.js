@@ -82,12 +82,15 @@ window.reproFind = (() => {
     }
   }
 
+  // As registry/lookup/fragments.py.
   function partOfAMessage({ lowered }) {
-    const names = (lowered.match(DOTTED) ?? []).map((name) => name.split("."));
-    const mended = reproWords.mended(names.flat());
-    const asked = distinct(names.map((name) => mended.splice(0, name.length).join("."))).filter((name) => !reproWords.isStopWord(name));
-    const matches = reproData.clues.flatMap(({ id, messages }) => {
-      const said = messages.map((message) => new Set(message.toLowerCase().match(DOTTED))).filter((words) => asked.every((name) => words.has(name)));
+    const asked = distinct(lowered.match(DOTTED)).filter((name) => !reproWords.isStopWord(name)).map((name) => {
+      const parts = name.split(".");
+      return { name, mendings: parts.flatMap((word, place) => reproWords.nearWords(word).flat().map((other) => [other, parts.with(place, other).join(".")])) };
+    });
+    const matches = reproData.clues.flatMap(({ id, messages, headline }) => {
+      const hasAll = (words) => asked.every(({ name, mendings }) => words.has(name) || mendings.some(([word, mended]) => words.has(mended) && headline.includes(word)));
+      const said = messages.map((message) => new Set(message.toLowerCase().match(DOTTED))).filter((words) => words.size && hasAll(words));
       return said.length ? [{ case: id, basis: "words", score: Math.max(...said.map(({ size }) => asked.length / size)) }] : [];
     });
     return matches.length <= MOST_SHARING_A_MESSAGE ? matches : [];

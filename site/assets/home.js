@@ -2,7 +2,7 @@
 "use strict";
 (() => {
   const { loadScript, setQuery } = window.reproWidgets;
-  const SCRIPTS = ["data", "versions", "vendor/minisearch/minisearch-7.2.0", "search/words", "find", "search/cards", "search/results"];
+  const SCRIPTS = ["data", "versions", "vendor/minisearch/minisearch-7.2.0", "search/words", "find", "search/advice", "search/cards", "search/results"];
   const LONGEST_SHARED_QUERY = 120;
   const [PAUSE_BEFORE_CASES, PAUSE_BEFORE_HISTORY] = [60, 200];
   const query = document.getElementById("query");

@@ -7,6 +7,7 @@ import pytest
 from repro.registry.api.library import ApiHistory
 from repro.registry.catalog import load_catalog
 from repro.registry.published import publish
+from tests.grids import publish_grid
 from tests.histories import raising, results, write_case
 from tests.index import Index
 from tests.made_up import MadeUp
@@ -84,6 +85,7 @@ def publish_cases(folder):
     ]:
         case = write_case(folder, case_id, symptoms=[{"raises": "OSError", "match": message}], **table)
         publish(case, results(case, strip, letters={"B": [raising("OSError", message)]}))
+    publish_grid(folder, "XOXO OOXX OOOO")
     return load_catalog([folder])
 
 

@@ -8,9 +8,13 @@ import pytest
 from repro.cli.report.api import READ, api_report
 from repro.registry.api.names import name_history
 from repro.registry.diagnosis import diagnose
+from repro.registry.grids import load_grids
+from repro.registry.grids.words import region_in_words
 from repro.registry.lookup import find_cases
-from repro.registry.lookup.remedies import advice_for_match
+from repro.registry.lookup.grid_errors import regions_with_error
+from repro.registry.lookup.remedies import Adviser
 from repro.site.build import build_site
+from tests.grids import ERRORS as GRID_ERRORS
 from tests.site.looking import accessibility_faults
 from tests.site.searching import MESSAGE, publish_cases, read_history, search
 
@@ -47,6 +51,8 @@ FRAME = 'Traceback (most recent call last):\n  File "{}.py", line 1, in log_step
 SURROUNDINGS = [
     "{}",
     "lib==1.0\nuser==1.0\n{}",
+    "lib==1.3\nglue==1.0\n{}",
+    "lib==1.0\nglue==1.1\n{}",
     "{}\n- `lib` version: 1.3\n- Python version: 3.11.2",
     FRAME.format("/env/site-packages/lib/core"),
     FRAME.format("/app/train"),
@@ -55,6 +61,7 @@ SURROUNDINGS = [
 NAMES = """lib lib.fetch_thing lib.layers lib.lazy.served come_and_go Runner lib.runner.LOG_STEPS Runner(old_size)
 lib.Runner.from_pretrained.in_8_bits lib.load_all_widgets lib.Options Tuner.log_steps user.Tuner.reset_steps lib-cli
 llama9"""
+READ_ABOUT = "(all) => Promise.all(all.map(async (text) => ({ ...(await reproResults.readAbout(text)), adviser: 0 })))"
 CHANGE = ("package", "name", "kind", "at", "before", "detail", "moved_to")
 
 
@@ -69,23 +76,41 @@ def cases(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory, cases, history):
-    return build_site(cases, tmp_path_factory.mktemp("www"), history=history).index.parent.as_uri()
+def grids(cases):
+    return load_grids(cases.folders)
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory, cases, history, grids):
+    return build_site(cases, tmp_path_factory.mktemp("www"), history=history, grids=grids).index.parent.as_uri()
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """One for all tests, since a new one costs more than any of them."""
+    page, problems = browser.new_page(viewport={"width": 1366, "height": 657}), []
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    yield page
+    page.close()
+    assert problems == []
 
 
 @pytest.fixture
-def home(visit, address):
-    return visit(f"{address}/index.html", viewport={"width": 1366, "height": 657})
+def home(window, address):
+    if not window.url.startswith(f"{address}/index.html"):
+        window.goto(f"{address}/index.html")
+    return window
 
 
-def test_errors_get_the_terminals_changes_word_for_word(home, history):
+def test_errors_get_the_terminals_changes_word_for_word(home, history, grids):
     texts = [around.replace("{}", error) for error in ERRORS for around in SURROUNDINGS] + [*map(str.upper, ERRORS)]
     search(home, GONE)
-    shown = home.evaluate("(texts) => Promise.all(texts.map(reproResults.readAbout))", texts)
+    shown = home.evaluate(READ_ABOUT, texts)
     kinds = set()
     for text, answer in zip(texts, shown, strict=True):
         causes = diagnose(text, history)
-        blames = [asdict(blame) | {"change": fields(blame.change)} for blame in causes.blames]
+        advised = map(Adviser(causes.versions, grids).for_blame, causes.blames)
+        blames = [asdict(blame) | {"change": fields(blame.change)} for blame in advised]
         assert (answer["blames"], answer["notes"]) == (blames, causes.notes), text
         kinds |= {(blame.change.kind, blame.certain) for blame in causes.blames}
     assert kinds >= {(kind, True) for kind in ("added", "removed", "changed", "message")} | {("removed", False)}
@@ -95,10 +120,10 @@ def fields(change):
     return {name: getattr(change, name) for name in CHANGE}
 
 
-def test_names_get_the_terminals_history_word_for_word(visit, address, history):
-    page = visit(f"{address}/api.html")
+def test_names_get_the_terminals_history_word_for_word(home, history):
+    search(home, "lib.Runner")
     for name in NAMES.split():
-        shown = page.evaluate("(name) => reproApi.ask('names', (api) => api.nameHistory(name))", name)
+        shown = home.evaluate("(name) => reproApi.ask('names', (api) => api.nameHistory(name))", name)
         known = name_history(history, name)
         assert shown["answer"] == api_report(known).answer.replace(f" {READ}", "")
         assert [{key: change[key] for key in CHANGE} for change in shown["changes"]] == [*map(fields, known.changes)]
@@ -109,10 +134,10 @@ def test_an_error_leads_to_its_change_the_name_and_the_release(home, expect):
     card = search(home, GONE).locator("[data-change='lib removed 1.2']")
     for words in ("read, not run", "user imported it up to 1.0", "That pin is a downgrade"):
         expect(card).to_contain_text(words)
-    expect(card.locator(".copyable code")).to_be_in_viewport()
+    expect(card.locator("p").first).to_be_in_viewport(ratio=1)
     card.get_by_role("link", name="History of lib.fetch_thing").click()
     expect(home.locator("#history h2")).to_contain_text("lib removed lib.fetch_thing in 1.2.")
-    expect(home.locator("#history tbody")).to_contain_text("Removed; see lib.moved.fetch_thing")
+    expect(home.locator("#history tbody")).to_contain_text("removed; see lib.moved.fetch_thing")
     home.locator("#history").get_by_role("link", name="1.2").click()
     expect(home.locator("#api li").first).to_contain_text("lib.fetch_thing")
 
@@ -126,10 +151,10 @@ def test_a_typed_name_leads_to_its_history_and_a_typo_to_the_name(home, expect):
     expect(search(home, "lib.Runer").locator("[data-name] a")).to_have_text(["lib.Runner"])
     search(home, "Runner.log_steps")
     home.press("#query", "Enter")
-    expect(home.locator("#history tbody")).to_contain_text("Gained start_time")
-    home.fill("#name", "Options")
+    expect(home.locator("#history tbody")).to_contain_text("gained start_time")
+    home.fill("#name", "Options.kept_size")
     home.press("#name", "Enter")
-    expect(home.locator("#history")).to_contain_text("Options is ambiguous. Did you mean lib.Options or user.Options?")
+    expect(home.locator("#history")).to_contain_text("Did you mean lib.Options.kept_size or user.Options.kept_size?")
     home.fill("#name", "<img src=x>")
     home.press("#name", "Enter")
     expect(home.locator("#history")).to_contain_text("“<img src=x>” is not a dotted name")
@@ -161,23 +186,25 @@ def test_words_get_the_line_to_change_and_no_pin(home, expect):
         ("OSError: paint_can is wet", {"lib": "1.0"}, "Upgrade lib"),
         ("OSError: paint_can is wet", {"lib": "1.1"}, "Your lib 1.1 meets this already"),
         ("OSError: paint_can is wet", {"lib": "1.3"}, "That is a downgrade from your lib 1.3"),
+        ("OSError: paint_can is wet", {"lib": "1.0", "glue": "1.1"}, "lib>=1.1,<1.2"),
     ],
 )
-def test_remedies_are_the_terminals(home, expect, cases, error, versions, first):
+def test_remedies_are_the_terminals(home, expect, cases, grids, error, versions, first):
     text = "".join(f"{name}=={version}\n" for name, version in versions.items()) + error
     shown = search(home, text).locator("[data-remedy]")
     expect(shown.first).to_contain_text(first)
     [match] = find_cases(text, cases.cases.values())
-    remedies = advice_for_match(match, versions).remedies
+    remedies = Adviser(versions, grids).for_match(match).remedies
     assert shown.all_text_contents() == [f"{way.label}{way.requirement}Copy{' '.join(way.basis)}" for way in remedies]
 
 
-def test_the_home_page_is_light_until_it_is_asked(visit, address, expect):
-    page, asked = visit("about:blank"), []
+def test_the_home_page_is_light_until_it_is_asked(window, address, expect):
+    page, asked = window, []
     page.on("request", lambda request: asked.append(request.url.removeprefix(address)))
     page.goto(f"{address}/index.html")
     for command in ("pip install .", "repro bisect bug.py", "repro new bug.py"):
         expect(page.locator(".guide")).to_contain_text(command)
+    assert page.locator(".examples a").all_text_contents() == ["bent widget", "lib 1.1", "lib.fetch_thing"]
     assert not [path for path in asked if re.search("data.js|/api/|minisearch", path)]
     search(page, "ModuleNotFoundError: No module named 'lib.moved'")
     assert "/assets/api/data/lib/0-0.js" in asked
@@ -192,13 +219,26 @@ def test_the_home_pages_counts_are_those_of_the_pages_it_links_to(home, expect):
     expect(home.locator("#untested li")).to_have_count(1)
 
 
-def test_a_piece_that_is_missing_is_no_all_clear(browser, address, expect):
-    with browser.new_context() as context:
-        context.route(re.compile("lib/0-0.js"), lambda route: route.abort())
-        page = context.new_page()
-        page.goto(f"{address}/index.html")
-        expect(search(page, GONE)).to_contain_text("The API history was not searched")
-        expect(page.locator("#match-count")).to_have_text("None of the 3 known cases matches.")
+def test_a_piece_that_is_missing_is_no_all_clear(window, address, expect):
+    with window.route(re.compile("lib/0-0.js"), lambda route: route.abort()):
+        window.goto(f"{address}/index.html")
+        expect(search(window, GONE)).to_contain_text("Only the cases were searched")
+        expect(window.locator("#match-count")).to_have_text("None of the 3 known cases matches.")
+
+
+def test_a_grids_error_is_found_as_in_the_terminal(home, grids, expect):
+    error = f"TypeError: {GRID_ERRORS['X']}"
+    search(home, error)
+    for versions in ({}, {"glue": "1.0", "lib": "1.2"}, {"glue": "1.2", "lib": "1.2"}):
+        freeze = "".join(f"{name}=={version}\n" for name, version in versions.items())
+        for text in (error, error.replace("got an", "got\nan"), error.replace("angle", "angles"), f"OS{error[4:]}"):
+            [read] = home.evaluate(READ_ABOUT, [freeze + text])
+            shown = [(region["where"], bool(region["yours"])) for region in read["regions"]]
+            found = regions_with_error(freeze + text, grids, versions)
+            assert shown == [(region_in_words(each.grid, each.region), bool(each.yours)) for each in found]
+    card = search(home, f"glue==1.0\nlib==1.2\n{error}").locator("[data-grid]").first
+    expect(card.locator(".copyable code")).to_have_text(["glue==1.2", "lib==1.3"])
+    expect(card.get_by_role("link")).to_have_attribute("href", re.compile(r"\?glue=1.0&lib=1.2$"))
 
 
 def test_results_and_names_are_accessible_on_a_phone(visit, address):

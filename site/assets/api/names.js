@@ -34,11 +34,11 @@
 
   const elsewhere = (leaf) => (leaf.length > 5 ? definitions(leaf).map(({ name }) => name) : []);
 
-  function bare(leaf) {
+  function bare(leaf, rest) {
     let found = definitions(leaf, (pkg) => pkg.keys(leaf)[0]?.leaf ?? leaf);
     if (api.isLower(leaf)) found = found.filter(({ name }) => /[^_]_+[^_]/.test(leaf) && name.endsWith(leaf));
     if (found.some(({ name }) => !parentOf(name).includes("._"))) found = found.filter(({ name }) => !parentOf(name).includes("._"));
-    if (new Set(found.map(({ name }) => name)).size > 1) throw new NoSuchName(`${leaf} is ambiguous.`, found.map(({ name }) => name));
+    if (new Set(found.map(({ name }) => name)).size > 1) throw new NoSuchName(`${leaf} is ambiguous.`, found.map(({ name }) => name + rest));
     return found[0] && { ...found[0], timeline: nameTimeline(found[0].pkg, found[0].name) };
   }
 
@@ -95,7 +95,7 @@
     const pkg = api.providing(top.replaceAll("-", "_"));
     const special = !pkg && !rest.length && commandOrModelType(top);
     if (special) return special;
-    const start = pkg ? dottedIn(pkg, dotted.replaceAll("-", "_")) : bare(top);
+    const start = pkg ? dottedIn(pkg, dotted.replaceAll("-", "_")) : bare(top, parts[0].slice(head.length));
     if (!start) throw unread(top, suggests);
     const named = pkg ? start : rest.reduce(inside, start);
     const asked = parts[2] ? keywordOf(named, parts[2]) : named;

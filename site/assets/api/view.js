@@ -1,7 +1,7 @@
 // The view of one name's history.
 "use strict";
 (() => {
-  const { element, counted, sentence, tag, copyable } = window.reproWidgets;
+  const { element, counted, tag, copyable } = window.reproWidgets;
   const STATES = { present: ["pass", "✓", "has it"], absent: ["unavailable", "–", "lacks it"], unknown: ["not-run", "?", "cannot tell"] };
   const view = document.getElementById("history");
 
@@ -21,7 +21,7 @@
       { "data-kind": kind },
       element("th", { scope: "row" }, release, !isExact && element("small", {}, `or earlier, after ${before}`)),
       element("td", { class: "meta unbroken" }, date),
-      element("td", {}, sentence(what), moved_to && ["; see ", moved_to.includes(".") ? nameLink(moved_to) : moved_to]),
+      element("td", {}, what, moved_to && ["; see ", moved_to.includes(".") ? nameLink(moved_to) : moved_to]),
     );
   }
 

@@ -2,7 +2,8 @@
 "use strict";
 window.reproCards = (() => {
   const { element, counted, tag, copyable } = window.reproWidgets;
-  const { parse, compare, same, requirement, meets } = window.reproVersions;
+  const { parse, compare, same } = window.reproVersions;
+  const { isFirm } = window.reproAdvice;
   const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
   const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
   const [REMEDIES_SHOWN, RELEASES_SHOWN] = [3, 6];
@@ -12,23 +13,6 @@ window.reproCards = (() => {
   const card = (attributes, heading, ...content) => element("li", { class: "card", ...attributes }, element("div", {}, element("h3", {}, heading), content));
   const nameAddress = (name) => `api.html?${new URLSearchParams({ name })}`;
   const releaseAddress = (name, version) => `packages/${encodeURIComponent(name)}/${encodeURIComponent(version)}.html`;
-  const isFirm = (match) => match.basis !== "words" && !match.elsewhere;
-
-  // As registry/lookup/remedies.py.
-  function beside(remedy, stated) {
-    const [yours, wanted] = [parse(stated), remedy.requirement.split(" ").find((each) => each.startsWith(remedy.package) && requirement(each).name === remedy.package)];
-    if (!yours || !remedy.version || !wanted) return remedy;
-    const remarked = (remark, more) => ({ ...remedy, ...more, basis: [...remedy.basis, remark] });
-    if (meets(yours, requirement(wanted))) return remarked(`Your ${remedy.package} ${stated} meets this already, so your error may have another cause.`);
-    if (compare(yours, parse(remedy.version)) <= 0) return remedy;
-    const label = remedy.kind === "downgrade" ? remedy.label : `Downgrade ${remedy.package}`;
-    return remarked(`That is a downgrade from your ${remedy.package} ${stated}.`, { kind: "downgrade", label });
-  }
-
-  function remediesFor(match, versions) {
-    const { remedies } = reproData.cases.find(({ id }) => id === match.case).advice;
-    return remedies.filter((remedy) => isFirm(match) || !remedy.requirement).map((remedy) => beside(remedy, versions.get(remedy.package)));
-  }
 
   function remedyItem({ kind, label, requirement: pin, code, instead_of: old, basis }) {
     const lines = code && copyable(code.trim(), "the code");
@@ -43,9 +27,9 @@ window.reproCards = (() => {
     );
   }
 
-  function caseCard(match, versions) {
+  function caseCard(match, adviser) {
     const { id, page, title, applies, verdict, caveats, advice } = reproData.cases.find((entry) => entry.id === match.case);
-    const remedies = remediesFor(match, versions).slice(0, isFirm(match) ? REMEDIES_SHOWN : 1);
+    const remedies = adviser.remediesFor(match).slice(0, isFirm(match) ? REMEDIES_SHOWN : 1);
     const hidden = advice.remedies.length - remedies.length;
     return card(
       { "data-case": id },
@@ -59,16 +43,34 @@ window.reproCards = (() => {
 
   function changeCard({ change, sentence, too_new, pin, advice, certain }) {
     const holds = pin && !too_new && advice.some((line) => line.includes(`hold ${pin}`));
+    const hasUpgrade = holds && advice.some((line) => /: upgrade \S+, or hold/.test(line));
     return card(
       { "data-change": `${change.package} ${change.kind} ${change.at}` },
       [`${certain ? "" : "A possible cause: "}${sentence}`, tag("read, not run")],
       advice.map((line) => element("p", {}, line)),
       holds && meta(`That pin is a downgrade, to before ${change.package} ${change.at}.`),
-      certain && pin && element("div", {}, copyable(pin, "the pin")),
+      certain && pin && !hasUpgrade && element("div", {}, copyable(pin, "the pin")),
       meta(
         change.kind !== "message" && [link(nameAddress(change.name), `History of ${change.name}`), " · "],
         link(releaseAddress(change.package, change.at), `What ${change.package} ${change.at} changed`),
       ),
+    );
+  }
+
+  function regionCard({ packages, page, example, where, yours }) {
+    const moves = [...(yours?.nearest ?? [])].map(([name, version]) => {
+      const side = packages.indexOf(name);
+      const verb = compare(parse(version), parse(yours.pair[side])) > 0 ? "Upgrade" : "Downgrade";
+      const [row, column] = yours.pair.with(side, version);
+      const basis = [`It is the nearest release that works with ${packages[1 - side]} ${yours.pair[1 - side]} (${yours.grid.cells.get(row).get(column).knowledge}).`];
+      return { kind: verb.toLowerCase(), label: `${verb} ${name}`, requirement: `${name}==${version}`, basis };
+    });
+    const pair = yours ? new URLSearchParams(packages.map((name, side) => [name, yours.pair[side]])) : example;
+    return card(
+      { "data-grid": packages.join(" ") },
+      [link(`${page}?${pair}`, `This error was measured where ${packages.join(" and ")} do not fit each other`), yours && tag("your versions")],
+      element("p", {}, `The pairs that fail with it: ${where}.`),
+      moves.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, moves.sort((one, other) => other.kind.localeCompare(one.kind)).map(remedyItem)),
     );
   }
 
@@ -94,5 +96,5 @@ window.reproCards = (() => {
 
   const noteCard = (...content) => element("li", { class: "notice" }, element("p", {}, content));
 
-  return { isFirm, remediesFor, caseCard, changeCard, nameCard, packageCard, releaseCards, noteCard };
+  return { caseCard, changeCard, regionCard, nameCard, packageCard, releaseCards, noteCard };
 })();

@@ -3,10 +3,12 @@
 window.reproResults = (() => {
   const { element, counted, loadScript } = window.reproWidgets;
   const { findMatches, releaseNamed } = window.reproFind;
+  const { Adviser, isFirm } = window.reproAdvice;
   const cards = window.reproCards;
-  const [CASES_SHOWN, CHANGES_SHOWN] = [12, 3];
+  const [CASES_SHOWN, CHANGES_SHOWN, REGIONS_SHOWN] = [12, 3, 3];
   const NAME = /^[`'"]?[\w.:-]{2,500}(?:\(\w*=?\))?[`'"]?$/;
-  const NOTHING_READ = { blames: [], notes: [], uncovered: [] };
+  const hasGrids = reproData.grid_owners.length > 0;
+  const NOTHING_READ = { blames: [], notes: [], uncovered: [], regions: [], adviser: new Adviser() };
 
   // As `_stated_in` in registry/diagnosis/diagnose.py.
   async function statedIn(text) {
@@ -21,14 +23,34 @@ window.reproResults = (() => {
     }
   }
 
-  // All that takes more loading: the user's versions, the changes that explain an error, and a name's history.
+  const loadAll = (...scripts) => Promise.all(scripts.map((script) => loadScript(`assets/${script}.js`)));
+
+  async function askHistory(part, question) {
+    await loadAll("api/loading");
+    return reproApi.ask(part, question);
+  }
+
+  async function loadGrids() {
+    await loadAll("upgrade-data", "upgrade", "upgrade-grids");
+    // A grid comes with the data of its first package, which need not be among the user's.
+    await reproUpgradeData.load(reproData.grid_owners);
+    return reproPairs.gridsOf(reproData.grid_owners, "cpu");
+  }
+
+  async function regionsIn(text, adviser) {
+    if (!hasGrids || !text.includes(":")) return [];
+    await loadAll("search/region-data", "search/regions");
+    return reproRegions.regionsWithError(text, adviser);
+  }
+
+  // All that takes more loading: the user's versions, the changes and the grids that explain an error, and a name's history.
   async function readAbout(text) {
     if (releaseNamed(text, reproData.packages.map(({ name }) => name))) return NOTHING_READ;
-    const stated = NAME.test(text) ? null : await statedIn(text);
-    if (!reproData.has_history) return { ...NOTHING_READ, stated };
-    await loadScript("assets/api/loading.js");
-    if (NAME.test(text)) return { ...NOTHING_READ, name: await reproApi.ask("names", (api) => api.nameHistory(text, /[A-Z]/.test(text))) };
-    return { ...(await reproApi.ask("errors", (api) => api.diagnose(text, stated))), stated };
+    if (NAME.test(text)) return { ...NOTHING_READ, name: reproData.has_history && (await askHistory("names", (api) => api.nameHistory(text, /[A-Z]/.test(text)))) };
+    const stated = await statedIn(text);
+    const adviser = new Adviser(stated?.packages, stated && hasGrids ? await loadGrids() : []);
+    const causes = reproData.has_history ? await askHistory("errors", (api) => api.diagnose(text, stated)) : NOTHING_READ;
+    return { ...causes, blames: causes.blames.map((blame) => adviser.forBlame(blame)), regions: await regionsIn(text, adviser), adviser };
   }
 
   function notesOf({ blames, notes, uncovered, failure }) {
@@ -37,28 +59,31 @@ window.reproResults = (() => {
       ...(sides.size > 1 ? ["Your version decides which it is. Paste it with the error, as pip freeze prints it."] : []),
       ...notes,
       ...uncovered.map((note) => `${note} Only the terminal can tell more: repro find --read reads it from your index.`),
-      ...(failure ? [`The API history was not searched: ${failure}`] : []),
+      ...(failure ? [`Only the cases were searched: ${failure}`] : []),
     ];
   }
 
   // `read` is missing for as long as it is being loaded.
   function resultsFor(text, read) {
-    const { blames, name, stated } = read ?? NOTHING_READ;
+    const { blames, name, regions, adviser } = read ?? NOTHING_READ;
     const matches = findMatches(text, blames.length > 0);
     const release = releaseNamed(text, reproData.packages.map((each) => each.name));
     const named = reproData.packages.find((each) => each.name === reproVersions.canonical(text));
     const hasName = name && (name.answer || (name.suggestions.length > 0 && !matches.length));
     const pages = [...(release ? cards.releaseCards(...release) : []), ...(named ? [cards.packageCard(named)] : [])];
     const names = hasName ? [cards.nameCard(name)] : [];
-    const cases = matches.slice(0, CASES_SHOWN).map((match) => cards.caseCard(match, stated?.packages ?? new Map()));
+    const cases = matches.slice(0, CASES_SHOWN).map((match) => cards.caseCard(match, adviser));
     const changes = blames.slice(0, CHANGES_SHOWN).map(cards.changeCard);
+    const pairs = regions.slice(0, REGIONS_SHOWN).map(cards.regionCard);
+    const explained = blames[0]?.certain ? [...changes, ...pairs] : [...pairs, ...changes];
     // A plain word, such as gemma, is more likely meant as a word than as the model type of that name.
     const [leading, following] = /^[a-z\d-]+$/.test(text) ? [[], names] : [names, []];
-    const found = [...pages, ...leading, ...(matches.some(cards.isFirm) ? [...cases, ...changes] : [...changes, ...cases]), ...following];
-    const counts = [[pages.length + names.length, "page"], [matches.length, "matching case"], [changes.length, "change"]];
+    const casesLead = matches.some(isFirm) || (matches[0]?.basis === "words" && !blames[0]?.certain);
+    const found = [...pages, ...leading, ...(casesLead ? [...cases, ...explained] : [...explained, ...cases]), ...following];
+    const counts = [[pages.length + names.length, "page"], [matches.length, "matching case"], [changes.length, "change"], [pairs.length, "grid"]];
     let status = counts.filter(([number]) => number).map((count) => counted(...count)).join(", ");
     if (matches.length > CASES_SHOWN) status += `; the best ${CASES_SHOWN} are shown`;
-    else if (matches.length + changes.length > 1) status += ", best first";
+    else if (matches.length + explained.length > 1) status += ", best first";
     if (!read) return { status: status || "Searching…", items: found };
     const items = [...found, ...notesOf(read).map((note) => cards.noteCard(note))];
     if (found.length) return { status, items };
@@ -67,7 +92,7 @@ window.reproResults = (() => {
     const next = cards.noteCard(
       "It may still be a bug: ",
       element("a", { href: "#unknown" }, "a bisect finds the release to blame"),
-      ". Only the terminal's repro find also searches your own runs, and the other errors that were seen while measuring.",
+      ". Only the terminal's repro find also searches your own runs, and every other error that was seen while measuring.",
     );
     return { status: `None of the ${counted(reproData.cases.length, "known case")} matches${unexplained}.`, items: [...items, next] };
   }

@@ -32,23 +32,21 @@ window.reproWords = (() => {
   const spellings = new MiniSearch({ fields: ["vocabulary"], ...asTerms });
   spellings.add({ id: 0, vocabulary });
 
-  function near(word, edits) {
-    const found = new Set(spellings.search(word, { fuzzy: edits })[0]?.terms);
-    const digits = (text) => text.replace(/\D/g, "");
-    return vocabulary.filter((other) => found.has(other) && other[0] === word[0] && digits(other) === digits(word));
+  // Those that one slip gives, and those that two give.
+  function nearWords(word) {
+    if (word.length < SHORTEST_TYPO || word.length > LONGEST_WORD) return [[], []];
+    const [one, two] = [1, 2].map((fuzzy) => new Set(spellings.search(word, { fuzzy })[0]?.terms));
+    const [digits, letters] = [(text) => text.replace(/\D/g, ""), (text) => [...text].sort().join("")];
+    const near = vocabulary.filter((other) => two.has(other) && other !== word && other[0] === word[0] && digits(other) === digits(word));
+    return [near.filter((other) => one.has(other) || letters(other) === letters(word)), word.length >= SHORTEST_WITH_TWO_TYPOS ? near : []];
   }
 
   function meaning(word, isLast) {
     const [term] = termsOf(word);
-    if (!term || counts.has(term) || word.includes(".") || word.length > LONGEST_WORD) return word;
-    const [one, two] = word.length >= SHORTEST_TYPO ? [near(word, 1), near(word, 2)] : [[], []];
-    const letters = (text) => [...text].sort().join("");
-    return (
-      two.find((other) => one.includes(other) || letters(other) === letters(word)) ??
-      (isLast && word.length >= SHORTEST_BEGINNING ? vocabulary.find((other) => other.startsWith(word)) : null) ??
-      (word.length >= SHORTEST_WITH_TWO_TYPOS ? two[0] : null) ??
-      word
-    );
+    if (!term || counts.has(term) || word.includes(".")) return word;
+    const [likely, lessLikely] = nearWords(word);
+    const completed = isLast && word.length >= SHORTEST_BEGINNING ? vocabulary.find((other) => other.startsWith(word)) : null;
+    return likely[0] ?? completed ?? lessLikely[0] ?? word;
   }
 
   const mended = (words) => (words.length > MOST_WORDS_MENDED ? words : words.map((word, place) => meaning(word, place === words.length - 1)));
@@ -95,5 +93,5 @@ window.reproWords = (() => {
     }
   }
 
-  return { MOST_WORDS_MENDED, Words, wordsOf, termsOf, usualWord, mended, isStopWord: (word) => stopWords.has(word) };
+  return { MOST_WORDS_MENDED, Words, wordsOf, termsOf, usualWord, nearWords, mended, isStopWord: (word) => stopWords.has(word) };
 })();

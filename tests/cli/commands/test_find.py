@@ -6,6 +6,7 @@ import pytest
 from repro.registry.filesystem import Home
 from repro.registry.published import publish
 from repro.registry.store import Store
+from tests.grids import ERRORS, publish_grid
 from tests.histories import raising, results, write_case
 from tests.vectors import publish_hostile, publish_vectors
 
@@ -163,3 +164,38 @@ def test_a_pin_below_the_stated_version_is_a_downgrade(repro):
 def test_a_version_is_not_matched_by_its_words(repro):
     publish_vectors(repro.folder / "cases")
     assert "repro check --to lib==1.4" in repro("find", "--text", "lib 1.4", "--cases", "cases").stdout
+
+
+def test_an_error_that_a_grid_measured_is_found_unless_the_stated_pair_works(repro):
+    write_case(repro.folder / "cases")
+    publish_grid(repro.folder / "cases", "OXX OOO")
+    error = f"TypeError: {ERRORS['X']}"
+    said = repro("find", "-t", f"glue==1.0\nlib==1.1\n{error}", "--cases", "cases").stdout
+    assert said.startswith("This error was measured where glue and lib do not fit each other.")
+    assert "Upgrade to glue==1.1" in said
+    for freeze, regions in {"": 1, "glue==1.1\nlib==1.1\n": 0}.items():
+        assert len(repro("find", "-t", freeze + error, "--cases", "cases", "--json").json["grids"]) == regions
+
+
+@pytest.mark.parametrize(("glue", "pin"), [("1.0", None), ("1.1", "lib>=1.1,<1.2"), ("1.2", "lib>=1.1")])
+def test_a_pin_admits_nothing_that_fails_beside_the_other_packages(repro, glue, pin):
+    case = write_case(repro.folder / "cases")
+    publish(case, results(case, "Bpp"))
+    publish_grid(repro.folder / "cases", "OXX OOX OOO")
+    [match] = repro("find", "-t", f"glue=={glue}\nlib==1.0\n{BENT}", "--cases", "cases", "--json").json["matches"]
+    [remedy] = match["advice"]["remedies"]
+    assert (match["pin"], remedy["requirement"]) == (pin, pin or "")
+    assert ("fails beside your other packages" in remedy["basis"][0]) == (pin is None)
+
+
+@pytest.mark.parametrize(
+    ("picture", "advice"),
+    [("XOO", "or hold lib>=1.1,<1.2."), ("XXO", "Update the code that relies on it. No pin is offered")],
+)
+def test_nor_does_the_pin_of_a_change_that_was_read(repro, made_up, picture, advice):
+    made_up.publish("lib", "def fetch_thing(): ...", "def fetch_thing(): ...", "")
+    write_case(repro.folder / "cases")
+    publish_grid(repro.folder / "cases", picture)
+    text = f"glue==1.0\nlib==1.2\n{GONE.replace('gadget', 'lib')}"
+    [change] = repro("find", "-t", text, "--cases", "cases", "--json").json["changes"]
+    assert advice in " ".join(change["advice"])

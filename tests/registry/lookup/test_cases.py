@@ -74,3 +74,5 @@ def test_the_results_of_an_unrelated_case_are_not_parsed(tmp_path):
     publish(cases[0], results(cases[0], "pB"))
     (tmp_path / "results" / "other.jsonl").write_text("not results")
     assert [found.profile.case.id for found in find_cases("ValueError: widget is bent", cases)] == ["bent-widget"]
+    assert [found.basis for found in find_cases("ValueError: bent wigdet", cases)] == ["words"]
+    assert find_cases("ValueError: nothing_known here", cases) == []
