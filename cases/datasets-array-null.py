@@ -6,7 +6,7 @@
 # title = "One null row turns an integer Array2D column into floats, and changes large values"
 # source = "https://github.com/huggingface/datasets/issues/8362"
 # package = "datasets"
-# range = ">=2.14.6"
+# range = ">=2.8.0"
 # reported = { datasets = "5.0.0" }
 # expect = "bug"
 # concerns = ["'Array2D'", "'Array3D'", "'Array4D'", "'Array5D'"]

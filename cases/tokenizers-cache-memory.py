@@ -24,6 +24,8 @@ from tokenizers import Tokenizer
 from tokenizers.models import BPE
 
 tokenizer = Tokenizer(BPE({"a": 0, "b": 1, "ab": 2}, [("a", "b")]))
+if hasattr(tokenizer, "compile"):  # From tokenizers 1.0, only a compiled tokenizer encodes.
+    tokenizer = tokenizer.compile()
 letters = random.Random(0)
 ending = "a" * 5000
 for _ in range(1000):
