@@ -26,6 +26,11 @@ class Box(NamedTuple):
     def corners(self) -> list[Spot]:
         return [(row, column) for row in self[:2] for column in self[2:]]
 
+    def steps_to(self, spot: Spot) -> int:
+        row, column = spot
+        rows = max(self.first_row - row, row - self.last_row, 0)
+        return rows + max(self.first_column - column, column - self.last_column, 0)
+
     def reaching(self, spot: Spot) -> "Box":
         return Box.around([*self.corners, spot])
 

@@ -1,8 +1,9 @@
 """Which cell of a grid to run next: first the edges of the working region, and then a sample of its inside."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from repro.registry.grids.inference import ErrorBox, Inference, vouching
+from repro.registry.grids.inference import ErrorBox, Inference, union, vouching
 from repro.registry.grids.plane import Box, Cells, Spot
 
 Distance = Callable[[Spot], float]
@@ -10,18 +11,17 @@ Distance = Callable[[Spot], float]
 
 
 def edge_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator[Spot]:
-    """Best first, and each worth running whatever the others show. None once every wanted cell is known."""
-    unknown = known.unknown & wanted
-    unbounded = sorted(
-        (box for box in known.boxes if box.reach & unknown), key=lambda box: -(box.reach & unknown).bit_count()
-    )
-    taken = 0
-    for box in unbounded:
-        if not box.reach & unknown & taken:
-            taken |= box.reach
-            yield _halving(known, box, box.reach & unknown)
-    if unknown & ~taken:
-        yield _most_telling(known, unknown & ~taken, distance)
+    """Best first, and each in another part of the grid. None once every wanted cell is known."""
+    plane, unknown = known.plane, known.unknown & wanted
+    # A cell that several errors may reach is likeliest to have the nearest, and a run there bounds only that one.
+    doubts: dict[ErrorBox, list[Spot]] = defaultdict(list)
+    for spot in plane.spots(unknown):
+        if reaching := [box for box in known.boxes if plane.has(box.reach, spot)]:
+            doubts[min(reaching, key=lambda box: box.box.steps_to(spot))].append(spot)
+    for box in sorted(doubts, key=lambda box: -len(doubts[box])):
+        yield _halving(known, box, plane.cells(doubts[box]))
+    if free := unknown & ~union(box.reach for box in doubts):
+        yield _most_telling(known, free, distance)
 
 
 def inner_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator[Spot]:
