@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from repro.cli.options import case_folders_option, reporting
-from repro.cli.probing import Probing, host_options
+from repro.cli.probing import Probing, fresh_option, host_options
 from repro.cli.report.grid import grid_report, grids_report
 from repro.cli.report.model import Report
 from repro.registry.cache import LookupCache
@@ -18,6 +18,7 @@ from repro.registry.util import option_words
 @click.option("--run", is_flag=True, help="Measure what is missing. Without packages, that of every grid.")
 @click.option("--workload", "path", metavar="FILE", help="Use this script, which passes where the two work together.")
 @click.option("--publish", is_flag=True, help="With --run, also write the results beside the workload, in results/.")
+@fresh_option
 @host_options
 @case_folders_option
 @reporting
@@ -35,8 +36,8 @@ def command(
     """
     if len(asked) not in (0, 2):
         raise click.UsageError("Name two packages, or none to list the grids.")
-    if publish and not run:
-        raise click.UsageError("--publish needs --run.")
+    if (publish or probing.fresh) and not run:
+        raise click.UsageError(f"{'--publish' if publish else '--fresh'} needs --run.")
     packages = packages_named(asked)
     workloads = [load_workload(Path(path), packages)] if path is not None else workloads_in(case_folders)
     if path is None and not packages:

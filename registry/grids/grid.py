@@ -30,6 +30,10 @@ class GridCell:
     """Where it passes only beside the other packages of another day: what went wrong at the first try."""
 
     @property
+    def was_decided_by_a_run(self) -> bool:
+        return self.state in (State.PASS, State.BUG)
+
+    @property
     def is_ruled_out(self) -> bool:
         return self.state.affected or self.knowledge == "declared"
 

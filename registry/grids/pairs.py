@@ -33,7 +33,8 @@ class PairStanding:
         nearest = {}
         for package, ours, theirs in zip(self.grid.packages, self.pair, reversed(self.pair), strict=True):
             line = self.grid.line(self.grid.other(package), theirs)
-            if working := [version for version, cell in line.items() if cell.state.passes]:
+            usable = (release.version for release in self.grid.releases[package] if not release.yanked)
+            if working := [version for version in usable if line[version].state.passes]:
                 nearest[package] = next((v for v in working if Version(v) > Version(ours)), working[-1])
         return nearest
 

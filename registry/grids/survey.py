@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, permutations, product
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from repro.registry.case.table import PackageName, SpecifierText, VersionText
 from repro.registry.errors import InputError
@@ -31,7 +31,7 @@ class Survey(Value):
     version: Literal[1]
     code: str
     """The digest of the workload, whose imports decide which names matter."""
-    releases: dict[PackageName, tuple[Release, ...]]
+    releases: dict[PackageName, Annotated[tuple[Release, ...], Field(min_length=1)]]
     requires: dict[PackageName, dict[VersionText, SpecifierText]] = {}
     """What each release declares of the other package."""
     missing: tuple[MissingName, ...] = ()

@@ -31,7 +31,10 @@ def survey_of(workload: Workload, releases: Mapping[str, Sequence[Release]], his
         version=1,
         code=workload.target.script.digest,
         releases={
-            package: tuple(Release(version=whole.version, uploaded=whole.uploaded) for whole in releases[package])
+            package: tuple(
+                Release(version=whole.version, uploaded=whole.uploaded, yanked=whole.yanked)
+                for whole in releases[package]
+            )
             for package in workload.packages
         },
         requires=requires,

@@ -33,7 +33,10 @@ def axis_of(finder: ReleaseFinder, wanted: Requirement, since: date, known: Sequ
         chosen.append(finder.release(package, version))
     elif wanted.specifier:
         chosen += [release for release in last_patches if release.version in wanted.specifier]
-    releases = {Version(release.version): release for release in (*known, *chosen)}
+    kept = (
+        finder.known(package).get(release.version) or release for release in known
+    )  # It may have been yanked since.
+    releases = {Version(release.version): release for release in (*kept, *chosen)}
     if not any(wanted.specifier.contains(version, prereleases=True) for version in releases):
         remedy = "Name a release, as in NAME==VERSION, or a range of them, as in NAME>=VERSION."
         raise InputError(f"No minor release since {since} meets {wanted}.", remedy)

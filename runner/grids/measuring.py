@@ -1,6 +1,6 @@
 """Measuring a grid, running only what is missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -54,8 +54,11 @@ def measure_grid(
     before = walk.judged.grid()
     wanted = selection.pairs(before)
     if pairs is not None or selection.is_one_pair:
-        walk.run([pair for pair in (wanted if pairs is None else pairs) if before.cells[pair].knowledge != "measured"])
+        named = wanted if pairs is None else pairs
+        walk.run([pair for pair in named if session.settings.fresh or not before.cells[pair].was_decided_by_a_run])
     else:
+        if session.settings.fresh:
+            walk.forget(wanted)
         walk.settle(walk.judged.plane.cells(map(walk.judged.spot, wanted)))
     if publish:
         publish_grid(workload, session.store)
@@ -110,6 +113,10 @@ class _Walk:
         self._runs |= self._session.prober.in_parallel(
             lambda pair: self._runner.run(pair, own_errors), pairs, self._width
         )
+        self.judged = Judged(self._workload, self._survey, self._runs, self._device)
+
+    def forget(self, pairs: Collection[Pair]) -> None:
+        self._runs = {pair: runs for pair, runs in self._runs.items() if pair not in pairs}
         self.judged = Judged(self._workload, self._survey, self._runs, self._device)
 
     def _telling(self, wanted: Cells) -> Iterator[Spot]:

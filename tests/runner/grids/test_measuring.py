@@ -82,6 +82,8 @@ def test_a_named_pair_is_run_even_if_it_is_no_last_patch(repro, index):
     answer = repro(*named, "--run").stdout
     assert "glue 1.0 fails with lib 1.0.0 (measured).\n  OSError: a bad build" in answer
     assert "Upgrade to lib==1.0.1 (measured)" in answer
+    assert repro(*named, "--run", "--json").json["probes"] == 0
+    assert repro(*named, "--run", "--fresh", "--json").json["probes"] == 1
 
 
 def test_options_that_change_the_question_are_refused(repro):
