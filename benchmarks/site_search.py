@@ -45,6 +45,12 @@ QUERIES = {
     "a long traceback": f"{FRAME * 40}ImportError: cannot import name 'cached_download' from 'huggingface_hub'",
     "a version": "transformers 4.47",
 }
+READY = """async () => {
+  const start = performance.now();
+  document.getElementById("query").dispatchEvent(new FocusEvent("focus"));
+  while (!window.reproResults) await new Promise((resolve) => setTimeout(resolve));
+  return performance.now() - start;
+}"""
 TIMED = """async (text) => {
   const [query, matches] = ["query", "matches"].map((id) => document.getElementById(id));
   const painted = async (isDone) => {
@@ -87,9 +93,8 @@ def visit(browser: Browser, home: Path, text: str) -> tuple[list[float], list[fl
         page.on("request", lambda request: loaded.add(Path(url2pathname(urlsplit(request.url).path))))
         page.goto(home.as_uri(), wait_until="networkidle")
         weights = [sum(path.stat().st_size for path in loaded) / 1000]
-        page.focus("#query")
-        page.wait_for_function("() => window.reproResults")
-        times = page.evaluate(TIMED, text)
+        ready = page.evaluate(READY)
+        times = [*page.evaluate(TIMED, text), ready]
         return [*weights, sum(path.stat().st_size for path in loaded) / 1000], times
 
 
@@ -104,9 +109,10 @@ def main() -> None:
         slowest = heaviest = 0.0
         for label, text in QUERIES.items():
             runs = [visit(browser, Path(scratch, "index.html"), text) for _ in range(options.repeats)]
-            cases, whole = (statistics.median(times[place] for _, times in runs) for place in (0, 1))
+            cases, whole, ready = (statistics.median(times[place] for _, times in runs) for place in range(3))
             slowest, heaviest = max(slowest, cases), max(heaviest, runs[0][0][0])
-            print(f"{label:17} {cases:4.0f} ms; {whole:4.0f} ms with the history; {runs[0][0][1]:5.0f} kB by then")
+            loaded = f"{runs[0][0][1]:5.0f} kB by then; {ready:4.0f} ms from the focus until it could search"
+            print(f"{label:17} {cases:4.0f} ms; {whole:4.0f} ms with the history; {loaded}")
     print(f"The home page loads {heaviest:.0f} kB (the limit is {MOST_KILOBYTES}).")
     print(f"The slowest search answers in {slowest:.0f} ms (the limit is {MOST_MILLISECONDS}).")
     raise SystemExit(heaviest >= MOST_KILOBYTES or slowest >= MOST_MILLISECONDS)

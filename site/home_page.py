@@ -82,6 +82,7 @@ def _search_data(contents: SiteContents) -> dict[str, object]:
                 "name": package.name,
                 "page": paths.link(paths.package(package.name)),
                 "cases": len(package.profiles),
+                "changed_at": [event.transition.at for event in package.events if event.device == event.profile.device],
                 "releases": [release.version for release in package.releases],
             }
             for package in contents.packages

@@ -23,7 +23,6 @@ Basis = Literal["error-and-place", "error", "words"]
 MAX_TEXT_CHARACTERS = 2**20
 _LINE_CHARACTERS = 1000
 _CONTINUATION_LINES = 4
-_MOST_SHARING_A_MESSAGE = 2
 _PHRASE_WORDS = 3
 _CLASSES_SOUGHT = 200
 
@@ -57,7 +56,6 @@ def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
     elif pasted.shows_an_error:
         fragment = Fragment(pasted.whole)
         matches = [Match(clues.id, "words", share) for clues in cases if (share := fragment.share_of(clues))]
-        matches = matches if len(matches) <= _MOST_SHARING_A_MESSAGE else []
     else:
         mended = Spelling(cases).mended(words_of(pasted.whole))
         scores = Words(terms_of(" ".join(mended)), cases).scores()

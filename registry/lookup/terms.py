@@ -13,7 +13,7 @@ STOP_WORDS = frozenset(
     anymore anyone break breaking breaks broke broken bump bumped bumping crash crashed crashes crashing failing failure
     fine fix happens help hello hi keep keeps latest please seem seems should started stopped suddenly thanks throws
     today tried try trying unable update updated updating upgrade upgraded upgrading version versions want worked
-    working yesterday
+    working yesterday instead produce produces producing really return returned returns somehow
     """.split()  # noqa: SIM905
 )
 """Those of the second part say that something went wrong, which is so of every case."""
@@ -30,6 +30,7 @@ SYNONYMS = {
     **{"ram": "memory", "oom": "memory", "whitespace": "space", "sluggish": "slow", "slower": "slow"},
     **{"incorrect": "wrong", "dictionary": "dict", "int": "integer", "ints": "integer", "grad": "gradient"},
     **{"older": "old", "newer": "new", "padding": "pad", "loses": "lost", "lose": "lost", "cli": "command"},
+    **{"garbage": "wrong", "gibberish": "wrong", "nonsense": "wrong", "disabled": "off", "restarts": "start"},
 }
 _WORD = re.compile(r"[0-9]+\.[0-9]+|[a-z0-9_]+")
 _LETTERS = re.compile(r"[a-z]{2,}")

@@ -30,6 +30,7 @@ class Words:
         self._counts = Counter(term for clues in cases for term in {*clues.title, *clues.names, *clues.body})
         self._all = set(terms)
         self._query = sorted(term for term in self._all if term in self._counts or not is_compound(term))
+        self._versions = {term for term in self._all if "." in term}
         starts = range(0, len(terms), _WINDOW_TERMS // 2)
         self._windows = [set(terms[start : start + _WINDOW_TERMS]) for start in starts]
 
@@ -52,6 +53,8 @@ class Words:
         """0 if it is too little. The words of a version are for ranking only, since few cases name theirs."""
         heading, body = {*clues.title, *clues.names}, set(clues.body)
         asked = [term for term in self._query if "." not in term]
+        if len(asked) == 1 and not self._versions <= heading | body:
+            return 0  # "python 3.12" is not about every case that says python.
         share = self._share(asked, lambda term: 1 if term in heading else _SHARES["in_body"] * (term in body))
         coverage = self.title_coverage(clues) if len(self._all.intersection(clues.title)) >= _TITLE_TERMS else 0
         return max(share if share >= _SHARES["query"] else 0, coverage if coverage >= _SHARES["title"] else 0)

@@ -4,7 +4,6 @@ window.reproFind = (() => {
   const MAX_TEXT_CHARACTERS = 2 ** 20;
   const LINE_CHARACTERS = 1000;
   const CONTINUATION_LINES = 4;
-  const MOST_SHARING_A_MESSAGE = 2;
   const PHRASE_WORDS = 3;
 
   const ERROR = /\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): /;
@@ -88,12 +87,11 @@ window.reproFind = (() => {
       const parts = name.split(".");
       return { name, mendings: parts.flatMap((word, place) => reproWords.nearWords(word).flat().map((other) => [other, parts.with(place, other).join(".")])) };
     });
-    const matches = reproData.clues.flatMap(({ id, messages, headline }) => {
+    return reproData.clues.flatMap(({ id, messages, headline }) => {
       const hasAll = (words) => asked.every(({ name, mendings }) => words.has(name) || mendings.some(([word, mended]) => words.has(mended) && headline.includes(word)));
       const said = messages.map((message) => new Set(message.toLowerCase().match(DOTTED))).filter((words) => words.size && hasAll(words));
       return said.length ? [{ case: id, basis: "words", score: Math.max(...said.map(({ size }) => asked.length / size)) }] : [];
     });
-    return matches.length <= MOST_SHARING_A_MESSAGE ? matches : [];
   }
 
   function byWords({ whole }) {

@@ -6,7 +6,7 @@ window.reproCards = (() => {
   const { isFirm } = window.reproAdvice;
   const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
   const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
-  const [REMEDIES_SHOWN, RELEASES_SHOWN] = [3, 6];
+  const REMEDIES_SHOWN = 3;
 
   const meta = (...content) => element("p", { class: "meta" }, content);
   const link = (href, text) => element("a", { href }, text);
@@ -88,13 +88,15 @@ window.reproCards = (() => {
     const packages = reproData.packages.filter((each) => !name || each.name === name);
     const found = packages.flatMap((each) => {
       const release = each.releases.find((other) => same(other, version)) ?? each.releases.find((other) => other.startsWith(`${version}.`));
-      const heading = release && link(releaseAddress(each.name, release), `${each.name} ${release}`);
-      return release ? [card({ "data-release": `${each.name} ${release}` }, heading, meta("What this release broke, fixed, removed and changed."))] : [];
+      return release ? [{ title: `${each.name} ${release}`, href: releaseAddress(each.name, release), cases: each.changed_at.filter((at) => at === release).length }] : [];
     });
-    return found.length || !name ? found.slice(0, RELEASES_SHOWN) : [packageCard(packages[0], `No release ${version} of it is known here. Its page lists those that are.`)];
+    if (name && !found.length) return [packageCard(packages[0], `No release ${version} of it is known here. Its page lists those that are.`)];
+    return found.sort((one, other) => other.cases - one.cases).map(({ title, href, cases }) =>
+      card({ "data-release": title }, link(href, title), meta(cases > 0 && `${counted(cases, "known case")} changed here. `, "See what this release broke, fixed and removed.")),
+    );
   }
 
-  const noteCard = (...content) => element("li", { class: "notice" }, element("p", {}, content));
+  const noteCard = (...content) => element("li", { class: "notice" }, element("div", {}, element("p", {}, content)));
 
   return { caseCard, changeCard, regionCard, nameCard, packageCard, releaseCards, noteCard };
 })();

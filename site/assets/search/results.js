@@ -63,10 +63,19 @@ window.reproResults = (() => {
     ];
   }
 
+  let lastMatched = {};
+
+  // A long log takes a while, and is asked about twice.
+  function matchesOf(text, isError) {
+    const isSame = lastMatched.text === text && (lastMatched.isError === isError || lastMatched.matches.some(({ basis }) => basis !== "words"));
+    if (!isSame) lastMatched = { text, isError, matches: findMatches(text, isError) };
+    return lastMatched.matches;
+  }
+
   // `read` is missing for as long as it is being loaded.
   function resultsFor(text, read) {
     const { blames, name, regions, adviser } = read ?? NOTHING_READ;
-    const matches = findMatches(text, blames.length > 0);
+    const matches = matchesOf(text, blames.length > 0);
     const release = releaseNamed(text, reproData.packages.map((each) => each.name));
     const named = reproData.packages.find((each) => each.name === reproVersions.canonical(text));
     const hasName = name && (name.answer || (name.suggestions.length > 0 && !matches.length));

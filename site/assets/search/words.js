@@ -71,6 +71,7 @@ window.reproWords = (() => {
       this.all = new Set(terms);
       this.query = [...this.all].filter((term) => counts.has(term) || /^[a-z]+$/.test(term)).sort();
       this.asked = this.query.filter((term) => !term.includes("."));
+      this.versions = [...this.all].filter((term) => term.includes("."));
       this.windows = [];
       for (let start = 0; start < terms.length; start += WINDOW_TERMS / 2) this.windows.push(new Set(terms.slice(start, start + WINDOW_TERMS)));
     }
@@ -87,6 +88,7 @@ window.reproWords = (() => {
     }
 
     shareOfText(clues, fieldsByTerm) {
+      if (this.asked.length === 1 && !this.versions.every((term) => fieldsByTerm.has(term))) return 0;
       const had = share(this.asked, (term) => (fieldsByTerm.get(term)?.some((field) => field !== "body") ? 1 : shares.in_body * fieldsByTerm.has(term)));
       const coverage = clues.title.filter((term) => this.all.has(term)).length >= TITLE_TERMS ? this.titleCoverage(clues) : 0;
       return Math.max(had >= shares.query ? had : 0, coverage >= shares.title ? coverage : 0);
