@@ -13,6 +13,7 @@ from repro.registry.api.package import PackageApi
 from repro.registry.breakage.sides import Versions
 from repro.registry.model import python_fits
 from repro.registry.stated.environment import Statements
+from repro.registry.util import parse_version
 from repro.registry.util.names import public_version, same_release
 
 
@@ -67,6 +68,17 @@ class DeclaredRequirements:
         pythons = package.timeline(PYTHON_RANGE)
         fitting = (v for v in package.versions if v not in pythons or self._supports(pythons[v].text))
         return [version for version in fitting if not package.releases[version].yanked]
+
+    def needs_another_python(self, name: str, version: str) -> bool:
+        """A release after the last that was read is taken to need what that one does."""
+        package = self._history.package(name)
+        if public_version(version) is None or not package.versions:
+            return False
+        is_later = parse_version(version) > parse_version(package.versions[-1])
+        if not (is_later or package.covers(version)):
+            return False
+        fact = package.timeline(PYTHON_RANGE).get(package.around(version)[-1])
+        return fact is not None and not self._supports(fact.text)
 
     def settle(
         self, versions: Versions, held: Set[str], preferred: Callable[[PackageApi], Sequence[str]]

@@ -1,7 +1,7 @@
 """The answer of `repro check`: what was looked up, corrected by whatever was run in the user's own environments."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from repro.registry.breakage.sides import Versions
@@ -90,14 +90,18 @@ def check_upgrade(
     device: Device = "cpu",
     ignore: Mapping[str, str] | None = None,
     grids: Sequence[Grid] = (),
+    is_unusable: Callable[[str, str], bool] = lambda package, version: False,
 ) -> Check:
-    """`to` is a whole environment, or requirements to apply to `before`."""
+    """`to` is a whole environment, or requirements to apply to `before`. No release that `is_unusable` is advised."""
 
     def assess(after: StatedEnvironment) -> Upgrade:
         old, new = stated_versions(before), stated_versions(after)
-        return assess_upgrade(
-            profiles, old, new, device, ignore, after.python, lambda tried: not newly_failing(grids, old, tried)
-        )
+
+        def fits(tried: Versions) -> bool:
+            advised = tried.items() - new.items()
+            return not any(is_unusable(*pin) for pin in advised) and not newly_failing(grids, old, tried)
+
+        return assess_upgrade(profiles, old, new, device, ignore, after.python, fits)
 
     remarks = []
     if isinstance(to, StatedEnvironment):

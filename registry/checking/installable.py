@@ -127,6 +127,10 @@ class SetChooser:
         releases = known_releases(self._profiles, name) or next(in_grids, ())
         return [release.version for release in reversed(releases) if installable(release, self._python)]
 
+    def _is_unread(self, name: str, version: str) -> bool:
+        package = self._history.package(name)
+        return bool(package.versions) and not package.covers(version)
+
     def _needed_by(self, name: str) -> list[str]:
         found = [name]
         for other in found:
@@ -137,9 +141,8 @@ class SetChooser:
     def _towards(self, target: Requirement, gives_way: bool) -> list[str]:
         """From the target back to the version in use."""
         name, old, new = target.name, self._before.get(target.name), self._after[target.name]
-        releases, package = self._releases(name), self._history.package(name)
-        is_for_another_python = new in package.versions and new not in releases and not package.releases[new].yanked
-        first = [] if is_for_another_python else [new]
+        releases, is_for_another_python = self._releases(name), self._requirements.needs_another_python(name, new)
+        first = [] if is_for_another_python or (self._is_unread(name, new) and not exact_version(target)) else [new]
         if not gives_way:
             return first
         if is_downgrade(old, new):
@@ -195,7 +198,8 @@ class SetChooser:
         if not same_release(wanted, new):
             others = (pin for pin in versions.items() if pin[0] != name)
             objections = (self._objections.first(pin, (name, wanted), is_choosy) for pin in others)
-            because = next(filter(None, objections), f"{name} {wanted} needs another Python than {self._python}")
+            alone = "was not read" if self._is_unread(name, wanted) else f"needs another Python than {self._python}"
+            because = next(filter(None, objections), f"{name} {wanted} {alone}")
         return (
             ChosenVersion(name, old, f"{name}=={new}", is_downgrade(old, new), because) if is_asked or because else None
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.requirements import DeclaredRequirements, ForcedMove, Unmet
@@ -36,14 +37,12 @@ class Moves:
             wanted = parse_requirement(text)
             if wanted.url or exact_version(wanted):
                 return text
-            package = self._history.package(wanted.name)
-            installable = self.requirements.installable(package)
             if releases := known_releases(profiles, wanted.name):
-                passed_over = (f"!={version}" for version in package.versions if version not in installable)
-                wanted.specifier &= ",".join(passed_over)
+                is_dropped = partial(self.requirements.needs_another_python, wanted.name)
+                wanted.specifier &= ",".join(f"!={found.version}" for found in releases if is_dropped(found.version))
                 is_met = any(not release.yanked and release.version in wanted.specifier for release in releases)
                 return str(wanted) if is_met else text
-            fitting = list(wanted.specifier.filter(installable))
+            fitting = list(wanted.specifier.filter(self.requirements.installable(self._history.package(wanted.name))))
             return f"{wanted.name}=={fitting[-1]}" if fitting else text
 
         return self._to if isinstance(self._to, StatedEnvironment) else list(map(exact, self._to))

@@ -80,9 +80,10 @@ def check_project(
     old = ApiStack(history, read_sides(history, before.packages, {}).before)
     untouched = untouched_cases(profiles, code, old) - ignore.keys() if code else set()
     grids, set_aside = heeded_grids(grids, ignored_pairs, code, old), dict.fromkeys(untouched, "untouched") | ignore
-    look_up = partial(check_upgrade, profiles, device=device, ignore=set_aside, grids=grids)
-
     moves = Moves(history, before, to)
+    is_unusable = moves.requirements.needs_another_python
+    look_up = partial(check_upgrade, profiles, device=device, ignore=set_aside, grids=grids, is_unusable=is_unusable)
+
     asked = look_up(before, moves.with_releases(profiles))
     whole = moves.completed(asked, look_up, code.imported if code else ())
     new_hits = set(whole.check.names("newly_hit")) - set(asked.names("newly_hit"))

@@ -98,7 +98,8 @@ window.reproUpgradeAnswer = (() => {
       ];
     });
     const lines = items.filter((item) => item.some(Boolean)).map((item) => element("p", {}, item));
-    return lines.length > 0 && element("div", { class: "notice", id: "nearest" }, lines);
+    const content = lines.length > 2 ? element("details", {}, element("summary", {}, "The nearest releases that hit fewer cases"), lines) : lines;
+    return lines.length > 0 && element("div", { class: "notice", id: "nearest" }, content);
   }
 
   function unreadLines({ pasted: { doubts, leftOut }, unread }) {
@@ -155,7 +156,7 @@ window.reproUpgradeAnswer = (() => {
         section("unmet", "Cannot be installed together", null, rows(answer.unmet.map(({ text }) => text))),
         section("conflicts", "Conflicts", "Read from the releases, not run.", conflicts(true)),
         section("failing", "Pairs that do not work together", null, inGrids("fails")),
-        section("forced", "Also has to move", null, rows(answer.forced.map(forced))),
+        section("forced", "Also has to move", "To the newest release that fits, as an installer would. The versions to install may differ, to avoid a case.", rows(answer.forced.map(forced))),
         section("unlisted", "Moves along with it", unlisted, rows(answer.unlisted.map(forced))),
       ],
       last: [

@@ -2,8 +2,8 @@
 "use strict";
 window.reproUpgradeCases = (() => {
   const { element, tag, copyable } = window.reproWidgets;
-  const { parse, isOlder, fitsPython, meets } = window.reproVersions;
-  const { packageOf, installable } = window.reproUpgradeData;
+  const { parse, isOlder, meets } = window.reproVersions;
+  const { packageOf, needsAnotherPython, installable } = window.reproUpgradeData;
   const { looks } = window.reproUpgradeIndex;
   const TRIALS = { pass: "measured to work on", bug: "does not help on", "other-error": "fails another way on" };
 
@@ -55,9 +55,8 @@ window.reproUpgradeCases = (() => {
   // Whether a move is an upgrade or a downgrade depends on the user's own version. Null if it is of no use to them.
   function move({ entry, device }, remedy, { before, after, python, objectionTo }) {
     const { kind, package: name, version, requirement } = remedy;
-    const release = packageOf(name).releases.find((each) => each.version === version);
     const isMade = kind === "upgrade-other" && version && after.get(name) && !isOlder(after.get(name), version);
-    if (isMade || (name === entry.package && device !== entry.device) || (python && release && !fitsPython(release.python, python))) return null;
+    if (isMade || (name === entry.package && device !== entry.device) || (version && needsAnotherPython(name, version, python))) return null;
     const isDowngrade = before.get(name) ? isOlder(version, before.get(name)) : kind === "downgrade";
     const goesOn = version && after.get(name) ? isOlder(after.get(name), version) : kind !== "downgrade";
     const label = isDowngrade ? `Downgrade ${name}` : !goesOn ? `Hold ${name} back` : kind === "upgrade-other" ? `Upgrade ${name} too` : `Upgrade ${name} further`;

@@ -2,7 +2,7 @@
 "use strict";
 window.reproCheck = (() => {
   const { parse, same } = window.reproVersions;
-  const { load, packageOf, readAs, installable } = window.reproUpgradeData;
+  const { load, packageOf, isUnread, needsAnotherPython, installable } = window.reproUpgradeData;
   const { assess, affected, passes } = window.reproUpgrade;
   const { LATEST, choicesOf, newest } = window.reproPicker;
   const { gridsOf, changes, fit, nearestWorking, withinWorkingRegions } = window.reproPairs;
@@ -12,9 +12,8 @@ window.reproCheck = (() => {
   // `withResults` prefers a release on which some case is known to pass or to show.
   function latestOf(name, python, withResults) {
     const { releases, read, cases } = packageOf(name);
-    const forThisPython = installable(read, python);
-    const fitting = installable(releases).filter((version) => forThisPython.includes(version) || !readAs(name, version));
-    const usable = [fitting, installable(releases), forThisPython].find((each) => each.length > 0) ?? [];
+    const fitting = installable(releases).filter((version) => !needsAnotherPython(name, version, python));
+    const usable = [fitting, installable(releases), installable(read, python)].find((each) => each.length > 0) ?? [];
     const isDecided = (version) => cases.some(({ states }) => [...states.values()].some((each) => affected(each.get(version)) || passes(each.get(version))));
     return (withResults && usable.findLast(isDecided)) || (usable.at(-1) ?? newest(choicesOf(name)));
   }
@@ -52,7 +51,6 @@ window.reproCheck = (() => {
     const finder = new window.reproConflicts(before, requirements);
     const exact = new Set([...targets.keys()].filter((name) => targets.get(name) !== LATEST));
     const chooser = new window.reproInstall({ before, after, asked: targets, exact, python, questions: upgrade.questions, grids, requirements, finder });
-    const isUnread = ([name, version]) => packageOf(name).read.length > 0 && parse(version) && !readAs(name, version);
     return {
       ...upgrade,
       before,
@@ -66,7 +64,7 @@ window.reproCheck = (() => {
       pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair, (other) => options.fits(new Map([...after, ...other]))) })),
       grids: changes(grids, before, after).map((each) => ({ ...each, nearest: each.fails ? nearestWorking(each) : new Map() })),
       install: chooser.choose(),
-      unread: [...after].filter(isUnread),
+      unread: [...known(after)].filter((pin) => isUnread(...pin)),
       // What speaks against one release beside the other targets. Any other package would move to fit.
       objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0] && targets.has(name)).map((other) => chooser.objection(other, pin, false)).find(Boolean),
       narrowed: (requirement) => withinWorkingRegions(requirement, after, grids),

@@ -40,6 +40,15 @@ window.reproUpgradeData = (() => {
   // Its spelling there.
   const readAs = (name, version) => packageOf(name).read[readAt(name, version)]?.version;
 
+  const isUnread = (name, version) => packageOf(name).read.length > 0 && readAt(name, version) < 0;
+
+  // A release after the last that was read is taken to need what that one does.
+  function needsAnotherPython(name, version, python) {
+    const { read } = packageOf(name);
+    const release = window.reproVersions.isOlder(read.at(-1)?.version, version) ? read.at(-1) : read[readAt(name, version)];
+    return Boolean(python && release) && !window.reproVersions.fitsPython(release.python, python);
+  }
+
   function isInstallable(release, python) {
     const { parse, isPrerelease, fitsPython } = window.reproVersions;
     return !release.yanked && !isPrerelease(parse(release.version)) && (!python || fitsPython(release.python, python));
@@ -48,5 +57,5 @@ window.reproUpgradeData = (() => {
   // Oldest first.
   const installable = (releases, python) => releases.filter((each) => isInstallable(each, python)).map((each) => each.version);
 
-  return { load, packageOf, readAt, readAs, installable };
+  return { load, packageOf, readAt, readAs, isUnread, needsAnotherPython, installable };
 })();

@@ -3,7 +3,7 @@
 "use strict";
 window.reproInstall = (() => {
   const { parse, same, isOlder, meets } = window.reproVersions;
-  const { packageOf, installable } = window.reproUpgradeData;
+  const { packageOf, isUnread, needsAnotherPython, installable } = window.reproUpgradeData;
   const { packagesOf } = window.reproUpgrade;
   const { standIn, standing } = window.reproPairs;
   const together = (pair) => [...pair].map((pin) => pin.join(" ")).join(" with ");
@@ -90,8 +90,7 @@ window.reproInstall = (() => {
     // From the target back to the version in use.
     #towards(name, givesWay) {
       const [old, now, releases] = [this.before.get(name), this.after.get(name), this.#releases(name)];
-      const isForAnotherPython = packageOf(name).read.some((each) => each.version === now && !each.yanked) && !releases.includes(now);
-      const first = isForAnotherPython ? [] : [now];
+      const first = needsAnotherPython(name, now, this.python) || (isUnread(name, now) && !this.exact.has(name)) ? [] : [now];
       if (!givesWay) return first;
       const between = isOlder(now, old)
         ? releases.filter((each) => isOlder(now, each) && isOlder(each, old)).reverse()
@@ -132,7 +131,8 @@ window.reproInstall = (() => {
       const [before = null, version] = [this.before.get(name), versions.get(name)];
       const wanted = isAsked ? this.after.get(name) : before;
       const objections = () => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, wanted], isChoosy));
-      const because = same(wanted, version) ? null : (objections().find(Boolean) ?? `${name} ${wanted} needs another Python than ${this.python}`);
+      const alone = isUnread(name, wanted) ? "was not read" : `needs another Python than ${this.python}`;
+      const because = same(wanted, version) ? null : (objections().find(Boolean) ?? `${name} ${wanted} ${alone}`);
       return (isAsked || because) && { package: name, before, version, requirement: `${name}==${version}`, downgrade: isOlder(version, before), because };
     }
 

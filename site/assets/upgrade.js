@@ -3,7 +3,7 @@
 "use strict";
 window.reproUpgrade = (() => {
   const { parse, compare, same, isOlder, requirement, meets } = window.reproVersions;
-  const { packageOf, installable } = window.reproUpgradeData;
+  const { packageOf, needsAnotherPython, installable } = window.reproUpgradeData;
   const affected = (state) => state === "bug" || state === "inferred-bug";
   const passes = (state) => state === "pass" || state === "inferred-pass";
   const packagesOf = (entry) => [entry.package, ...entry.applies.map((text) => requirement(text).name)];
@@ -105,7 +105,8 @@ window.reproUpgrade = (() => {
     const moves = moved.map((name) => {
       const touching = questions.filter((each) => packagesOf(each.entry).includes(name) && each.onlyIf.length === 0);
       const { releases } = packageOf(name);
-      const candidates = nearestFirst(installable(releases, python), parse(after.get(name)));
+      const isUsable = (version) => same(version, after.get(name)) || !needsAnotherPython(name, version, python);
+      const candidates = nearestFirst(installable(releases, python), parse(after.get(name))).filter(isUsable);
       return {
         package: name,
         cases: questions.filter((each) => packagesOf(each.entry).includes(name)).length,

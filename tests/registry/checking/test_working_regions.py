@@ -1,4 +1,4 @@
-"""No advice leaves the working region of a grid."""
+"""No advice leaves the working region of a grid, or the Python in use."""
 
 from repro.registry.checking.advice import WayOut, pin_avoiding, too_old
 from repro.registry.checking.project import check_project, read_project
@@ -44,3 +44,13 @@ def test_the_furthest_versions(made_up, repro, tmp_path):
     before, grids = StatedEnvironment("before", BEFORE), [publish_grid(tmp_path, "OOX", more="concerns = ['lib']")]
     code = read_project([repro.script("import lib")], before, made_up.history)
     assert check_project([], before, ["lib"], made_up.history, code, grids=grids).code.furthest == {"lib": "1.1"}
+
+
+def test_the_nearest_release_supports_the_python_that_was_read_from_it(made_up, tmp_path):
+    made_up.publish("lib", "", "")
+    made_up.read("lib", "", first=2, python=">=3.12")
+    case = write_case(tmp_path)
+    profiles = [profile_of(histories_of(case, results(case, "pBpp")))]
+    for python, nearest in (("3.12", "1.2"), ("3.10", "1.0")):
+        check = check_project(profiles, StatedEnvironment("before", BEFORE, python), ["lib==1.1"], made_up.history)
+        assert check.cases.upgrade.moves[0].hits_none.version == nearest
