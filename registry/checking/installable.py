@@ -6,6 +6,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import takewhile
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -34,7 +35,7 @@ class ChosenVersion:
     package: str
     before: str | None
     requirement: str
-    """An exact pin, or a range for a package whose releases are not known."""
+    """An exact pin, or a range for a package whose releases were not read."""
     downgrade: bool
     because: str | None
     """Why it is not what was asked for or, if nothing was, why it cannot stay."""
@@ -111,7 +112,7 @@ class SetChooser:
 
         for leeway in _LEEWAYS:
             if versions := self._first_set(names, partial(candidates, leeway), leeway.is_choosy):
-                chosen = [self._chosen(name, versions, name in asked, leeway.is_choosy) for name in sorted(versions)]
+                chosen = [self._chosen(name, versions, leeway.is_choosy) for name in sorted(versions)]
                 whole = {**self._after, **versions}
                 hit = [view.profile.case.id for view in self._views if view.standing(whole).hit]
                 return VersionSet(
@@ -157,12 +158,12 @@ class SetChooser:
         old, releases = self._before[name], self._releases(name)
         newer = [version for version in releases if is_downgrade(version, old)]
         older = [version for version in releases if may_go_back and is_downgrade(old, version)]
-        own = [view for view in self._views if view.profile.case.package == name]
-
-        def hits(version: str) -> int:
-            return sum(view.may_hit(self._before, {**self._after, name: version}) for view in own)
-
+        hits = partial(self._hits, name)
         return [*sorted(newer, key=hits), *sorted(older, key=hits)]
+
+    def _hits(self, name: str, version: str) -> int:
+        own = (view for view in self._views if view.profile.case.package == name)
+        return sum(view.may_hit(self._before, {**self._after, name: version}) for view in own)
 
     def _goes_back(self, name: str) -> bool:
         return is_downgrade(self._before.get(name), self._after[name])
@@ -191,18 +192,24 @@ class SetChooser:
 
         return found if isinstance(found := extend({}), dict) else None
 
-    def _chosen(self, name: str, versions: Versions, is_asked: bool, is_choosy: bool) -> ChosenVersion | None:
-        old, new = self._before.get(name), versions[name]
-        wanted = self._after[name] if is_asked else self._before[name]
-        because = None
-        if not same_release(wanted, new):
+    def _chosen(self, name: str, versions: Versions, is_choosy: bool) -> ChosenVersion | None:
+        def objection(version: str) -> str | None:
             others = (pin for pin in versions.items() if pin[0] != name)
-            objections = (self._objections.first(pin, (name, wanted), is_choosy) for pin in others)
-            alone = "was not read" if self._is_unread(name, wanted) else f"needs another Python than {self._python}"
-            because = next(filter(None, objections), f"{name} {wanted} {alone}")
-        return (
-            ChosenVersion(name, old, f"{name}=={new}", is_downgrade(old, new), because) if is_asked or because else None
-        )
+            return next(filter(None, (self._objections.first(pin, (name, version), is_choosy) for pin in others)), None)
+
+        old, new, target = self._before.get(name), versions[name], self._targets.get(name)
+        wanted = self._after[name] if target else self._before[name]
+        alone = "was not read" if self._is_unread(name, wanted) else f"needs another Python than {self._python}"
+        because = None if same_release(wanted, new) else objection(wanted) or f"{name} {wanted} {alone}"
+        if not (target or because):
+            return None
+        requirement = f"{name}=={new}"
+        # Which Pythons a release supports is known only if it was read, so the installer is left some room.
+        if not self._history.package(name).versions and not (target and exact_version(target)):
+            below = (v for v in self._releases(name) if is_downgrade(new, v) and not is_downgrade(old, v))
+            room = list(takewhile(lambda v: not objection(v) and self._hits(name, v) <= self._hits(name, new), below))
+            requirement = f"{name}>={room[-1]},<={new}" if room else requirement
+        return ChosenVersion(name, old, requirement, is_downgrade(old, new), because)
 
     def _unproven(self, whole: Versions) -> Iterator[str]:
         for grid in self._grids:

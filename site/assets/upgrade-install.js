@@ -34,7 +34,7 @@ window.reproInstall = (() => {
         const candidates = (name) => (asked.has(name) ? this.#towards(name, givesWay || !exact.has(name)) : this.#away(name, downgrades, exact));
         const versions = this.#firstSet(names, names.map(candidates), isChoosy);
         if (!versions) continue;
-        const chosen = [...names].sort().map((name) => this.#chosen(name, versions, asked.has(name), isChoosy));
+        const chosen = [...names].sort().map((name) => this.#chosen(name, versions, isChoosy));
         const whole = new Map([...this.after, ...versions]);
         const newlyHit = this.questions.filter((each) => each.standing(whole).hit).map(({ entry }) => entry);
         const isMoved = (name) => !same(this.before.get(name), whole.get(name));
@@ -103,9 +103,13 @@ window.reproInstall = (() => {
       const [old, releases] = [this.before.get(name), this.#releases(name)];
       const goesBack = (each) => isOlder(this.after.get(each), this.before.get(each));
       const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((each) => isOlder(each, old)) : [];
-      const own = this.questions.filter(({ entry }) => entry.package === name);
-      const hits = (version) => [own.filter((each) => each.mayHit(this.before, new Map(this.after).set(name, version))).length];
+      const hits = (version) => [this.#hits(name, version)];
       return [old, ...sortedBy(releases.filter((each) => isOlder(old, each)), hits), ...sortedBy(older, hits)];
+    }
+
+    #hits(name, version) {
+      const versions = new Map(this.after).set(name, version);
+      return this.questions.filter((each) => each.entry.package === name && each.mayHit(this.before, versions)).length;
     }
 
     // Backtracks, straight to the last package that had a part in a dead end.
@@ -127,13 +131,21 @@ window.reproInstall = (() => {
       return found instanceof Map ? found : null;
     }
 
-    #chosen(name, versions, isAsked, isChoosy) {
+    #chosen(name, versions, isChoosy) {
+      const objection = (each) => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, each], isChoosy)).find(Boolean);
       const [before = null, version] = [this.before.get(name), versions.get(name)];
-      const wanted = isAsked ? this.after.get(name) : before;
-      const objections = () => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, wanted], isChoosy));
+      const wanted = this.asked.has(name) ? this.after.get(name) : before;
       const alone = isUnread(name, wanted) ? "was not read" : `needs another Python than ${this.python}`;
-      const because = same(wanted, version) ? null : (objections().find(Boolean) ?? `${name} ${wanted} ${alone}`);
-      return (isAsked || because) && { package: name, before, version, requirement: `${name}==${version}`, downgrade: isOlder(version, before), because };
+      const because = same(wanted, version) ? null : (objection(wanted) ?? `${name} ${wanted} ${alone}`);
+      if (!this.asked.has(name) && !because) return null;
+      const isOpen = packageOf(name).read.length === 0 && !this.exact.has(name);
+      let oldest = null;
+      for (const each of isOpen ? this.#releases(name).filter((other) => isOlder(other, version) && !isOlder(other, before)) : []) {
+        if (objection(each) || this.#hits(name, each) > this.#hits(name, version)) break;
+        oldest = each;
+      }
+      const requirement = oldest ? `${name}>=${oldest},<=${version}` : `${name}==${version}`;
+      return { package: name, before, version, requirement, downgrade: isOlder(version, before), because };
     }
 
     // For the packages that must move, and of which only an installer knows the releases.

@@ -164,7 +164,7 @@ def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
     assert "This upgrade breaks glue with lib." in answered(page, "?package=lib&from=1.0&to=1.2&env=glue==1.0")
     expect(page.locator("#failing")).to_contain_text("unexpected keyword argument 'angle'")
     expect(page.locator("#failing")).to_contain_text("Nearest that works: glue 1.1 or lib 1.1.")
-    expect(page.locator("#install code")).to_have_text("pip install glue==1.2 lib==1.2")
+    expect(page.locator("#install code")).to_have_text('pip install "glue>=1.1,<=1.2" lib==1.2')
     answered(page, "?package=lib&from=1.0&to=1.1&env=glue==1.1")
     expect(page.locator("#working")).to_contain_text("glue 1.1 with lib 1.1 works (measured)")
     answered(page, "?package=lib&to=1.3&env=lib==1.1,glue==1.0,hub==1.0,tuner==1.1,spec==2.1&unread=1")
