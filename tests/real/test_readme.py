@@ -15,6 +15,7 @@ PRINTS = {
     "repro run": "bug reproduced, as the case expects",
     "repro list": "fixed in 4.56.0",
     "cached_download": "0.26.0",
+    "repro grid": "works with transformers",
     "repro api": "4.47.0",
     "repro find": "gemma2-static-cache",
     "repro check": "gemma2-static-cache",
