@@ -177,7 +177,7 @@ def test_stored_results_show_beside_published_ones(tmp_path):
     with Store(tmp_path / "results.sqlite") as store:
         store.merge(results(case, "Bp"))
         build_site(load_catalog([tmp_path / "cases"]), tmp_path / "out", store)
-    assert "Affects 1.0; fixed in 1.1" in Page(tmp_path / "out/index.html").text
+    assert "Affects 1.0; fixed in 1.1" in Page(tmp_path / "out/cases.html").text
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(catalog, tmp_path):

@@ -13,7 +13,7 @@ def test_own_results_can_be_left_out(repro):
         store.merge(results(write_case(repro.folder / "cases"), "Bp"))
     for flags, verdict in (([], "fixed in 1.1"), (["--published-only"], "Not measured yet")):
         repro("site", "--cases", "cases", *flags)
-        assert verdict in (repro.folder / "repro-site/index.html").read_text(encoding="utf-8")
+        assert verdict in (repro.folder / "repro-site/cases.html").read_text(encoding="utf-8")
 
 
 def test_the_working_folder_is_not_overwritten(repro):
