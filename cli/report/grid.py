@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from packaging.version import Version
+
 from repro.cli.report.grid_picture import picture
 from repro.cli.report.model import Block, Item, Line, Paragraph, Report, Section, Table, command_span
 from repro.cli.status import Status
@@ -82,22 +84,19 @@ def grids_report(
 
 
 def nearest_working_items(standing: PairStanding) -> list[Line]:
-    stated = dict(zip(standing.grid.packages, standing.pair, strict=True))
-    return [
-        [
-            f"{'Upgrade' if _is_newer(standing.grid, package, version, stated[package]) else 'Downgrade'} to ",
+    """Upgrades first."""
+    grid, upgrades, downgrades = standing.grid, list[Line](), list[Line]()
+    stated = dict(zip(grid.packages, standing.pair, strict=True))
+    for package, version in standing.nearest_working().items():
+        move = (
             (f"{package}=={version}", Style.CODE),
-            f" ({standing.grid.cells[standing.grid.pair(stated | {package: version})].knowledge})",
-        ]
-        for package, version in sorted(
-            standing.nearest_working().items(),
-            key=lambda item: not _is_newer(standing.grid, *item, stated[item[0]]),
+            f" ({grid.cells[grid.pair(stated | {package: version})].knowledge})",
         )
-    ]
-
-
-def _is_newer(grid: Grid, package: str, version: str, than: str) -> bool:
-    return grid.versions(package).index(version) > grid.versions(package).index(than)
+        if Version(version) > Version(stated[package]):
+            upgrades.append(["Upgrade to ", *move])
+        else:
+            downgrades.append(["Downgrade to ", *move])
+    return upgrades + downgrades
 
 
 def _why_empty(grid: Grid, selection: Selection) -> str:

@@ -124,8 +124,8 @@ class SetChooser:
         """Newest first. Where some were read, one that was not would seem to require nothing."""
         if (package := self._history.package(name)).versions:
             return self._requirements.installable(package)[::-1]
-        in_grids = (grid.releases[name] for grid in self._grids if name in grid.packages)
-        releases = known_releases(self._profiles, name) or next(in_grids, ())
+        in_grids = (list(grid.releases[name]) for grid in self._grids if name in grid.packages)
+        releases = known_releases(self._profiles, name) or next(in_grids, [])
         return [release.version for release in reversed(releases) if installable(release, self._python)]
 
     def _is_unread(self, name: str, version: str) -> bool:

@@ -20,7 +20,7 @@ class PairFinding:
 
 def heeded_grids(grids: Iterable[Grid], ignored: Set[str], code: ProjectCode | None, stack: ApiStack) -> list[Grid]:
     """Less those of `ignored` pairs, such as `peft:transformers`, and those whose job the `code` never does."""
-    vocabulary = code and Vocabulary(code, stack)
+    vocabulary = Vocabulary(code, stack) if code else None
     return [
         grid
         for grid in grids

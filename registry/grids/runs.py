@@ -1,7 +1,6 @@
 """What the runs of one cell say of its pair. A failure beside one set of other packages may be their doing."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -60,13 +59,15 @@ class PairRun:
 
 def own_errors(cells: Iterable[Sequence[PairRun]]) -> set[str]:
     """The signatures that are the pair's own: other packages of another day changed nothing, and never helped."""
-    own, mended = set(), set()
+    own: set[str] = set()
+    mended: set[str] = set()
     for runs in cells:
-        seen = Counter(run.signature for run in runs if run.reading.attempts)
         if any(run.state is State.PASS for run in runs):
-            mended |= seen.keys()
-        else:
-            own |= {run.signature for run in runs if run.is_failed_import or seen[run.signature] > 1}
+            mended |= {run.signature for run in runs}
+            continue
+        own |= {run.signature for run in runs if run.is_failed_import}
+        # The later runs are all of one day, so their agreeing with each other clears no third package.
+        own |= {runs[0].signature} & {run.signature for run in runs[1:] if run.reading.attempts}
     return own - mended
 
 

@@ -67,5 +67,9 @@ def _settles(runs: list[PairRun], own_errors: Collection[str]) -> bool:
     *earlier, last = runs
     if last.state in (State.PASS, State.OTHER_ERROR) or last.is_failed_import or last.signature in own_errors:
         return True
-    again = (run for run in earlier if run.signature == last.signature and run.reading.attempts)
-    return any(run.torch != last.torch or not last.points_at_torch for run in again)
+    if not (earlier and last.reading.attempts):
+        return False
+    # All that is left to try is another torch.
+    return not last.points_at_torch or any(
+        run.signature == last.signature and run.torch != last.torch for run in earlier
+    )

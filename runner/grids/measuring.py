@@ -1,10 +1,12 @@
 """Measuring a grid, running only what is missing."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.errors import InputError, ReproError
@@ -124,7 +126,16 @@ class _Walk:
         # A region that was read is tried where it is likeliest to be wrong, which also gives its real error.
         for region in filter(None, (cells & wanted for cells in self.judged.never_run)):
             yield min(known.plane.spots(region), key=self._days_apart)
-        yield from (edge_cells if known.unknown & wanted else inner_cells)(known, wanted, self._days_apart)
+        if known.unknown & wanted:
+            yield from edge_cells(known, wanted, self._days_apart)
+        else:
+            yield from inner_cells(known, wanted, self._days_apart, self._majors())
+
+    def _majors(self) -> list[Cells]:
+        majors: dict[int, Cells] = defaultdict(int)
+        for column, release in enumerate(self._survey.releases[self._workload.packages[1]]):
+            majors[Version(release.version).major] |= self.judged.plane.in_columns(column)
+        return list(majors.values())
 
     def _days_apart(self, spot: Spot) -> float:
         axes = (self._survey.releases[package] for package in self._workload.packages)

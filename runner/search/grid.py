@@ -1,7 +1,7 @@
 """Which cell of a grid to run next: first the edges of the working region, and then a sample of its inside."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from repro.registry.grids.inference import ErrorBox, Inference, union, vouching
 from repro.registry.grids.plane import Box, Cells, Spot
@@ -24,8 +24,11 @@ def edge_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator[
         yield _most_telling(known, free, distance)
 
 
-def inner_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator[Spot]:
-    """Inferred cells that put the inference to the test. None once all of those have been run."""
+def inner_cells(known: Inference, wanted: Cells, distance: Distance, majors: Sequence[Cells] = ()) -> Iterator[Spot]:
+    """Inferred cells that put the inference to the test. None once all of those have been run.
+
+    `majors` are the columns of each major version, across which a pass says little.
+    """
     plane, passing = known.plane, known.passing & wanted
     working = known.passing | known.passes
     if plane.has(passing, newest := (plane.rows - 1, plane.columns - 1)):  # Most people install this pair.
@@ -37,7 +40,8 @@ def inner_cells(known: Inference, wanted: Cells, distance: Distance) -> Iterator
             if plane.has(known.failing & wanted, (row, column)) and beside & working:
                 yield row, column
     # One release may be broken beside all others, so each has to pass somewhere.
-    lines = [*map(plane.in_rows, range(plane.rows)), *map(plane.in_columns, range(plane.columns))]
+    rows = (plane.in_rows(row) & major for row in range(plane.rows) for major in majors or [plane.whole])
+    lines = [*rows, *map(plane.in_columns, range(plane.columns))]
     untried = [line & passing for line in lines if line & passing and not line & known.passes]
     while untried:
         spot = max(

@@ -55,6 +55,15 @@ def test_a_third_packages_failure_is_not_the_pairs(repro, index):
     assert repro("grid", "glue", "lib", "--workload", "script.py", "--json").json["cells"] == [cell]
 
 
+def test_the_error_of_a_failing_pair_is_not_that_of_an_old_companion(repro, index):
+    release(index, "helper", 0, "", day=1)
+    release(index, "helper", 1, "def help(): pass", day=5)
+    release(index, "glue", 0, "import lib\ndef stick(): lib.bend(angle=1)", day=2)
+    release(index, "lib", 0, "import helper\nhelper.help()\ndef bend(): pass", day=9, requires=["helper"])
+    [cell] = repro("grid", "lib", "glue", "--workload", repro.script(WORKLOAD), "--run", "--json").json["cells"]
+    assert (cell["state"], cell["error"]) == ("bug", "TypeError: bend() got an unexpected keyword argument 'angle'")
+
+
 def test_what_was_read_is_run_once_and_what_is_declared_never(repro, index):
     for number in range(3):
         release(index, "lib", number, "class Hinge: pass" if number == 0 else "")

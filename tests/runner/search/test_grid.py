@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import pytest
 
@@ -7,12 +8,12 @@ from repro.registry.grids.plane import Box, Plane
 from repro.runner.search.grid import edge_cells, inner_cells
 
 
-def walked(plane, error_at):
+def walked(plane, error_at, majors=()):
     """What is known once the search has nothing more to ask, and how many cells it ran."""
     passes, errors = set(), {}
     while True:
         known = Inference(plane, passes, errors)
-        choose = edge_cells if known.unknown else inner_cells
+        choose = edge_cells if known.unknown else partial(inner_cells, majors=majors)
         if (spot := next(choose(known, plane.whole, lambda spot: abs(spot[0] - spot[1])), None)) is None:
             return known, len(passes) + len(errors)
         assert spot not in passes and spot not in errors
@@ -56,4 +57,14 @@ def test_an_error_that_fills_a_staircase_is_followed():
         return "too old" if spot[1] > 2 * spot[0] + 3 else None
 
     known, _ = walked(Plane(8, 16), error_at)
+    assert (known.unknown, misjudged(known, error_at)) == (0, [])
+
+
+@pytest.mark.parametrize("row", range(1, 7))
+def test_each_release_is_tried_in_each_major_version(row):
+    def error_at(spot):
+        return "gone" if spot[0] == row and spot[1] >= 6 else None
+
+    plane = Plane(8, 12)
+    known, _ = walked(plane, error_at, [plane.box(Box(0, 7, 0, 5)), plane.box(Box(0, 7, 6, 11))])
     assert (known.unknown, misjudged(known, error_at)) == (0, [])
