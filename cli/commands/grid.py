@@ -7,6 +7,8 @@ from repro.cli.probing import Probing, fresh_option, host_options
 from repro.cli.report.grid import grid_report, grids_report
 from repro.cli.report.model import Report
 from repro.registry.cache import LookupCache
+from repro.registry.case import Case
+from repro.registry.catalog import load_catalog
 from repro.registry.grids import load_grid, load_workload, workloads_in
 from repro.registry.grids.selection import Selection, packages_named, workload_about
 from repro.registry.knowledge import existing_store
@@ -45,7 +47,7 @@ def command(
             from repro.runner.grids import measure_grids
 
             with probing.session() as session:
-                runs, errors = measure_grids(session, workloads, probing.options(), publish)
+                runs, errors = measure_grids(session, workloads, probing.options(), publish, _cases(case_folders))
             probes = sum(done.probes for done in runs)
             return grids_report([done.grid for done in runs], [done.before for done in runs], probes, errors)
         with existing_store() as store:
@@ -58,7 +60,11 @@ def command(
         from repro.runner.grids import measure_grid
 
         with probing.session() as session:
-            done = measure_grid(session, workload, asked, probing.options(), publish)
+            done = measure_grid(session, workload, asked, probing.options(), publish, cases=_cases(case_folders))
         return grid_report(done.grid, selection, words, done.probes)
     with existing_store() as store:
         return grid_report(load_grid(workload, store, LookupCache.locate(), probing.device), selection, words)
+
+
+def _cases(folders: tuple[str, ...]) -> list[Case]:
+    return list(load_catalog(folders, LookupCache.locate()).cases.values())

@@ -29,6 +29,7 @@ class Inference:
     ) -> None:
         """`known` are cells that need no run, such as those that cannot be installed."""
         self.plane = plane
+        self.settled = known
         self.passes = plane.cells(passes)
         self.boxes = [_error_box(plane, spots, passes) for spots in _alike(plane, errors, self.passes)]
         self.grounds = [union(cells) for cells in zip(*(vouching(plane, spot) for spot in passes), strict=True)]

@@ -50,6 +50,9 @@ class Judged:
     def pair(self, spot: Spot) -> Pair:
         return self._axes[0][spot[0]], self._axes[1][spot[1]]
 
+    def cells(self, pairs: Iterable[Pair]) -> Cells:
+        return self.plane.cells(map(self.spot, pairs))
+
     @cached_property
     def inference(self) -> Inference:
         read = {spot for spots in self._missing.values() for spot in spots}
@@ -83,8 +86,9 @@ class Judged:
         for missing, spots in self._missing.items():
             said = f"{missing.package} imports {missing.name}, which is not there"
             cells |= dict.fromkeys(spots, GridCell(State.INFERRED_BUG, "read", said))
-            runs = (self._measured[spot] for spot in spots if spot in self._measured)
-            if seen := next((run for run in runs if missing.name.rpartition(".")[2] in run.error), None):
+            runs = [run for spot in spots if (run := self._measured.get(spot)) and run.state.affected]
+            # Another error may come before the import is reached.
+            if seen := min(runs, key=lambda run: missing.name.rpartition(".")[2] not in run.error, default=None):
                 regions.append(replace(self._region(seen, spots), missing_name=missing.name))
             else:
                 regions.append(FailingRegion(said, True, tuple(map(self.pair, spots)), 0, missing.name))

@@ -77,8 +77,10 @@ def deciding_run(runs: Sequence[PairRun], own: Collection[str]) -> PairRun:
 
 
 def _in_one_line(raised: Raised) -> str:
-    lines = without_paths(raised.message).strip().split("\n")
-    first = re.sub(r" \((?:[\w.-]+\.py|unknown location)\)", "", one_line(lines[0]))
+    line, _, rest = without_paths(raised.message).strip().partition("\n")
+    # A wrapped message would otherwise end in the middle of a sentence.
+    line = line.rpartition(". ")[0] + "." if rest and ". " in line and line[-1].isalpha() else line
+    first = re.sub(r" \((?:[\w.-]+\.py|unknown location)\)", "", one_line(line))
     return shorten(f"{raised.types[0]}: {first}".removesuffix(": "), 300)
 
 

@@ -22,7 +22,8 @@ def line_answer(grid: Grid, package: str, version: str, line: Mapping[str, GridC
     """Such as "peft 0.17.1 works with transformers 4.52.4 to 4.57.6." `line` is the part that was asked about."""
     line, other = line or grid.line(package, version), grid.other(package)
     if working := working_spans(line):
-        return f"{package} {version} works with {other} {_listed(working)}."
+        doubt = " Some others were not run." if any(cell.state is State.NOT_RUN for cell in line.values()) else ""
+        return f"{package} {version} works with {other} {_listed(working)}.{doubt}"
     if all(cell.is_ruled_out for cell in line.values()):
         return f"{package} {version} works with none of {other} {span(list(line))}."
     return f"{package} {version} is not known to work with any of {other} {span(list(line))}."

@@ -1,7 +1,7 @@
 """Measuring a grid, running only what is missing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from repro.registry.api.library import ApiHistory
+from repro.registry.case import Case
 from repro.registry.errors import InputError, ReproError
 from repro.registry.grids import Grid, Pair, Workload
 from repro.registry.grids.judging import Judged, runs_in
@@ -22,6 +23,7 @@ from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions, experiment_for
 from repro.runner.grids.axes import axis_of
 from repro.runner.grids.cells import CellRunner
+from repro.runner.grids.suspects import suspect_pairs
 from repro.runner.measure.estimate import disk_estimate
 from repro.runner.search.grid import edge_cells, inner_cells
 from repro.runner.session import Session
@@ -42,9 +44,10 @@ def measure_grid(
     options: ProbeOptions | None = None,
     publish: bool = False,
     pairs: Sequence[Pair] | None = None,
+    cases: Collection[Case] = (),
 ) -> GridRun:
     """`requirements` on the two packages limit the cells. Where they name one pair, or `pairs` are given, just those
-    are run, even if they were inferred. Of the `options`, only the limits may be set.
+    are run, even if they were inferred. Of the `options`, only the limits may be set. The `cases` say where to look.
     """
     options = options or ProbeOptions()
     if session.base or replace(options, timeout=None, memory_bytes=None) != ProbeOptions():
@@ -61,20 +64,24 @@ def measure_grid(
     else:
         if session.settings.fresh:
             walk.forget(wanted)
-        walk.settle(walk.judged.plane.cells(map(walk.judged.spot, wanted)))
+        walk.settle(wanted, list(suspect_pairs(before, cases, session.store)))
     if publish:
         publish_grid(workload, session.store)
     return GridRun(before, walk.judged.grid(), session.prober.probes_run - probes_before)
 
 
 def measure_grids(
-    session: Session, workloads: Sequence[Workload], options: ProbeOptions | None = None, publish: bool = False
+    session: Session,
+    workloads: Sequence[Workload],
+    options: ProbeOptions | None = None,
+    publish: bool = False,
+    cases: Collection[Case] = (),
 ) -> tuple[list[GridRun], dict[str, ReproError]]:
     """An error ends only the grid that met it, which is then not published. It is returned by the workload's id."""
     runs, errors = [], {}
     for workload in workloads:
         try:
-            runs.append(measure_grid(session, workload, (), options, publish))
+            runs.append(measure_grid(session, workload, (), options, publish, cases=cases))
         except ReproError as error:
             errors[workload.id] = error
     return runs, errors
@@ -104,10 +111,12 @@ class _Walk:
         self._runs = runs_in(known_records(self._workload, session.store), self._workload, survey, self._device)
         self.judged = Judged(self._workload, survey, self._runs, self._device)
 
-    def settle(self, wanted: Cells) -> None:
-        if next(self._telling(wanted), None):
+    def settle(self, pairs: Iterable[Pair], suspects: Sequence[Sequence[Pair]]) -> None:
+        """Each group of `suspects` gets a run, unless it has one."""
+        wanted, doubted = self.judged.cells(pairs), list(map(self.judged.cells, suspects))
+        if next(self._telling(wanted, doubted), None):
             self._announce(wanted)
-        while spots := list(dict.fromkeys(islice(self._telling(wanted), self._width))):
+        while spots := list(dict.fromkeys(islice(self._telling(wanted, doubted), self._width))):
             self.run(list(map(self.judged.pair, spots)))
 
     def run(self, pairs: Sequence[Pair]) -> None:
@@ -121,11 +130,14 @@ class _Walk:
         self._runs = {pair: runs for pair, runs in self._runs.items() if pair not in pairs}
         self.judged = Judged(self._workload, self._survey, self._runs, self._device)
 
-    def _telling(self, wanted: Cells) -> Iterator[Spot]:
+    def _telling(self, wanted: Cells, suspects: Sequence[Cells]) -> Iterator[Spot]:
         known = self.judged.inference
         # A region that was read is tried where it is likeliest to be wrong, which also gives its real error.
         for region in filter(None, (cells & wanted for cells in self.judged.never_run)):
             yield min(known.plane.spots(region), key=self._days_apart)
+        ran = self.judged.cells(self._runs)
+        for region in filter(None, (cells & known.passing & wanted for cells in suspects if not cells & ran)):
+            yield max(known.plane.spots(region), key=self._days_apart)
         if known.unknown & wanted:
             yield from edge_cells(known, wanted, self._days_apart)
         else:

@@ -33,7 +33,7 @@ def test_the_answer_comes_first_and_each_region_has_its_error(grid):
     ("words", "answer"),
     [
         (["LIB", "glue"], "lib 1.3 works with glue 1.2."),
-        (["lib", "glue==1.1"], "glue 1.1 works with lib 1.1."),
+        (["lib", "glue==1.1"], "glue 1.1 works with lib 1.1. Some others were not run."),
         (["glue<1.2", "lib>=1.2"], "glue 1.1 works with none of lib 1.2 to 1.3."),
         (["glue==1.1", "lib==1.3"], "glue 1.1 fails with lib 1.3 (inferred)."),
     ],

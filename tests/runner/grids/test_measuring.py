@@ -5,7 +5,7 @@ from repro.registry.grids import load_workload
 from repro.runner.experiment import ProbeOptions
 from repro.runner.grids import measure_grid
 from repro.runner.session import Session
-from tests.grids import drawn, write_workload
+from tests.grids import drawn, publish_grid, write_workload
 
 WORKLOAD = "import glue\nglue.stick()\n"
 
@@ -93,6 +93,19 @@ def test_a_named_pair_is_run_even_if_it_is_no_last_patch(repro, index):
     assert "Upgrade to lib==1.0.1 (measured)" in answer
     assert repro(*named, "--run", "--json").json["probes"] == 0
     assert repro(*named, "--run", "--fresh", "--json").json["probes"] == 1
+
+
+def test_a_cell_at_which_a_case_shows_its_bug_is_not_left_to_inference(repro, index):
+    for number in range(3):
+        release(index, "lib", number, f"LEVEL = {number}")
+        release(index, "glue", number, f"import lib\ndef stick(): assert ({number}, lib.LEVEL) != (1, 1), 'odd'")
+    publish_grid(repro.folder / "cases", "OOO O.O OOO", code=WORKLOAD)
+    table = '\ntitle = "Odd"\npackage = "lib"\nhold = { glue = "1.1" }\nsymptoms = [{ raises = "AssertionError" }]\n'
+    grid = ("grid", "glue", "lib", "--cases", "cases", "--run", "--json")
+    assert drawn(repro(*grid).json["cells"]) == "OOO OoO OOO"
+    repro.case(code=WORKLOAD, name="cases/odd.py", dependencies=["glue", "lib"], table=table)
+    repro("matrix", "--cases", "cases", "--from", "1.1", "--to", "1.1")
+    assert drawn(repro(*grid).json["cells"]) == "OOO OXO OOO"
 
 
 def test_options_that_change_the_question_are_refused(repro):

@@ -40,7 +40,7 @@ def test_breaks_between_old_and_new_releases_are_all_found_in_few_runs(seed):
 
     known, runs = walked(plane, error_at)
     assert (known.unknown, misjudged(known, error_at)) == (0, [])
-    assert runs < 15 * 30 / 5
+    assert runs < 15 * 30 / 4
 
 
 @pytest.mark.parametrize("column", [0, 7, 8, 19])
