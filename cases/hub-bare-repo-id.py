@@ -10,8 +10,14 @@
 # reported = { huggingface-hub = "1.31.0" }
 # expect = "bug"
 # concerns = [
-#   "'load_dataset'", "'HfFileSystem'", "huggingface_hub + 'hffs'", "'datasets/'", "lm_eval", "mteb", "optimum",
-#   "axolotl",
+#   "'load_dataset' + 'imdb'", "'load_dataset' + 'glue'", "'load_dataset' + 'squad'", "'load_dataset' + 'wikitext'",
+#   "'load_dataset' + 'mnist'", "'load_dataset' + 'cifar'", "'load_dataset' + 'gsm8k'", "'load_dataset' + 'ag_news'",
+#   "'load_dataset' + 'conll2003'", "'load_dataset' + 'cnn_dailymail'", "'load_dataset' + 'xsum'",
+#   "'load_dataset' + 'rotten_tomatoes'", "'load_dataset' + 'yelp_review'", "'load_dataset' + 'c4'",
+#   "'load_dataset' + 'openwebtext'", "'load_dataset' + 'bookcorpus'", "'load_dataset' + 'sst2'",
+#   "'load_dataset' + 'hellaswag'", "'load_dataset' + 'piqa'", "'load_dataset' + 'wmt1'",
+#   "'load_dataset' + 'food101'", "'load_dataset' + 'beans'", "'HfFileSystem'", "huggingface_hub + 'hffs'", "lm_eval",
+#   "mteb", "optimum", "axolotl",
 # ]
 # kind = "breaking-change"
 # cause = """HfFileSystem now parses paths strictly, and refuses a repository without an owner, although the Hub \

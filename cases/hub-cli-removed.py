@@ -9,10 +9,10 @@
 # range = ">=0.27.0"
 # reported = { huggingface-hub = "1.0.1" }
 # expect = "bug"
-# concerns = ["'huggingface-cli'", "huggingface_hub", "transformers", "datasets", "diffusers"]
+# concerns = ["'huggingface-cli'"]
 # kind = "breaking-change"
 # cause = """The command was renamed hf. The old name was first removed, and later came back as a stub that only \
-#   says so and fails. It is mostly called from shell scripts and Dockerfiles."""
+#   says so and fails. It is mostly called from shell scripts and Dockerfiles, which check --code does not read."""
 # departures = ["The script asks for the help of the download command, and downloads nothing."]
 # symptoms = [
 #   { match = "huggingface-cli: (command )?not found" },
