@@ -9,6 +9,7 @@
 # range = ">=3.2.0"
 # reported = { datasets = "4.0.0" }
 # expect = "bug"
+# unless = ["torchcodec"]
 # concerns = [
 #   "datasets + 'audio'", "datasets + 'speech'", "datasets + 'whisper'", "datasets + 'sampling_rate'",
 #   "datasets + soundfile", "datasets + librosa", "datasets + torchaudio",

@@ -63,6 +63,7 @@ def _case(profile: Profile) -> Json:
         "source": table.source,
         "repository": table.repository and table.repository.url,
         "applies": table.applies,
+        "unless": table.unless,
         "needs_gpu": table.needs.gpu,
         "device": profile.device,
         "verdict": profile.verdict.headline,

@@ -98,6 +98,7 @@ def _card(profile: Profile) -> dict[str, object]:
         "page": paths.link(paths.case(case.id)),
         "package": case.package,
         "applies": case.table.applies,
+        "unless": case.table.unless,
         "verdict": f"{case.package}{' on GPU' if profile.device == 'cuda' else ''}: {profile.verdict.headline}",
         "caveats": profile.verdict.caveats,
         "advice": profile.advice.plain(),

@@ -135,6 +135,7 @@ def _case(profile: Profile, position: int, versions: Sequence[str]) -> Json:
         "package": case.package,
         "kind": KINDS[table.kind],
         "applies": table.applies,
+        "unless": table.unless,
         "needs_gpu": table.needs.gpu,
         "device": profile.device,
         "verdict": profile.verdict.headline,

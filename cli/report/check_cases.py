@@ -228,6 +228,7 @@ def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
         upgraded = {way.package for way in upgrades}
         ways_out += [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
         ways_out += [f"move off {text}" for text in table.applies if parse_requirement(text).name not in upgraded]
+        ways_out += [f"install {text}" for text in table.unless]
     if ways_out:
         yield f"to avoid this case: {', or '.join(ways_out)}"
     yield from _workarounds(impact)
@@ -260,6 +261,8 @@ def _standing(impact: Impact, standing: Standing) -> str:
         return f"{package} is absent"
     if standing.unmet:
         return f"does not apply without {' and '.join(standing.unmet)}"
+    if standing.spared_by:
+        return f"does not apply with {' and '.join(standing.spared_by)}"
     unsure = ""
     if standing.undecided and standing.state.affected:
         unsure = f", but only with {' and '.join(standing.undecided)}, whose version is not stated"

@@ -73,6 +73,8 @@ def _section(match: FoundCase, adviser: Adviser) -> Section:
         items.append(Item(f"Kind: {table.kind.replace('-', ' ')}"))
     if table.applies:
         items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
+    if table.unless:
+        items.append(Item(f"Not with: {' or '.join(table.unless)} (installing that avoids it too)"))
     advice = adviser.for_match(match)
     if advice.headline:
         items.append(Item([(f"{advice.headline}.", Style.STRONG), f" {advice.reason}"]))
@@ -90,6 +92,7 @@ def _match(match: FoundCase, adviser: Adviser) -> dict[str, object]:
         "title": profile.case.table.title,
         "package": profile.case.package,
         "applies": profile.case.table.applies,
+        "unless": profile.case.table.unless,
         "verdict": str(profile.verdict),
         "pin": adviser.pin(profile.pin),
         "advice": adviser.for_match(match).plain(),

@@ -24,6 +24,7 @@ def show_report(case: Case, known: Histories, stale: Sequence[str]) -> Report:
         "Repository": table.repository and f"{table.repository.url}, reported at {table.repository.reported}",
         "Held": ", ".join(f"{name} {version}" for name, version in table.hold.items()),
         "Applies with": ", ".join(table.applies),
+        "Not with": " or ".join(table.unless),
         "Related": ", ".join(table.related),
     }
     lines = [f"{label}: {value}" for label, value in facts.items() if value]

@@ -102,6 +102,8 @@ class CaseTable(Value):
     cause: str = ""
     departures: tuple[str, ...] = ()
     applies: tuple[RequirementText, ...] = ()
+    unless: tuple[RequirementText, ...] = ()
+    """An environment that meets any of these is not affected."""
     concerns: Annotated[tuple[ConcernText, ...], Field(min_length=1)] = ()
     """Left out, it means everyone. An empty list is refused, because it reads as nobody."""
     related: tuple[str, ...] = ()

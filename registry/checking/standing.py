@@ -31,10 +31,12 @@ class Standing:
     """The case's conditions that the environment fails."""
     undecided: tuple[str, ...] = ()
     """Conditions on packages whose versions are not known."""
+    spared_by: tuple[str, ...] = ()
+    """Those of the case's `unless` that the environment meets."""
 
     @property
     def exempt(self) -> bool:
-        return self.version is None or bool(self.unmet)
+        return self.version is None or bool(self.unmet or self.spared_by)
 
     @property
     def hit(self) -> bool:
@@ -84,6 +86,7 @@ class CaseView:
         conditions = [parse_requirement(text) for text in profile.case.table.applies]
         self._conditions = [condition for condition in conditions if condition.name in listed]
         self.only_if = tuple(str(condition) for condition in conditions if condition.name not in listed)
+        self._exceptions = [parse_requirement(text) for text in profile.case.table.unless]
 
     def standing(self, versions: Versions) -> Standing:
         stated = versions.get(self.profile.case.package)
@@ -93,7 +96,10 @@ class CaseView:
         met = {str(condition): _meets(condition, versions.get(condition.name)) for condition in self._conditions}
         unmet = tuple(text for text, answer in met.items() if answer is False)
         undecided = tuple(text for text, answer in met.items() if answer is None)
-        return Standing(version, self._states.get(version, State.NOT_RUN), unmet, undecided)
+        spared = {str(exception): _meets(exception, versions.get(exception.name)) for exception in self._exceptions}
+        undecided += tuple(f"a release outside {text}" for text, answer in spared.items() if answer is None)
+        spared_by = tuple(text for text, answer in spared.items() if answer)
+        return Standing(version, self._states.get(version, State.NOT_RUN), unmet, undecided, spared_by)
 
     def impact(self, old: Versions, new: Versions) -> Impact | None:
         before, after = self.standing(old), self.standing(new)
@@ -131,7 +137,8 @@ class CaseView:
 
 
 def packages_of(profile: Profile) -> set[str]:
-    return {profile.case.package, *(parse_requirement(text).name for text in profile.case.table.applies)}
+    table = profile.case.table
+    return {table.package, *(parse_requirement(text).name for text in (*table.applies, *table.unless))}
 
 
 def _meets(condition: Requirement, stated: str | None) -> bool | None:

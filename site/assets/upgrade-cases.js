@@ -81,7 +81,8 @@ window.reproUpgradeCases = (() => {
   }
 
   function title({ entry, device }) {
-    return [element("a", { href: entry.page }, entry.title), entry.applies.length > 0 && tag(`only with ${entry.applies.join(", ")}`), device === "cuda" && tag("GPU")];
+    const conditions = [entry.applies.length > 0 && tag(`only with ${entry.applies.join(", ")}`), entry.unless.length > 0 && tag(`not with ${entry.unless.join(" or ")}`)];
+    return [element("a", { href: entry.page }, entry.title), conditions, device === "cuda" && tag("GPU")];
   }
 
   function shift(finding) {

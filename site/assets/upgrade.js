@@ -6,7 +6,7 @@ window.reproUpgrade = (() => {
   const { packageOf, needsAnotherPython, installable } = window.reproUpgradeData;
   const affected = (state) => state === "bug" || state === "inferred-bug";
   const passes = (state) => state === "pass" || state === "inferred-pass";
-  const packagesOf = (entry) => [entry.package, ...entry.applies.map((text) => requirement(text).name)];
+  const packagesOf = (entry) => [entry.package, ...[...entry.applies, ...entry.unless].map((text) => requirement(text).name)];
 
   function answer(condition, stated) {
     if (stated === undefined || condition.clauses.length === 0) return stated !== undefined;
@@ -19,6 +19,7 @@ window.reproUpgrade = (() => {
     constructor(entry, device, listed) {
       const conditions = entry.applies.map(requirement);
       this.entry = entry;
+      this.exceptions = entry.unless.map(requirement);
       this.device = entry.needs_gpu ? "cuda" : device;
       this.states = entry.states.get(this.device) ?? new Map();
       this.conditions = conditions.filter(({ name }) => listed.has(name));
@@ -30,10 +31,10 @@ window.reproUpgrade = (() => {
       const exact = stated === undefined || this.states.has(stated);
       const version = exact ? stated : ([...this.states.keys()].find((each) => same(each, stated)) ?? stated);
       const state = this.states.get(version) ?? "not-run";
-      const having = (wanted) =>
-        this.conditions.filter((each) => answer(each, versions.get(each.name)) === wanted).map(({ text }) => text);
-      const [unmet, undecided] = [having(false), having(null)];
-      const exempt = version === undefined || unmet.length > 0;
+      const having = (all, wanted) => all.filter((each) => answer(each, versions.get(each.name)) === wanted).map(({ text }) => text);
+      const unmet = having(this.conditions, false);
+      const undecided = [...having(this.conditions, null), ...having(this.exceptions, null).map((text) => `a release outside ${text}`)];
+      const exempt = version === undefined || unmet.length > 0 || having(this.exceptions, true).length > 0;
       const hit = !exempt && affected(state) && undecided.length === 0;
       return { version, state, unmet, undecided, exempt, hit, clear: exempt || passes(state), listed: this.states.has(version) };
     }

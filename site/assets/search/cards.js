@@ -28,12 +28,12 @@ window.reproCards = (() => {
   }
 
   function caseCard(match, adviser) {
-    const { id, page, title, applies, verdict, caveats, advice } = reproData.cases.find((entry) => entry.id === match.case);
+    const { id, page, title, applies, unless, verdict, caveats, advice } = reproData.cases.find((entry) => entry.id === match.case);
     const remedies = adviser.remediesFor(match).slice(0, isFirm(match) ? REMEDIES_SHOWN : 1);
     const hidden = advice.remedies.length - remedies.length;
     return card(
       { "data-case": id },
-      [link(page, title), tag(match.elsewhere ? ELSEWHERE : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`)],
+      [link(page, title), tag(match.elsewhere ? ELSEWHERE : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)],
       element("p", {}, verdict, caveats.length > 0 && element("span", { class: "meta" }, ` (${caveats.join("; ")})`)),
       advice.headline && element("p", {}, element("strong", {}, `${advice.headline}.`), ` ${advice.reason}`),
       remedies.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, remedies.map(remedyItem)),
