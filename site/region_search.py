@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from repro.registry.grids import FailingRegion, Grid
 from repro.registry.grids.words import region_in_words
 from repro.registry.lookup import wording
+from repro.registry.lookup.grid_errors import caller_in, naming
 from repro.registry.lookup.matching import Pasted
 from repro.registry.model import Raised
 from repro.registry.util import pasted, printable
@@ -41,6 +42,8 @@ def _region(grid: Grid, region: FailingRegion, raised: Raised) -> dict[str, obje
         "is_distinctive": alone and ("without frames" if "NameError" in raised.types else "anywhere"),
         "places": [[(frame.module, frame.function) for frame in (raised.frames[-1], caller)] for caller in callers],
         "packages": grid.packages,
+        "caller": caller_in(grid, region),
+        "naming": for_scripts(naming(caller_in(grid, region))),
         "page": paths.link(paths.grid(grid.workload.id, grid.device)),
         "example": urlencode(dict(zip(grid.packages, region.pairs[-1], strict=True))),
         "pairs": [" ".join(pair) for pair in region.pairs],

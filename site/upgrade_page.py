@@ -14,6 +14,7 @@ from repro.registry.cache import content_of
 from repro.registry.checking.standing import packages_of
 from repro.registry.checking.upgrade import known_releases
 from repro.registry.grids import Grid
+from repro.registry.grids.pairs import refuser_of
 from repro.registry.history import Profile
 from repro.registry.model import Release
 from repro.registry.util import printable, timestamp
@@ -113,7 +114,7 @@ def _grid(grid: Grid, position: int) -> Json:
     def cell(row: str, column: str) -> Json:
         found = grid.cells[row, column]
         error = printable(found.error) if found.state.affected else ""
-        return {"state": found.state, "knowledge": found.knowledge, "error": error}
+        return {"state": found.state, "knowledge": found.knowledge, "error": error, "refuser": refuser_of(found)}
 
     return {
         "position": position,

@@ -25,12 +25,21 @@ def write_workload(folder, packages=("glue", "lib"), code="", title="Glue a widg
 
 
 def publish_grid(
-    folder, picture, packages=("glue", "lib"), requires=None, missing=(), device="cpu", errors=ERRORS, **table
+    folder,
+    picture,
+    packages=("glue", "lib"),
+    requires=None,
+    missing=(),
+    device="cpu",
+    errors=ERRORS,
+    skipped=(),
+    **table,
 ):
     """A line of `picture` for each release 1.0, 1.1, ... of the first package, and a letter for each of the second.
 
     `O` passes, `X` and `Y` fail with two errors, `?` cannot tell, and `.` was not run. `requires` is as in a survey.
     Each of `missing` is a name, the first package's releases that import it, and the second's that lack it.
+    The grid leaves out the `skipped` releases of the first package, whose lines must be all dots.
     """
     workload, lines, records = write_workload(folder, packages, **table), picture.split(), Records()
     host = Host(platform="linux-x86_64", processor="avx2", backend="local", device=device)
@@ -50,7 +59,11 @@ def publish_grid(
         version=1,
         code=workload.target.script.digest,
         releases={
-            package: tuple(Release(version=f"1.{n}", uploaded=_DAY + timedelta(days=n)) for n in range(count))
+            package: tuple(
+                Release(version=f"1.{n}", uploaded=_DAY + timedelta(days=n))
+                for n in range(count)
+                if package != packages[0] or f"1.{n}" not in skipped
+            )
             for package, count in zip(packages, (len(lines), len(lines[0])), strict=True)
         },
         requires=requires or {},

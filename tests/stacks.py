@@ -36,7 +36,7 @@ class MadeUpStack:
             case = write_case(folder / "cases", case_id, **{key: v for key, v in given.items() if key != "strip"})
             publish(case, results(case, given["strip"]))
         self.grids = [
-            publish_grid(folder / "cases", picture, (name, "lib")) for name, picture in STACK["grids"].items()
+            publish_grid(folder / "cases", packages=(name, "lib"), **given) for name, given in STACK["grids"].items()
         ]
         self.catalog = load_catalog([folder / "cases"])
         self.profiles = load_profiles(self.catalog.cases.values())
@@ -58,9 +58,12 @@ def in_full(check):
             for pair in check.pairs
         ],
         "grids": [
-            [list(change.after.stated), change.after.cell.state, change.is_newly_failing]
-            for change in (found.change for found in check.grids)
+            [list(found.change.after.stated), found.change.after.cell.state, found.change.is_newly_failing]
+            for found in check.grids
         ],
+        "unknown_before": [found.change.unknown_before for found in check.grids],
+        "nearest": [found.nearest for found in check.grids if found.change.after.cell.state.affected],
+        "moved_with": [check.cases.moved_with("lib", version) for version in ("1.0", "1.4")],
         "install": check.install and asdict(check.install),
     }
 

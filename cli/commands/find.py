@@ -5,6 +5,8 @@ from repro.cli.options import cases_option, reporting
 from repro.cli.progress import Progress
 from repro.cli.report.find import find_report
 from repro.cli.report.model import Report
+from repro.registry.api.library import ApiHistory
+from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
 from repro.registry.errors import InputError
@@ -43,15 +45,19 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
     if not text.strip():
         raise InputError("There is no text to look up.", "A traceback goes to standard error: pipe it with 2>&1.")
     environment = None if source is None else read_environment(source)
+    history = ApiHistory.locate()
     with Progress() as progress:
-        causes = causes_of_error(text, environment, read, observer=progress)
+        causes = causes_of_error(text, environment, read, history, progress)
 
     def report(known: Catalog) -> Report:
         cache = LookupCache.locate()
         lookup = look_up(text, known.cases.values(), store, bool(causes.blames), cache)
         grids = grids_about(text, causes.versions, known.folders, store, cache)
-        regions = regions_with_error(text, grids, causes.versions)
-        return find_report(lookup, causes, len(known.cases), Adviser(causes.versions, grids), regions)
+        regions = regions_with_error(text, grids, causes.versions, environment)
+        python = environment.python if environment else None
+        requirements = DeclaredRequirements(history, causes.versions, causes.versions.keys(), python)
+        adviser = Adviser(causes.versions, grids, requirements if causes.versions else None)
+        return find_report(lookup, causes, len(known.cases), adviser, regions)
 
     with existing_store() as store:
         return without_damaged_cases(catalog, report)

@@ -155,11 +155,13 @@ def _advice(check: Check) -> Iterator[str]:
         yield f"Upgrade {package} too, which avoids {some_of(names, _CASES_NAMED)}: {requirement}"
     for advice in check.advice():
         if advice.hits_none:
-            yield f"Nearest release that hits none of the known cases: {_alternative(advice.package, advice.hits_none)}"
+            nearest = _alternative(check, advice.package, advice.hits_none)
+            yield f"Nearest release that hits none of the known cases: {nearest}"
         else:
             yield f"No {advice.package} release is known to be clear of every case."
         if advice.hits_nothing_new:
-            yield f"Nearest release that breaks nothing new: {_alternative(advice.package, advice.hits_nothing_new)}"
+            nearest = _alternative(check, advice.package, advice.hits_nothing_new)
+            yield f"Nearest release that breaks nothing new: {nearest}"
 
 
 def _title(moves: tuple[Move, ...]) -> str:
@@ -222,11 +224,16 @@ def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
         yield f"runs disagree on {after.version}"
     yield from _companions(check, impact)
     upgrades = list(too_old(impact, check.after.packages, check.grids)) if after.hit else []
-    ways_out = [f"upgrade to {way.requirement}{'' if way.measured else ' (not measured)'}" for way in upgrades]
+    ways_out = []
+    for way in upgrades:
+        notes = _notes(check, way.package or "", way.version, "" if way.measured else "not measured")
+        ways_out.append(f"upgrade to {way.requirement}{notes}")
     if is_new and pins:
         pin = pin_avoiding(impact, check.after.python, check.after.packages, check.grids)
         upgraded = {way.package for way in upgrades}
-        ways_out += [f"pin {pin.requirement}{' (a downgrade)' if pin.downgrade else ''}"] if pin else []
+        if pin:
+            notes = _notes(check, table.package, pin.version, "a downgrade" if pin.downgrade else "")
+            ways_out.append(f"pin {pin.requirement}{notes}")
         ways_out += [f"move off {text}" for text in table.applies if parse_requirement(text).name not in upgraded]
         ways_out += [f"install {text}" for text in table.unless]
     if ways_out:
@@ -285,10 +292,17 @@ def _ended(verdict: Verdict, own_script: bool) -> str:
     return words[verdict.outcome] + (f" ({verdict.detail})" if verdict.detail else "")
 
 
-def _alternative(package: str, alternative: Alternative) -> str:
+def _alternative(check: Check, package: str, alternative: Alternative) -> str:
     notes = ["a downgrade"] if alternative.downgrade else []
     notes += [f"{counted(alternative.untested, 'case')} untested there"] if alternative.untested else []
-    return f"{package}=={alternative.version}" + (f" ({'; '.join(notes)})" if notes else "")
+    return f"{package}=={alternative.version}{_notes(check, package, alternative.version, *notes)}"
+
+
+def _notes(check: Check, package: str, version: str | None, *notes: str) -> str:
+    """What follows an advised release, in brackets."""
+    moved = check.moved_with(package, version)
+    said = "; ".join(filter(None, [*notes, f"also moves {', '.join(moved)}" if moved else ""]))
+    return f" ({said})" if said else ""
 
 
 def basis(check: Check, forced: Set[str], brief: bool) -> Iterator[str]:

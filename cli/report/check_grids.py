@@ -7,7 +7,7 @@ from repro.cli.report.model import Annotation, Item, Line, Section
 from repro.cli.terminal import Style
 from repro.registry.checking.working_pairs import PairFinding
 from repro.registry.grids.data import cell_data
-from repro.registry.grids.pairs import PairStanding
+from repro.registry.grids.pairs import PairChange, PairStanding
 from repro.registry.util import one_line, some_of
 
 
@@ -17,24 +17,23 @@ def claims(findings: Sequence[PairFinding]) -> list[str]:
 
 
 def doubt(findings: Sequence[PairFinding]) -> str | None:
-    likely = [_named(found.change.after) for found in findings if found.change.is_newly_failing and not found.breaks]
-    return f"It likely breaks {some_of(likely, 2)}." if likely else None
+    changes = [found.change for found in findings if found.change.is_newly_failing and not found.breaks]
+    likely = [_named(change.after) for change in changes if not change.unknown_before]
+    unsure = [f"{_named(change.after)} {_verb(change.after)}" for change in changes if change.unknown_before]
+    sentences = [f"It likely breaks {some_of(likely, 2)}."] if likely else []
+    sentences += [f"After it, {some_of(unsure, 2)} (unknown before)."] if unsure else []
+    return " ".join(sentences) or None
 
 
 def sections(findings: Sequence[PairFinding]) -> Iterator[Section]:
     changes = [finding.change for finding in findings]
     failing = [
-        Item(
-            f"{_sentence(change.after)}{'' if change.is_newly_failing else ', as the old pair did'}",
-            _details(change.after),
-        )
-        for change in changes
-        if change.after.cell.state.affected
+        Item(_sentence(found.change), _details(found)) for found in findings if found.change.after.cell.state.affected
     ]
     yield Section([("Pairs that do not work together", Style.BAD)], failing)
     working = [
         Item(
-            f"{_sentence(change.after)}{', where the old pair failed' if change.is_fixed else ''}",
+            _sentence(change),
             [f"only beside other packages of another day; first: {error}"]
             if (error := change.after.cell.first_error)
             else [],
@@ -49,7 +48,7 @@ def annotations(findings: Sequence[PairFinding]) -> Iterator[Annotation]:
     for finding in (finding for finding in findings if finding.change.is_newly_failing):
         after = finding.change.after
         yield Annotation(
-            "failing-pair", "error" if finding.breaks else "warning", f"{_sentence(after)}: {after.cell.error}"
+            "failing-pair", "error" if finding.breaks else "warning", f"{_sentence(finding.change)}: {after.cell.error}"
         )
 
 
@@ -62,7 +61,9 @@ def data(findings: Sequence[PairFinding]) -> dict[str, object]:
             "exact": change.after.is_exact,
             "before": change.before and change.before.cell.state,
             "breaks": finding.breaks,
-            "nearest": change.after.nearest_working() if change.after.cell.is_ruled_out else {},
+            "nearest": finding.nearest,
+            "unknown_before": change.unknown_before,
+            "around": change.after.around,
         }
 
     return {"grids": list(map(one, findings))}
@@ -72,13 +73,32 @@ def _named(standing: PairStanding) -> str:
     return " with ".join(map(" ".join, zip(standing.grid.packages, standing.stated, strict=True)))
 
 
-def _sentence(standing: PairStanding) -> str:
-    cell = standing.cell
-    basis = cell.knowledge if standing.is_exact else f"{cell.knowledge} at {' with '.join(standing.pair)}"
-    verb = "works" if cell.state.passes else "fails"
-    return f"{_named(standing)} {'' if standing.is_exact else 'likely '}{verb} ({basis})"
+def _verb(standing: PairStanding) -> str:
+    return f"{'' if standing.is_exact else 'likely '}{'works' if standing.cell.state.passes else 'fails'}"
 
 
-def _details(standing: PairStanding) -> list[Line]:
+def _basis(standing: PairStanding) -> str:
+    if standing.is_exact:
+        return standing.cell.knowledge
+    pairs = standing.around or [standing.pair]
+    return ", and ".join(f"{standing.grid.cells[pair].knowledge} at {' with '.join(pair)}" for pair in pairs)
+
+
+def _past(change: PairChange) -> str:
+    before = change.before
+    if change.unknown_before:
+        return "; the old pair likely worked" if before and before.around else "; the old pair may have failed too"
+    if not (before and before.cell.state.affected):
+        return ""
+    likely = "" if before.is_exact else "likely "
+    return f", where the old pair {likely}failed" if change.is_fixed else f", as the old pair {likely}did"
+
+
+def _sentence(change: PairChange) -> str:
+    return f"{_named(change.after)} {_verb(change.after)} ({_basis(change.after)}){_past(change)}"
+
+
+def _details(finding: PairFinding) -> list[Line]:
+    standing = finding.change.after
     job = f'in the workload "{one_line(standing.grid.workload.table.title)}": {standing.cell.error}'
-    return [job, *nearest_working_items(standing)]
+    return [job, *nearest_working_items(standing, finding.nearest)]

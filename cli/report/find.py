@@ -13,9 +13,10 @@ from repro.registry.history import Profile, Workaround
 from repro.registry.lookup.cases import FoundCase, Lookup
 from repro.registry.lookup.grid_errors import FoundRegion
 from repro.registry.lookup.remedies import Adviser
-from repro.registry.util import counted, one_line
+from repro.registry.util import counted, one_line, some_of
 
 _BASIS = {"error-and-place": "same error, same place", "error": "same error message", "words": "similar words"}
+_BISECT = "It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame."
 _ELSEWHERE = "same message, raised elsewhere: it may be unrelated"
 
 
@@ -35,29 +36,36 @@ def find_report(
     is_known = bool(found) and found[0].is_firm
     # Beside an error, words match only if they are all in a message that was measured.
     is_likely = is_known or (bool(found) and found[0].basis == "words")
-    change_is_first = bool(blames) and not is_known and (blames[0].certain or not (is_likely or measured or regions))
+    is_in_region = bool(regions) and regions[0].is_firm
+    has_rival = is_likely or bool(measured) or is_in_region
+    change_is_first = bool(blames) and not is_known and (blames[0].certain or not has_rival)
     cases: list[Block] = [_section(match, adviser) for match in found]
     read, seen = blame_blocks(blames, change_is_first), incompatibility_blocks(measured)
     pairs = region_blocks(regions)
     if change_is_first:
         answer, blocks = blame_answer(blames[0]), [*read, *pairs, *cases, *seen]
-    elif regions and not is_likely:
+    elif is_in_region and not is_likely:
         answer, blocks = region_answer(regions[0]), [*pairs, *read, *cases, *seen]
     elif found:
-        answer = f"This {'matches' if is_known else 'may be'} the known case {found[0].profile.case.id}."
-        blocks = [*cases, *read, *pairs, *seen]
+        answer, blocks = _case_answer(found), [*cases, *read, *pairs, *seen]
     elif measured:
-        answer, blocks = incompatibility_answer(measured[0]), [*seen, *read]
+        answer, blocks = incompatibility_answer(measured[0]), [*seen, *read, *pairs]
     elif lookup.release:
         answer, blocks = _release_answer(*lookup.release)
     else:
         answer = f"No match among {counted(consulted, 'known case')}, and no change that was read explains it."
-        blocks = [Item("It may still be a bug: `repro bisect SCRIPT --pkg PACKAGE` finds the release to blame.")]
+        blocks = [Item(_BISECT), *pairs]
     closing: list[Line] = [
         *causes.notes,
         *([["More: ", command_span("show", found[0].profile.case.id)]] if found else []),
     ]
     return Report(answer, [*blocks, Paragraph(closing)] if closing else blocks, data=data)
+
+
+def _case_answer(found: Sequence[FoundCase]) -> str:
+    if tied := [match.profile.case.id for match in found if match.tied]:
+        return f"Several known cases give this message, and your text does not tell them apart: {some_of(tied, 3)}."
+    return f"This {'matches' if found[0].is_firm else 'may be'} the known case {found[0].profile.case.id}."
 
 
 def _release_answer(package: str, version: str) -> tuple[str, list[Block]]:
@@ -89,6 +97,7 @@ def _match(match: FoundCase, adviser: Adviser) -> dict[str, object]:
         "case": profile.case.id,
         "basis": match.basis,
         "elsewhere": match.elsewhere,
+        "tied": match.tied,
         "title": profile.case.table.title,
         "package": profile.case.package,
         "applies": profile.case.table.applies,

@@ -6,7 +6,7 @@ from repro.cli.report.grid import nearest_working_items
 from repro.cli.report.model import Block, Item, Line, Section, command_span
 from repro.registry.grids.data import region_data
 from repro.registry.grids.words import region_in_words
-from repro.registry.lookup.grid_errors import FoundRegion
+from repro.registry.lookup.grid_errors import FoundRegion, caller_in
 
 _SHOWN = 3
 
@@ -20,11 +20,14 @@ def region_blocks(found: Sequence[FoundRegion]) -> list[Block]:
 
 
 def found_region_data(found: FoundRegion) -> dict[str, object]:
-    nearest = found.yours.nearest_working() if found.yours else {}
-    return {"workload": found.grid.workload.id, **region_data(found.grid, found.region), "nearest": nearest}
+    fit = {"nearest": found.nearest, "firm": found.is_firm}
+    return {"workload": found.grid.workload.id, **region_data(found.grid, found.region), **fit}
 
 
 def _item(found: FoundRegion) -> Item:
-    details: list[Line] = nearest_working_items(found.yours) if found.yours else []
+    details: list[Line] = nearest_working_items(found.yours, found.nearest) if found.yours else []
+    if not found.is_firm:
+        caller = caller_in(found.grid, found.region)
+        details.append(f"Nothing shows that your error comes through {caller}, so this may be unrelated.")
     details.append(["Which releases work: ", command_span("grid", *found.grid.packages)])
     return Item(region_in_words(found.grid, found.region), details)

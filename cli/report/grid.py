@@ -83,11 +83,11 @@ def grids_report(
     return Report(answer, blocks, data={"grids": listed, "probes": probes}, error=error, took_long=bool(probes))
 
 
-def nearest_working_items(standing: PairStanding) -> list[Line]:
+def nearest_working_items(standing: PairStanding, nearest: Mapping[str, str] | None = None) -> list[Line]:
     """Upgrades first."""
     grid, upgrades, downgrades = standing.grid, list[Line](), list[Line]()
     stated = dict(zip(grid.packages, standing.pair, strict=True))
-    for package, version in standing.nearest_working().items():
+    for package, version in (standing.nearest_working() if nearest is None else nearest).items():
         move = (
             (f"{package}=={version}", Style.CODE),
             f" ({grid.cells[grid.pair(stated | {package: version})].knowledge})",

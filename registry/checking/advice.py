@@ -32,6 +32,8 @@ class Alternative:
 class WayOut:
     requirement: str
     downgrade: bool
+    version: str
+    """The one that it installs."""
 
 
 def first_clear(
@@ -95,7 +97,8 @@ def pin_avoiding(
     usable = [release.version for release in admitted if installable(release, python)]
     if not usable or any(states[release.version].affected for release in admitted if release.version in states):
         return None
-    return WayOut(pin, is_downgrade(impact.before.version, max(usable, key=Version)))
+    newest = max(usable, key=Version)
+    return WayOut(pin, is_downgrade(impact.before.version, newest), newest)
 
 
 def is_downgrade(in_use: str | None, advised: str) -> bool:

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from repro.registry.breakage.displacing import moved_with
+from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.breakage.sides import Versions
 from repro.registry.checking.advice import Advice
 from repro.registry.checking.standing import Effect, packages_of
@@ -51,6 +53,12 @@ class Check:
     """Lines that could not be read, and may hide a move that some case concerns."""
     grids: Sequence[Grid] = ()
     """Those inside whose working regions advice has to stay."""
+    requirements: DeclaredRequirements | None = field(default=None, compare=False)
+
+    def moved_with(self, package: str, version: str | None) -> list[str]:
+        """The other stated packages that could not stay beside that release."""
+        requirements = self.requirements
+        return moved_with(requirements, self.after.packages, package, version) if requirements and version else []
 
     def fits(self, versions: Versions) -> bool:
         """Whether no pair newly fails with those versions in place of the new ones."""

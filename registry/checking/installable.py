@@ -21,7 +21,7 @@ from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.objections import Objections
 from repro.registry.checking.standing import CaseView
 from repro.registry.checking.upgrade import known_releases
-from repro.registry.grids.pairs import standing_of
+from repro.registry.grids.pairs import releases_for, standing_of
 from repro.registry.history import Profile
 from repro.registry.model import Device
 from repro.registry.util import exact_version, parse_requirement
@@ -151,6 +151,10 @@ class SetChooser:
         else:
             between = [v for v in releases if is_downgrade(new, v) and not is_downgrade(old, v)]
         between += [old] if old and public_version(old) else []
+        # Giving way is no cure for a failing pair if it only leads to where the grid ends.
+        for grid in self._grids:
+            if name in grid.packages and (standing := standing_of(grid, self._after)) and standing.cell.state.affected:
+                between = [version for version in between if releases_for(grid, name, version)]
         return [*first, *(v for v in between if exact_version(target) or target.specifier.contains(v, True))]
 
     def _elsewhere(self, name: str, may_go_back: bool) -> list[str]:

@@ -17,7 +17,7 @@ from repro.registry.checking.ignore import read_excluded
 from repro.registry.checking.installable import SetChooser, VersionSet
 from repro.registry.checking.moves import Moves
 from repro.registry.checking.standing import Impact
-from repro.registry.checking.working_pairs import PairFinding, heeded_grids, pair_findings
+from repro.registry.checking.working_pairs import PairFinding, heeded_grids, pair_findings, unknown_pairs
 from repro.registry.code import ProjectCode, read_code
 from repro.registry.code.files import patterns_in
 from repro.registry.grids import Grid
@@ -77,6 +77,7 @@ def check_project(
     """`to` is a whole environment, or requirements to apply to `before`."""
     ignored_pairs = {name for name in ignore or () if ":" in name}
     ignore = {name: reason for name, reason in (ignore or {}).items() if name not in ignored_pairs}
+    known = {package.name for package in history.packages()}.union(*(grid.packages for grid in grids))
     old = ApiStack(history, read_sides(history, before.packages, {}).before)
     untouched = untouched_cases(profiles, code, old) - ignore.keys() if code else set()
     grids, set_aside = heeded_grids(grids, ignored_pairs, code, old), dict.fromkeys(untouched, "untouched") | ignore
@@ -85,6 +86,8 @@ def check_project(
     look_up = partial(check_upgrade, profiles, device=device, ignore=set_aside, grids=grids, is_unusable=is_unusable)
 
     asked = look_up(before, moves.with_releases(profiles))
+    remarks = (*asked.remarks, *unknown_pairs(ignored_pairs, known))
+    asked = replace(asked, remarks=remarks, requirements=moves.requirements)
     whole = moves.completed(asked, look_up, code.imported if code else ())
     new_hits = set(whole.check.names("newly_hit")) - set(asked.names("newly_hit"))
     forced_hits = [impact for impact in whole.check.upgrade.findings if impact.profile.case.id in new_hits]

@@ -1,16 +1,16 @@
 """What the grids say of a set of versions, and of advice to change one of them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from repro.registry.breakage.sides import Versions
 from repro.registry.grids.grid import Grid, GridCell, Pair
 from repro.registry.util.names import public_version, same_release
-
-Versions = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,9 @@ class PairStanding:
     grid: Grid
     stated: Pair
     pair: Pair
-    """The grid's own releases, which may be other patches of the same minor versions."""
+    """The grid's own releases, which may be other patches of the same minor versions, or the oldest of `around`."""
+    around: tuple[Pair, ...] = ()
+    """Where the grid skips a stated minor version: the pairs on both sides of it, which all pass or all fail."""
 
     @property
     def cell(self) -> GridCell:
@@ -28,13 +30,18 @@ class PairStanding:
     def is_exact(self) -> bool:
         return all(map(same_release, self.stated, self.pair))
 
-    def nearest_working(self) -> dict[str, str]:
-        """For each of the two, the nearest release that works with the other. Any upgrade comes before a downgrade."""
-        nearest = {}
-        for package, ours, theirs in zip(self.grid.packages, self.pair, reversed(self.pair), strict=True):
-            line = self.grid.line(self.grid.other(package), theirs)
+    def nearest_working(self, versions: Versions | None = None, grids: Sequence[Grid] = ()) -> dict[str, str]:
+        """For each of the two, the nearest release that works with the other. Any upgrade comes before a downgrade.
+
+        None of `grids` may bar it beside the rest of `versions`.
+        """
+        stated, nearest = {**(versions or {}), **dict(zip(self.grid.packages, self.stated, strict=True))}, {}
+        for package, ours in zip(self.grid.packages, self.pair, strict=True):
+            barred = set().union(*(_barred_minors(grid, package, stated) for grid in grids))
+            line = _cells_beside(self.grid, package, stated)
             usable = (release.version for release in self.grid.releases[package] if not release.yanked)
-            if working := [version for version in usable if line[version].state.passes]:
+            working = [v for v in usable if all(cell.state.passes for cell in line[v]) and _minor(v) not in barred]
+            if working:
                 nearest[package] = next((v for v in working if Version(v) > Version(ours)), working[-1])
         return nearest
 
@@ -44,29 +51,56 @@ class PairChange:
     """A pair that an upgrade moves."""
 
     before: PairStanding | None
-    """None if the old environment lacks one of the two, or the grid lacks its minor version."""
+    """None if the old environment lacks one of the two, or the grid does not cover them."""
     after: PairStanding
+    had_both: bool = True
 
     @property
     def is_newly_failing(self) -> bool:
+        """The old pair is not known to have failed, which is reason enough not to advise the new one."""
         return self.after.cell.state.affected and not (self.before and self.before.cell.state.affected)
+
+    @property
+    def unknown_before(self) -> bool:
+        """Newly failing only in that no cell decides the old pair."""
+        worked = self.before is not None and self.before.cell.state.passes and not self.before.around
+        return self.is_newly_failing and self.had_both and not worked
 
     @property
     def is_fixed(self) -> bool:
         return self.after.cell.state.passes and bool(self.before and self.before.cell.state.affected)
 
 
+def releases_for(grid: Grid, package: str, stated: str | None) -> list[str]:
+    """The grid's release that stands in for it, or else the two between which it lies. Empty outside the grid."""
+    if stand_in := grid.stand_in(package, stated):
+        return [stand_in]
+    version = public_version(stated)
+    gaps = pairwise(grid.versions(package))
+    return next(([low, high] for low, high in gaps if version and Version(low) < version < Version(high)), [])
+
+
 def standing_of(grid: Grid, versions: Versions) -> PairStanding | None:
-    """None if one of the two is not there, or is outside the grid."""
-    row, column = (grid.stand_in(package, versions.get(package)) for package in grid.packages)
-    return PairStanding(grid, grid.pair(versions), (row, column)) if row and column else None
+    """None if one of the two is not there, is outside the grid, or lies between releases that do not agree."""
+    rows, columns = (releases_for(grid, package, versions.get(package)) for package in grid.packages)
+    pairs = tuple(product(rows, columns))
+    if len(pairs) < 2:
+        return PairStanding(grid, grid.pair(versions), pairs[0]) if pairs else None
+    states = [grid.cells[pair].state for pair in pairs]
+    agree = all(state.passes for state in states) or all(state.affected for state in states)
+    return PairStanding(grid, grid.pair(versions), pairs[0], pairs) if agree else None
+
+
+def refuser_of(cell: GridCell) -> str | None:
+    """The package whose declared requirements refuse the pair."""
+    return cell.error.partition(" ")[0] if cell.knowledge == "declared" else None
 
 
 def pair_changes(grids: Iterable[Grid], before: Versions, after: Versions) -> Iterator[PairChange]:
     for grid in grids:
         moves = not all(same_release(before.get(package), after.get(package)) for package in grid.packages)
         if moves and (standing := standing_of(grid, after)):
-            yield PairChange(standing_of(grid, before), standing)
+            yield PairChange(standing_of(grid, before), standing, all(name in before for name in grid.packages))
 
 
 def newly_failing(grids: Iterable[Grid], before: Versions, after: Versions) -> list[PairChange]:
@@ -74,16 +108,15 @@ def newly_failing(grids: Iterable[Grid], before: Versions, after: Versions) -> l
 
 
 def within_working_regions(requirement: str, versions: Versions, grids: Sequence[Grid]) -> str | None:
-    """The requirement, less the minor versions that fail beside `versions`. None if that leaves none of the grids'."""
+    """The requirement, less the minor versions that fail beside `versions`, or that those refuse.
+
+    None if that leaves none of the grids'.
+    """
     wanted = Requirement(requirement)
-    failing, admitted = set(), set()
-    for grid in (grid for grid in grids if wanted.name in grid.packages):
-        other = grid.other(wanted.name)
-        if theirs := grid.stand_in(other, versions.get(other)):
-            for version, cell in grid.line(other, theirs).items():
-                if _admits_minor(wanted.specifier, minor := _minor(version)):
-                    admitted.add(minor)
-                    failing |= {minor} if cell.state.affected else set()
+    barred = set().union(*(_barred_minors(grid, wanted.name, versions) for grid in grids))
+    known = {_minor(version) for grid in grids for version in _cells_beside(grid, wanted.name, versions)}
+    admitted = {minor for minor in known | barred if _admits_minor(wanted.specifier, minor)}
+    failing = admitted & barred
     if not failing:
         return requirement
     if not (kept := sorted(admitted - failing)):
@@ -94,6 +127,27 @@ def within_working_regions(requirement: str, versions: Versions, grids: Sequence
     replaced = {clause[0] for clause in clauses} - {"!"}
     own = [str(clause) for clause in wanted.specifier if clause.operator[0] not in replaced]
     return wanted.name + ",".join(sorted([*own, *clauses], key=lambda clause: ">=~!<".index(clause[0])))
+
+
+def _cells_beside(grid: Grid, package: str, versions: Versions) -> dict[str, list[GridCell]]:
+    """For each release of the package, its cells beside the stated other one. Empty if the grid does not cover that."""
+    if package not in grid.packages:
+        return {}
+    other = grid.other(package)
+    lines = [grid.line(other, theirs) for theirs in releases_for(grid, other, versions.get(other))]
+    return {version: [line[version] for line in lines] for version in grid.versions(package) if lines}
+
+
+def _barred_minors(grid: Grid, package: str, versions: Versions) -> set[tuple[int, int]]:
+    """What a release itself requires does not bar it, since an installer would move the other package to fit."""
+    line = _cells_beside(grid, package, versions)
+    barred = {
+        _minor(version)
+        for version, cells in line.items()
+        if all(cell.is_ruled_out and refuser_of(cell) != package for cell in cells)
+    }
+    gaps = [(low, high) for low, high in pairwise(map(_minor, line)) if {low, high} <= barred]
+    return barred | {(low[0], minor) for low, high in gaps if low[0] == high[0] for minor in range(low[1], high[1])}
 
 
 def _minor(version: str) -> tuple[int, int]:

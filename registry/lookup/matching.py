@@ -25,6 +25,7 @@ _LINE_CHARACTERS = 1000
 _CONTINUATION_LINES = 4
 _PHRASE_WORDS = 3
 _CLASSES_SOUGHT = 200
+_PARTS_COMPARED = 20
 
 _ERROR = re.compile(r"\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): ", re.ASCII)
 _FRAME = re.compile(r'\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent', re.ASCII)
@@ -44,14 +45,17 @@ class Match:
     score: float
     elsewhere: bool = False
     """The traceback runs through none of the places where the case's error was seen, so it may be unrelated."""
+    tied: bool = False
+    """It is among the best, and the text does not tell it from another case with the same message."""
+    shown: tuple[str, ...] = ()
+    """The parts of the text that match."""
 
 
 def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
     """Best first."""
     if errors := [(match, clues) for clues in cases if (match := pasted.error_match(clues))]:
-        words = Words(terms_of(pasted.whole), cases)
-        matches = [replace(match, score=match.score + words.title_coverage(clues)) for match, clues in errors]
-    elif not pasted.may_match_by_words:
+        return _ranked_errors(errors, terms_of(pasted.whole), cases)
+    if not pasted.may_match_by_words:
         matches = []
     elif pasted.shows_an_error:
         fragment = Fragment(pasted.whole)
@@ -61,7 +65,28 @@ def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
         scores = Words(terms_of(" ".join(mended)), cases).scores()
         quoted = {clues.id for clues in cases if len(mended) >= _PHRASE_WORDS and _quotes(mended, clues)}
         matches = [Match(case, "words", scores[case]) for case in (scores.keys() & quoted) or scores]
-    return sorted(matches, key=lambda match: (-math.floor(match.score * 1e6 + 0.5), match.case))
+    return sorted(matches, key=_rank)
+
+
+def _rank(match: Match) -> tuple[int, str]:
+    return -math.floor(match.score * 1e6 + 0.5), match.case
+
+
+def _ranked_errors(errors: Sequence[tuple[Match, Clues]], terms: list[str], cases: Sequence[Clues]) -> list[Match]:
+    """A title's words order cases that match one message equally, but only their names in the text tell them apart."""
+    words = Words(terms, cases)
+    plain = {match.case: match for match, _ in errors}
+    named = {clues.id: len(set(terms).intersection(clues.names)) for _, clues in errors}
+    ranked = sorted((replace(m, score=m.score + words.title_coverage(clues)) for m, clues in errors), key=_rank)
+    rivals = [match for match in ranked if _are_alike(plain[ranked[0].case], plain[match.case])]
+    most = max((named[match.case] for match in rivals), default=0)
+    best = [match for match in rivals if named[match.case] == most]
+    return [*(replace(match, tied=len(best) > 1) for match in best), *(match for match in ranked if match not in best)]
+
+
+def _are_alike(one: Match, other: Match) -> bool:
+    is_same_message = any(ours in theirs or theirs in ours for ours in one.shown for theirs in other.shown)
+    return is_same_message and (one.score, one.elsewhere) == (other.score, other.elsewhere)
 
 
 def release_named(text: str, packages: Collection[str]) -> tuple[str, str] | None:
@@ -119,8 +144,9 @@ class Pasted:
             return None
         # A case that was seen on some release has a verdict to offer, so it goes before one that only declares it.
         score = (3 if clues.messages else 2) + min(shared, 3) / 3
+        parts = tuple(dict.fromkeys(filter(None, shown)))[:_PARTS_COMPARED]
         elsewhere = bool(clues.functions) and any(self.functions) and not shared
-        return Match(clues.id, "error-and-place" if shared else "error", score, elsewhere)
+        return Match(clues.id, "error-and-place" if shared else "error", score, elsewhere, shown=parts)
 
     def _showings(self, sign: Sign) -> list[str]:
         """The parts of the text that the sign's pattern matches; an empty one where the sign is only a type."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from packaging.version import Version
 
+from repro.registry.breakage.displacing import moved_with
+from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.diagnosis import Blame
 from repro.registry.grids import Grid
 from repro.registry.grids.pairs import within_working_regions
@@ -13,8 +15,10 @@ from repro.registry.lookup.cases import FoundCase
 from repro.registry.util import parse_requirement
 from repro.registry.util.names import public_version
 
-_NARROWED = "The pin leaves out the releases that fail beside your other packages."
-_NONE_FITS = "No pin is offered: each release of {} that avoids it fails beside your other packages."
+_NARROWED = "The pin leaves out the releases that cannot be installed or fail beside your other packages."
+_NONE_FITS = (
+    "No pin is offered: each release of {} that avoids it cannot be installed or fails beside your other packages."
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Adviser:
     versions: Mapping[str, str] = field(default_factory=dict)
     """The user's own."""
     grids: Sequence[Grid] = ()
+    requirements: DeclaredRequirements | None = None
 
     def pin(self, requirement: str | None) -> str | None:
         return within_working_regions(requirement, self.versions, self.grids) if requirement else None
@@ -30,7 +35,8 @@ class Adviser:
         """Only a match by the error gets anything to install."""
         advice = match.profile.advice
         remedies = (remedy for remedy in advice.remedies if match.is_firm or not remedy.requirement)
-        return replace(advice, remedies=tuple(self._beside_yours(self._fitting(remedy)) for remedy in remedies))
+        fitting = (self._beside_yours(self._fitting(remedy)) for remedy in remedies)
+        return replace(advice, remedies=tuple(map(self._with_moves, fitting)))
 
     def for_blame(self, blame: Blame) -> Blame:
         if blame.pin is None or (pin := self.pin(blame.pin)) == blame.pin:
@@ -52,6 +58,15 @@ class Adviser:
         if remedy.version and not parse_requirement(pin).specifier.contains(remedy.version, prereleases=True):
             return replace(remedy, requirement=pin, basis=(_NARROWED,))  # What it would have installed is left out.
         return replace(remedy, requirement=pin, basis=(*remedy.basis, _NARROWED))
+
+    def _with_moves(self, remedy: Remedy) -> Remedy:
+        """Only of a pin that still admits the remedy's release is it known what it installs."""
+        if not (self.requirements and remedy.package and remedy.version and len(remedy.requirement.split()) == 1):
+            return remedy
+        if not parse_requirement(remedy.requirement).specifier.contains(remedy.version, prereleases=True):
+            return remedy
+        moved = moved_with(self.requirements, self.versions, remedy.package, remedy.version)
+        return replace(remedy, basis=(*remedy.basis, f"It also moves {', '.join(moved)}.")) if moved else remedy
 
     def _beside_yours(self, remedy: Remedy) -> Remedy:
         stated = self.versions.get(remedy.package or "")

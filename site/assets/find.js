@@ -5,6 +5,7 @@ window.reproFind = (() => {
   const LINE_CHARACTERS = 1000;
   const CONTINUATION_LINES = 4;
   const PHRASE_WORDS = 3;
+  const PARTS_COMPARED = 20;
 
   const ERROR = /\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): /;
   const FRAME = /\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent/g;
@@ -55,7 +56,7 @@ window.reproFind = (() => {
       if (!shown.length || !(placed || shown.some(isSpecific) || (shown.some(Boolean) && !this.hasTraceback))) return null;
       const score = (clues.messages.length ? 3 : 2) + Math.min(shared, 3) / 3;
       const elsewhere = clues.functions.length > 0 && [...this.functions].some(Boolean) && !shared;
-      return { case: clues.id, basis: shared ? "error-and-place" : "error", score, elsewhere };
+      return { case: clues.id, basis: shared ? "error-and-place" : "error", score, elsewhere, shown: distinct(shown.filter(Boolean)).slice(0, PARTS_COMPARED) };
     }
 
     showings({ types, pattern }) {
@@ -110,16 +111,33 @@ window.reproFind = (() => {
     return version && (name ? packages.includes(name) : version.includes(".")) ? [name, version] : null;
   }
 
+  const rank = ({ score }) => Math.floor(score * 1e6 + 0.5);
+  const byRank = (one, other) => rank(other) - rank(one) || (one.case < other.case ? -1 : 1);
+
+  function areAlike(one, other) {
+    const isSameMessage = one.shown.some((ours) => other.shown.some((theirs) => ours.includes(theirs) || theirs.includes(ours)));
+    return isSameMessage && one.score === other.score && one.elsewhere === other.elsewhere;
+  }
+
+  function rankedErrors(errors, terms) {
+    const [words, said] = [new reproWords.Words(terms), new Set(terms)];
+    const plain = new Map(errors.map(([clues, match]) => [clues.id, match]));
+    const named = new Map(errors.map(([clues]) => [clues.id, clues.names.filter((term) => said.has(term)).length]));
+    const ranked = errors.map(([clues, match]) => ({ ...match, score: match.score + words.titleCoverage(clues) })).sort(byRank);
+    const rivals = ranked.filter((match) => areAlike(plain.get(ranked[0].case), plain.get(match.case)));
+    const most = Math.max(...rivals.map((match) => named.get(match.case)));
+    const best = rivals.filter((match) => named.get(match.case) === most);
+    return [...best.map((match) => ({ ...match, tied: best.length > 1 })), ...ranked.filter((match) => !best.includes(match))];
+  }
+
   // Best first. `isError` is for a text that is known to be an error though it names no exception.
   function findMatches(text, isError = false) {
     const pasted = new Pasted(text, isError);
     if (releaseNamed(pasted.whole, reproData.cases.map((entry) => entry.package))) return [];
     const errors = reproData.clues.map((clues) => [clues, pasted.errorMatch(clues)]).filter(([, match]) => match);
-    const words = errors.length > 0 && new reproWords.Words(reproWords.termsOf(pasted.whole));
-    let matches = errors.map(([clues, match]) => ({ ...match, score: match.score + words.titleCoverage(clues) }));
-    if (!matches.length && pasted.mayMatchByWords) matches = pasted.showsAnError ? partOfAMessage(pasted) : byWords(pasted);
-    const rank = ({ score }) => Math.floor(score * 1e6 + 0.5);
-    return matches.sort((one, other) => rank(other) - rank(one) || (one.case < other.case ? -1 : 1));
+    if (errors.length > 0) return rankedErrors(errors, reproWords.termsOf(pasted.whole));
+    if (!pasted.mayMatchByWords) return [];
+    return (pasted.showsAnError ? partOfAMessage(pasted) : byWords(pasted)).sort(byRank);
   }
 
   return { findMatches, releaseNamed, printable };

@@ -4,7 +4,7 @@ window.reproUpgradeAnswer = (() => {
   const { element, sentence, counted, tag, copyable } = window.reproWidgets;
   const { same, isOlder } = window.reproVersions;
   const { packagesOf } = window.reproUpgrade;
-  const { row, card, meta } = window.reproUpgradeCases;
+  const { row, card, meta, alsoMoves } = window.reproUpgradeCases;
   const GROUPS = [
     { id: "newly_hit", heading: "Starts breaking", count: "newly broken", css: "bug" },
     { id: "unknown_before", heading: "Affected after, unknown before", count: "affected, unknown before", css: "bug", rare: true },
@@ -35,7 +35,7 @@ window.reproUpgradeAnswer = (() => {
   // Never a plain all-clear where something could not be read or was not measured.
   function headline(answer, count, { pasted, unread }) {
     const failing = new Set(answer.pairs.map(({ conflicts: [worst] }) => worst.atImport && worst.isNew && worst.package).filter(Boolean));
-    const broken = answer.grids.filter(({ fails, failedBefore }) => fails && !failedBefore);
+    const broken = answer.grids.filter(({ fails, failedBefore, unknownBefore }) => fails && !failedBefore && !unknownBefore);
     const pairs = (isExact) => broken.filter((each) => each.isExact === isExact && !failing.has(each.grid.packages[0])).map(({ grid }) => grid.packages.join(" with "));
     const claims = [
       answer.unmet.length > 0 && "cannot be installed as asked",
@@ -53,7 +53,8 @@ window.reproUpgradeAnswer = (() => {
     if (answer.moves.length === 0) return { css: "not-run", words: "No version changes." };
     const doubts = [
       answer.install?.chosen.some(({ because, package: name }) => because && !answer.forced.some((move) => move.package === name)) && "other versions go together better",
-      answer.grids.some(({ fails }) => fails) && "a pair still fails",
+      ...answer.grids.filter(({ unknownBefore }) => unknownBefore).map(({ grid, isExact }) => `${grid.packages.join(" with ")} ${isExact ? "" : "likely "}fails after it (unknown before)`),
+      answer.grids.some(({ fails, failedBefore }) => fails && failedBefore) && "a pair still fails",
       count.crashes > 0 && `the script of ${counted(count.crashes, "case")} crashes`,
       count.unknown > 0 && `no result covers ${counted(count.unknown, "case")}`,
       answer.conditional.some(({ change }) => change === "newly_hit") && "it hits some beside packages that you did not list",
@@ -85,7 +86,8 @@ window.reproUpgradeAnswer = (() => {
     const release = (name, { version, untested, downgrade }) => {
       const pins = [...targets.keys()].map((each) => ({ package: each, version: each === name ? version : answer.after.get(each) }));
       const objection = answer.objectionTo([name, version]);
-      const notes = [downgrade && " That is a downgrade.", untested > 0 && ` ${sentence(counted(untested, "case"))} untested there.`, objection && ` But ${objection}.`];
+      const moved = !objection && alsoMoves(answer.movedWith([name, version]));
+      const notes = [downgrade && " That is a downgrade.", untested > 0 && ` ${sentence(counted(untested, "case"))} untested there.`, objection && ` But ${objection}.`, moved && ` ${moved}`];
       return [element("a", { href: linkTo(pins) }, version), ".", notes];
     };
     const items = answer.moves.filter((move) => targets.has(move.package)).map(({ package: name, yanked, hitsNone, hitsNothingNew }) => {
@@ -121,13 +123,21 @@ window.reproUpgradeAnswer = (() => {
     return ways.sort((one, other) => one.isDowngrade - other.isDowngrade).map(({ words, isDowngrade }) => words + (isDowngrade ? " (a downgrade)" : "")).join(" or ");
   }
 
-  function gridPair({ grid, stated, pair, cell, fails, isExact, failedBefore, nearest: working }, { before }) {
+  function pastOf({ old, fails, failedBefore, unknownBefore }) {
+    if (unknownBefore) return old?.works ? "; the old pair likely worked" : "; the old pair may have failed too";
+    if (!failedBefore) return "";
+    const likely = old.isExact ? "" : "likely ";
+    return fails ? `, as the old pair ${likely}did` : `, where the old pair ${likely}failed`;
+  }
+
+  function gridPair(change, { before }) {
+    const { grid, stated, pair, pairs, cell, fails, isExact, nearest: working } = change;
     const href = `${grid.page}?${new URLSearchParams(grid.packages.map((name, side) => [name, pair[side]]))}`;
     const name = element("a", { href }, grid.packages.map((each, side) => `${each} ${stated[side]}`).join(" with "));
-    const past = failedBefore ? (fails ? ", as the old pair did" : ", where the old pair failed") : "";
-    const basis = element("span", { class: "meta" }, ` (${cell.knowledge === "read" ? "read from the releases" : cell.knowledge}${isExact ? "" : ` at ${pair.join(" with ")}`})`);
+    const knowledgeAt = (each) => window.reproPairs.cellAt(grid, each).knowledge.replace(/^read$/, "read from the releases");
+    const basis = element("span", { class: "meta" }, ` (${pairs.map((each) => knowledgeAt(each) + (isExact ? "" : ` at ${each.join(" with ")}`)).join(", and ")})`);
     return [
-      element("p", {}, name, ` ${isExact ? "" : "likely "}${fails ? "fails" : "works"}${past}`, basis),
+      element("p", {}, name, ` ${isExact ? "" : "likely "}${fails ? "fails" : "works"}${pastOf(change)}`, basis),
       fails && [element("pre", { class: "message" }, cell.error), meta(`The job: ${grid.title}. Nearest that works: ${either(working, before) || "none in the grid"}.`)],
     ];
   }

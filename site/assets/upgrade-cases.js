@@ -8,6 +8,7 @@ window.reproUpgradeCases = (() => {
   const TRIALS = { pass: "measured to work on", bug: "does not help on", "other-error": "fails another way on" };
 
   const meta = (...text) => element("p", { class: "meta" }, text);
+  const alsoMoves = (names) => names.length > 0 && `It also moves ${names.join(", ")}.`;
   const swatch = (state) => element("span", { class: `swatch ${looks[state].css}`, "aria-hidden": true }, looks[state].symbol);
 
   function chip({ entry, device }, standing) {
@@ -49,11 +50,11 @@ window.reproUpgradeCases = (() => {
     if (!remedy.version || admits(remedy.version)) return { ...remedy, requirement };
     const { releases, read, inGrids } = packageOf(remedy.package);
     const version = [releases, read, inGrids].map((each) => installable(each, python).findLast(admits)).find(Boolean);
-    return version && { ...remedy, requirement, version, measured: false, basis: ["It leaves out the releases that fail beside your other versions."] };
+    return version && { ...remedy, requirement, version, measured: false, basis: ["It leaves out the releases that cannot be installed or fail beside your other versions."] };
   }
 
   // Whether a move is an upgrade or a downgrade depends on the user's own version. Null if it is of no use to them.
-  function move({ entry, device }, remedy, { before, after, python, objectionTo }) {
+  function move({ entry, device }, remedy, { before, after, python, objectionTo, movedWith }) {
     const { kind, package: name, version, requirement } = remedy;
     const isMade = kind === "upgrade-other" && version && after.get(name) && !isOlder(after.get(name), version);
     if (isMade || (name === entry.package && device !== entry.device) || (version && needsAnotherPython(name, version, python))) return null;
@@ -64,6 +65,7 @@ window.reproUpgradeCases = (() => {
     const notes = [
       isDowngrade && before.get(name) && `That is a downgrade from your ${before.get(name)}.`,
       objection ? `That would avoid it, but ${objection}.` : remedy.basis[0],
+      version && !objection && alsoMoves(movedWith([name, version])),
     ];
     const words = element("p", {}, element("b", {}, `${label}.`), element("span", { class: "meta" }, ` ${notes.filter(Boolean).join(" ")}`));
     return [swatch(remedy.measured && !objection ? "pass" : "not-run"), element("div", {}, words, !objection && copyable(requirement, "the pin"))];
@@ -106,5 +108,5 @@ window.reproUpgradeCases = (() => {
     return element("li", { "data-case": entry.id, class: "card" }, element("div", {}, parts));
   }
 
-  return { row, card, meta };
+  return { row, card, meta, alsoMoves };
 })();

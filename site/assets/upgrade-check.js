@@ -62,11 +62,12 @@ window.reproCheck = (() => {
       forcedHits: newlyHit(upgrade).filter((id) => !asked.hit.includes(id)),
       unlisted: await unlistedMoves(before, asked.after, targets.keys(), requirements),
       pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair, (other) => options.fits(new Map([...after, ...other]))) })),
-      grids: changes(grids, before, after).map((each) => ({ ...each, nearest: each.fails ? nearestWorking(each) : new Map() })),
+      grids: changes(grids, before, after).map((each) => ({ ...each, nearest: each.fails ? nearestWorking(each, after, grids) : new Map() })),
       install: chooser.choose(),
       unread: [...known(after)].filter((pin) => isUnread(...pin)),
       // What speaks against one release beside the other targets. Any other package would move to fit.
       objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0] && targets.has(name)).map((other) => chooser.objection(other, pin, false)).find(Boolean),
+      movedWith: (pin) => requirements.movedWith(known(asked.after), ...pin),
       narrowed: (requirement) => withinWorkingRegions(requirement, after, grids),
       isMoved: (name) => !same(before.get(name), after.get(name)),
     };

@@ -14,22 +14,52 @@ window.reproPairs = (() => {
     return patches.find((each) => !isOlder(each, stated)) ?? patches.at(-1);
   }
 
-  // Each release of one side, with its cell beside that release of the other.
-  const line = (grid, side, theirs) => grid.versions[side].map((ours) => [ours, side ? grid.cells.get(theirs).get(ours) : grid.cells.get(ours).get(theirs)]);
-
-  // Null if one of the two is not there, or is outside the grid.
-  function standing(grid, versions) {
-    const stated = grid.packages.map((name) => versions.get(name));
-    const pair = stated.map((version, side) => standIn(grid, side, version));
-    if (!pair.every(Boolean)) return null;
-    const cell = grid.cells.get(pair[0]).get(pair[1]);
-    return { grid, stated, pair, cell, fails: affected(cell.state), works: passes(cell.state), isExact: pair.every((each, side) => same(each, stated[side])) };
+  // The release that stands in for it, or else the two between which it lies. Empty outside the grid.
+  function releasesFor(grid, side, stated) {
+    const [own, versions] = [standIn(grid, side, stated), grid.versions[side]];
+    const above = parse(stated) ? versions.findIndex((each) => isOlder(stated, each)) : -1;
+    return own ? [own] : above > 0 ? versions.slice(above - 1, above + 1) : [];
   }
 
-  // For each of the two, the nearest release that works with the other. Any upgrade comes before a downgrade.
-  function nearestWorking({ grid, pair }) {
+  const cellAt = (grid, [row, column]) => grid.cells.get(row).get(column);
+
+  // Each release of the package, with its cells beside the stated other one. Empty if the grid does not cover that.
+  function cellsBeside(grid, name, versions) {
+    const side = grid.packages.indexOf(name);
+    const theirs = side < 0 ? [] : releasesFor(grid, 1 - side, versions.get(grid.packages[1 - side]));
+    return theirs.length === 0 ? [] : grid.versions[side].map((ours) => [ours, theirs.map((each) => cellAt(grid, side ? [each, ours] : [ours, each]))]);
+  }
+
+  // What a release itself requires does not bar it, since an installer would move the other package to fit.
+  function barredMinors(grid, name, versions) {
+    const bars = ({ state, refuser }) => affected(state) || (refuser !== null && refuser !== name);
+    const line = cellsBeside(grid, name, versions);
+    const barred = line.filter(([, cells]) => cells.every(bars)).map(([version]) => minorOf(version));
+    const skipped = line.slice(1).flatMap(([version], place) => {
+      const ends = [line[place][0], version].map(minorOf);
+      const [[major, low], [nextMajor, high]] = ends.map((minor) => minor.split(".").map(Number));
+      return major === nextMajor && ends.every((minor) => barred.includes(minor)) ? Array.from({ length: high - low }, (_, step) => `${major}.${low + step}`) : [];
+    });
+    return [...barred, ...skipped];
+  }
+
+  // Null if one of the two is not there, is outside the grid, or lies between releases that do not agree.
+  function standing(grid, versions) {
+    const stated = grid.packages.map((name) => versions.get(name));
+    const [rows, columns] = stated.map((version, side) => releasesFor(grid, side, version));
+    const pairs = rows.flatMap((row) => columns.map((column) => [row, column]));
+    const [fails, works] = [affected, passes].map((is) => pairs.every((pair) => is(cellAt(grid, pair).state)));
+    if (pairs.length === 0 || (pairs.length > 1 && !fails && !works)) return null;
+    const [pair] = pairs;
+    return { grid, stated, pair, pairs, cell: cellAt(grid, pair), fails, works, isExact: pair.every((each, side) => same(each, stated[side])) };
+  }
+
+  // For each of the two, the nearest release that works with the other, and that no grid bars. Any upgrade comes before a downgrade.
+  function nearestWorking({ grid, pair }, versions, grids) {
     const nearest = grid.packages.map((name, side) => {
-      const working = line(grid, side, pair[1 - side]).filter(([, cell]) => passes(cell.state)).map(([version]) => version);
+      const barred = grids.flatMap((each) => barredMinors(each, name, versions));
+      const works = ([version, cells]) => cells.every(({ state }) => passes(state)) && !barred.includes(minorOf(version));
+      const working = cellsBeside(grid, name, versions).filter(works).map(([version]) => version);
       return [name, working.find((each) => isOlder(pair[side], each)) ?? working.at(-1)];
     });
     return new Map(nearest.filter(([, version]) => version));
@@ -38,24 +68,23 @@ window.reproPairs = (() => {
   // The pairs that an upgrade moves.
   function changes(grids, before, after) {
     const moving = grids.filter((grid) => grid.packages.some((name) => !same(before.get(name), after.get(name))));
-    return moving.map((grid) => [standing(grid, after), standing(grid, before)]).filter(([now]) => now).map(([now, old]) => ({ ...now, failedBefore: Boolean(old?.fails) }));
+    return moving.map((grid) => [standing(grid, after), standing(grid, before)]).filter(([now]) => now).map(([now, old]) => {
+      const [failedBefore, worked] = [Boolean(old?.fails), old?.works && old.pairs.length === 1];
+      return { ...now, old, failedBefore, unknownBefore: now.fails && !failedBefore && !worked && now.grid.packages.every((name) => before.has(name)) };
+    });
   }
 
   const fit = (grids, before, after) => !changes(grids, before, after).some(({ fails, failedBefore }) => fails && !failedBefore);
 
-  // The requirement, less the minor versions that fail beside `versions`. Null if that leaves none of the grids'.
+  // The requirement, less the minor versions that fail beside `versions`, or that those refuse. Null if that leaves none of the grids'.
   function withinWorkingRegions(text, versions, grids) {
     const { name, clauses } = requirement(text);
     const bounds = clauses.map((clause) => clause.replace(/^\W+/, "")).filter(parse);
     const isAdmitted = (minor) => [`${minor}.0`, `${minor}.999`, ...bounds.filter((each) => minorOf(each) === minor)].some((each) => meets(parse(each), { clauses }));
-    const cells = grids.filter((grid) => grid.packages.includes(name)).flatMap((grid) => {
-      const side = grid.packages.indexOf(name);
-      const theirs = standIn(grid, 1 - side, versions.get(grid.packages[1 - side]));
-      return theirs ? line(grid, side, theirs).filter(([version]) => isAdmitted(minorOf(version))) : [];
-    });
-    const minors = (some) => [...new Set(some.map(([version]) => minorOf(version)))].sort(window.reproVersions.order);
-    const failing = minors(cells.filter(([, cell]) => affected(cell.state)));
-    const kept = minors(cells).filter((minor) => !failing.includes(minor));
+    const admitted = (minors) => [...new Set(minors)].filter(isAdmitted).sort(window.reproVersions.order);
+    const failing = admitted(grids.flatMap((grid) => barredMinors(grid, name, versions)));
+    const known = grids.flatMap((grid) => cellsBeside(grid, name, versions)).map(([version]) => minorOf(version));
+    const kept = admitted(known).filter((minor) => !failing.includes(minor));
     if (failing.length === 0 || kept.length === 0) return failing.length === 0 ? text : null;
     const above = failing.find((minor) => isOlder(kept.at(-1), minor));
     const between = failing.filter((minor) => isOlder(kept[0], minor) && isOlder(minor, kept.at(-1)));
@@ -64,5 +93,5 @@ window.reproPairs = (() => {
     return name + [...own, ...added].sort((one, other) => ">=~!<".indexOf(one[0]) - ">=~!<".indexOf(other[0])).join();
   }
 
-  return { gridsOf, standIn, standing, nearestWorking, changes, fit, withinWorkingRegions };
+  return { gridsOf, standIn, releasesFor, cellAt, standing, nearestWorking, changes, fit, withinWorkingRegions };
 })();

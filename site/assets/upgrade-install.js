@@ -5,7 +5,7 @@ window.reproInstall = (() => {
   const { parse, same, isOlder, meets } = window.reproVersions;
   const { packageOf, isUnread, needsAnotherPython, installable } = window.reproUpgradeData;
   const { packagesOf } = window.reproUpgrade;
-  const { standIn, standing } = window.reproPairs;
+  const { standIn, releasesFor, standing } = window.reproPairs;
   const together = (pair) => [...pair].map((pin) => pin.join(" ")).join(" with ");
   const MOST_TRIES = 20000;
   const LEEWAYS = [{ isChoosy: true }, {}, { downgrades: true }, { isChoosy: true, givesWay: true }, { downgrades: true, givesWay: true }];
@@ -95,7 +95,10 @@ window.reproInstall = (() => {
       const between = isOlder(now, old)
         ? releases.filter((each) => isOlder(now, each) && isOlder(each, old)).reverse()
         : releases.filter((each) => isOlder(each, now) && !isOlder(each, old));
-      return [...first, ...between, ...(parse(old) ? [old] : [])];
+      // Giving way is no cure for a failing pair if it only leads to where the grid ends.
+      const failing = this.grids.filter((grid) => grid.packages.includes(name) && standing(grid, this.after)?.fails);
+      const isCovered = (version) => failing.every((grid) => releasesFor(grid, grid.packages.indexOf(name), version).length > 0);
+      return [...first, ...[...between, ...(parse(old) ? [old] : [])].filter(isCovered)];
     }
 
     // From the version in use.

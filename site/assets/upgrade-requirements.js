@@ -32,6 +32,12 @@ window.reproRequirements = (() => {
       );
     }
 
+    // The others of `versions` that could not stay beside that release.
+    movedWith(versions, name, version) {
+      const pairs = this.unmet(new Map([...versions, [name, version]])).map((each) => [each.package, each.needs]);
+      return [...new Set(pairs.filter((pair) => pair.includes(name)).flat())].filter((other) => other !== name).sort();
+    }
+
     installable(name) {
       return installable(packageOf(name).read, this.python);
     }

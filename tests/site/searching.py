@@ -83,7 +83,8 @@ def publish_cases(folder):
         ("old-glue", "pBBB", "glue_pot is dry", {"applies": ["glue<2.5"]}),
         ("wet-paint", "Bpp.", "paint_can is wet", {}),
     ]:
-        case = write_case(folder, case_id, symptoms=[{"raises": "OSError", "match": message}], **table)
+        symptoms = [{"raises": "OSError", "match": text} for text in (message, "lid_lock is stuck")]
+        case = write_case(folder, case_id, symptoms=symptoms, **table)
         publish(case, results(case, strip, letters={"B": [raising("OSError", message)]}))
     publish_grid(folder, "XOXO OOXX OOOO")
     return load_catalog([folder])

@@ -229,13 +229,21 @@ def test_a_piece_that_is_missing_is_no_all_clear(window, address, expect):
 def test_a_grids_error_is_found_as_in_the_terminal(home, grids, expect):
     error = f"TypeError: {GRID_ERRORS['X']}"
     search(home, error)
-    for versions in ({}, {"glue": "1.0", "lib": "1.2"}, {"glue": "1.2", "lib": "1.2"}):
+    for versions in ({}, {"glue": "1.0", "lib": "1.2"}, {"glue": "1.2", "lib": "1.2"}, {"glue": "2.0"}):
         freeze = "".join(f"{name}=={version}\n" for name, version in versions.items())
-        for text in (error, error.replace("got an", "got\nan"), error.replace("angle", "angles"), f"OS{error[4:]}"):
+        for text in (
+            error,
+            error.replace("got an", "got\nan"),
+            error.replace("angle", "angles"),
+            f"OS{error[4:]}",
+            f"In Glue:\n{error}",
+        ):
             [read] = home.evaluate(READ_ABOUT, [freeze + text])
-            shown = [(region["where"], bool(region["yours"])) for region in read["regions"]]
+            shown = [(region["where"], bool(region["yours"]), region["isFirm"]) for region in read["regions"]]
             found = regions_with_error(freeze + text, grids, versions)
-            assert shown == [(region_in_words(each.grid, each.region), bool(each.yours)) for each in found]
+            assert shown == [
+                (region_in_words(each.grid, each.region), bool(each.yours), each.is_firm) for each in found
+            ]
     card = search(home, f"glue==1.0\nlib==1.2\n{error}").locator("[data-grid]").first
     expect(card.locator(".copyable code")).to_have_text(["glue==1.2", "lib==1.3"])
     expect(card.get_by_role("link")).to_have_attribute("href", re.compile(r"\?glue=1.0&lib=1.2$"))
@@ -248,3 +256,13 @@ def test_results_and_names_are_accessible_on_a_phone(visit, address):
         page.wait_for_selector(ready)
         assert accessibility_faults(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_cases_with_one_message_are_tied_as_in_the_terminal(home, cases, expect):
+    for text, tied in {"": ["old-glue", "wet-paint"], "import glue\n": []}.items():
+        text += "OSError: lid_lock is stuck"
+        shown = search(home, text)
+        found = find_cases(text, cases.cases.values())
+        assert sorted(match.profile.case.id for match in found if match.tied) == tied
+        expect(shown.get_by_text("same message as another case")).to_have_count(len(tied))
+        expect(shown.locator("[data-case]").first).to_have_attribute("data-case", found[0].profile.case.id)

@@ -43,6 +43,9 @@ CHECK = """(questions) => Promise.all(questions.map(async ({ before, to, python 
     pairs: pairs.map(({ conflicts, nearest }) =>
       [conflicts.map(({ name, atImport, isNew }) => [name, atImport, isNew]), Object.fromEntries(nearest)]),
     grids: grids.map(({ stated, cell, fails, failedBefore }) => [stated, cell.state, fails && !failedBefore]),
+    unknown_before: grids.map(({ unknownBefore }) => unknownBefore),
+    nearest: grids.filter(({ fails }) => fails).map(({ nearest }) => Object.fromEntries(nearest)),
+    moved_with: ["1.0", "1.4"].map((version) => answer.movedWith(["lib", version])),
     install: install && {
       chosen: install.chosen.map(({ version, ...choice }) => choice),
       newly_hit: install.newlyHit.map(({ id }) => id),
@@ -102,24 +105,41 @@ def test_a_whole_stack(visit, stack, stack_site):
             brief[group] = [case for change, case in answer["findings"] if change == group]
         assert brief == expected_of(vector, brief), vector["name"]
 
-    stacks = ["1.0 1.0 1.0 1.0", "1.1 1.1 1.1 1.1.2", "1.3 1.2 1.1 1.2", "1.3 1.3 1.2 0.9"]
+    stacks = ["1.0 1.0 1.0 1.0 1.1", "1.1 1.1 1.1 1.1.2 1.2", "1.3 1.2 1.1 1.2 1.3", "1.3 1.3 1.2 0.9 1.1"]
     questions = [
         {
-            "before": dict(zip(("lib", "hub", "tuner", "glue"), versions.split(), strict=True)) | {"spec": "2.1"},
+            "before": dict(zip(("lib", "hub", "tuner", "glue", "wax"), versions.split(), strict=True), spec="2.1"),
             "to": {name: version for name, version in {"lib": lib, "tuner": tuner, "hub": hub}.items() if version},
             "python": python,
         }
         for versions, python in zip(stacks, (None, "3.11", "3.12", None), strict=True)
         for lib, tuner, hub in itertools.product(["1.0", "1.2", "1.3", "latest"], ["", "1.1", "latest"], ["", "1.3"])
     ]
+    questions.append({"before": {"lib": "0.9", "glue": "1.3"}, "to": {"lib": "1.0"}})
     for question, answer in zip(questions, asked(page, CHECK, questions), strict=True):
         del answer["findings"]
         assert answer == in_full(stack.check(**question)), question
 
     narrow = """(questions) => questions.map(([text, versions]) =>
-      reproPairs.withinWorkingRegions(text, new Map(Object.entries(versions)), reproPairs.gridsOf(["glue"], "cpu")))"""
-    texts = ["glue", "glue>=1.1", "glue==1.0", "glue<1.3", "lib>=1.0.3,!=1.2,<=1.4", "lib<1.2", "hub>1"]
-    pins = [(text, {"lib": f"1.{minor}", "glue": f"1.{minor}"}) for text in texts for minor in range(6)]
+      reproPairs.withinWorkingRegions(text, new Map(Object.entries(versions)),
+        reproPairs.gridsOf(["glue", "wax"], "cpu")))"""
+    texts = [
+        "glue",
+        "glue>=1.1",
+        "glue==1.0",
+        "glue<1.3",
+        "lib>=1.0.3,!=1.2,<=1.4",
+        "lib<1.2",
+        "hub>1",
+        "wax",
+        "wax==1.1",
+    ]
+    pins = [
+        (text, dict.fromkeys(("lib", other), f"1.{minor}"))
+        for text in texts
+        for minor in range(6)
+        for other in ("glue", "wax")
+    ]
     assert asked(page, narrow, pins) == [within_working_regions(*pin, stack.grids) for pin in pins]
 
 

@@ -2,14 +2,14 @@
 "use strict";
 window.reproAdvice = (() => {
   const { parse, compare, requirement, meets } = window.reproVersions;
-  const NARROWED = "The pin leaves out the releases that fail beside your other packages.";
+  const NARROWED = "The pin leaves out the releases that cannot be installed or fail beside your other packages.";
 
-  const noneFits = (name) => `No pin is offered: each release of ${name} that avoids it fails beside your other packages.`;
+  const noneFits = (name) => `No pin is offered: each release of ${name} that avoids it cannot be installed or fails beside your other packages.`;
   const isFirm = (match) => match.basis !== "words" && !match.elsewhere;
 
   class Adviser {
-    constructor(versions = new Map(), grids = []) {
-      Object.assign(this, { versions, grids });
+    constructor(versions = new Map(), grids = [], requirements = null) {
+      Object.assign(this, { versions, grids, requirements });
     }
 
     pin(text) {
@@ -18,7 +18,7 @@ window.reproAdvice = (() => {
 
     remediesFor(match) {
       const { remedies } = reproData.cases.find(({ id }) => id === match.case).advice;
-      return remedies.filter((remedy) => isFirm(match) || !remedy.requirement).map((remedy) => this.besideYours(this.fitting(remedy)));
+      return remedies.filter((remedy) => isFirm(match) || !remedy.requirement).map((remedy) => this.withMoves(this.besideYours(this.fitting(remedy))));
     }
 
     forBlame(blame) {
@@ -35,6 +35,13 @@ window.reproAdvice = (() => {
       if (!pin) return { ...remedy, requirement: "", version: null, basis: [noneFits(remedy.package)] };
       const installsTheSame = !remedy.version || meets(parse(remedy.version), requirement(pin));
       return { ...remedy, requirement: pin, basis: [...(installsTheSame ? remedy.basis : []), NARROWED] };
+    }
+
+    withMoves(remedy) {
+      const { package: name, version, requirement: pin } = remedy;
+      const isKnown = this.requirements && name && version && /^\S+$/.test(pin) && meets(parse(version), requirement(pin));
+      const moved = isKnown ? this.requirements.movedWith(this.versions, name, version) : [];
+      return moved.length > 0 ? { ...remedy, basis: [...remedy.basis, `It also moves ${moved.join(", ")}.`] } : remedy;
     }
 
     besideYours(remedy) {

@@ -6,6 +6,7 @@ window.reproCards = (() => {
   const { isFirm } = window.reproAdvice;
   const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
   const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
+  const TIED = "same message as another case: it may be either";
   const REMEDIES_SHOWN = 3;
 
   const meta = (...content) => element("p", { class: "meta" }, content);
@@ -33,7 +34,7 @@ window.reproCards = (() => {
     const hidden = advice.remedies.length - remedies.length;
     return card(
       { "data-case": id },
-      [link(page, title), tag(match.elsewhere ? ELSEWHERE : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)],
+      [link(page, title), tag(match.elsewhere ? ELSEWHERE : match.tied ? TIED : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)],
       element("p", {}, verdict, caveats.length > 0 && element("span", { class: "meta" }, ` (${caveats.join("; ")})`)),
       advice.headline && element("p", {}, element("strong", {}, `${advice.headline}.`), ` ${advice.reason}`),
       remedies.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, remedies.map(remedyItem)),
@@ -57,7 +58,7 @@ window.reproCards = (() => {
     );
   }
 
-  function regionCard({ packages, page, example, where, yours }) {
+  function regionCard({ packages, page, example, where, yours, isFirm: isShown, caller }) {
     const moves = [...(yours?.nearest ?? [])].map(([name, version]) => {
       const side = packages.indexOf(name);
       const verb = compare(parse(version), parse(yours.pair[side])) > 0 ? "Upgrade" : "Downgrade";
@@ -68,8 +69,9 @@ window.reproCards = (() => {
     const pair = yours ? new URLSearchParams(packages.map((name, side) => [name, yours.pair[side]])) : example;
     return card(
       { "data-grid": packages.join(" ") },
-      [link(`${page}?${pair}`, `This error was measured where ${packages.join(" and ")} do not fit each other`), yours && tag("your versions")],
+      [link(`${page}?${pair}`, `This error was ${isShown ? "" : "also "}measured where ${packages.join(" and ")} do not fit each other`), yours && tag("your versions")],
       element("p", {}, `The pairs that fail with it: ${where}.`),
+      !isShown && meta(`Nothing shows that your error comes through ${caller}, so this may be unrelated.`),
       moves.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, moves.sort((one, other) => other.kind.localeCompare(one.kind)).map(remedyItem)),
     );
   }

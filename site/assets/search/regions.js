@@ -54,10 +54,11 @@ window.reproRegions = (() => {
     const found = regions.filter((region) => errors.some((shown) => agrees(shown, region))).flatMap((region) => {
       const grid = grids.find(({ page }) => page === region.page);
       const standing = grid && reproPairs.standing(grid, versions);
-      const isYours = standing && region.pairs.includes(standing.pair.join(" "));
-      return standing?.works ? [] : [{ ...region, yours: isYours ? { ...standing, nearest: reproPairs.nearestWorking(standing) } : null }];
+      const isYours = Boolean(standing?.pairs.some((pair) => region.pairs.includes(pair.join(" "))));
+      const isFirm = isYours || new RegExp(...region.naming).test(reproFind.printable(text).replace(/[\s\u2500-\u257f]+/g, " "));
+      return standing?.works ? [] : [{ ...region, isFirm, yours: isYours ? { ...standing, nearest: reproPairs.nearestWorking(standing, versions, grids) } : null }];
     });
-    return found.sort((one, other) => !one.yours - !other.yours || other.pairs.length - one.pairs.length);
+    return found.sort((one, other) => !one.yours - !other.yours || other.isFirm - one.isFirm || other.pairs.length - one.pairs.length);
   }
 
   return { regionsWithError };

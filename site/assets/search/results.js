@@ -30,11 +30,11 @@ window.reproResults = (() => {
     return reproApi.ask(part, question);
   }
 
-  async function loadGrids() {
-    await loadAll("upgrade-data", "upgrade", "upgrade-grids");
+  async function adviserFor({ packages }) {
+    await loadAll("upgrade-data", "upgrade", "upgrade-grids", "upgrade-requirements");
     // A grid comes with the data of its first package, which need not be among the user's.
-    await reproUpgradeData.load(reproData.grid_owners);
-    return reproPairs.gridsOf(reproData.grid_owners, "cpu");
+    await reproUpgradeData.load([...reproData.grid_owners, ...packages.keys()]);
+    return new Adviser(packages, reproPairs.gridsOf(reproData.grid_owners, "cpu"), new reproRequirements(packages, null));
   }
 
   async function regionsIn(text, adviser) {
@@ -48,7 +48,7 @@ window.reproResults = (() => {
     if (releaseNamed(text, reproData.packages.map(({ name }) => name))) return NOTHING_READ;
     if (NAME.test(text)) return { ...NOTHING_READ, name: reproData.has_history && (await askHistory("names", (api) => api.nameHistory(text, /[A-Z]/.test(text)))) };
     const stated = await statedIn(text);
-    const adviser = new Adviser(stated?.packages, stated && hasGrids ? await loadGrids() : []);
+    const adviser = stated?.packages.size ? await adviserFor(stated) : new Adviser();
     const causes = reproData.has_history ? await askHistory("errors", (api) => api.diagnose(text, stated)) : NOTHING_READ;
     return { ...causes, blames: causes.blames.map((blame) => adviser.forBlame(blame)), regions: await regionsIn(text, adviser), adviser };
   }
@@ -84,15 +84,16 @@ window.reproResults = (() => {
     const cases = matches.slice(0, CASES_SHOWN).map((match) => cards.caseCard(match, adviser));
     const changes = blames.slice(0, CHANGES_SHOWN).map(cards.changeCard);
     const pairs = regions.slice(0, REGIONS_SHOWN).map(cards.regionCard);
-    const explained = blames[0]?.certain ? [...changes, ...pairs] : [...pairs, ...changes];
+    const [firm, loose] = [true, false].map((wanted) => pairs.filter((_, place) => regions[place].isFirm === wanted));
+    const explained = blames[0]?.certain ? [...changes, ...firm] : [...firm, ...changes];
     // A plain word, such as gemma, is more likely meant as a word than as the model type of that name.
     const [leading, following] = /^[a-z\d-]+$/.test(text) ? [[], names] : [names, []];
     const casesLead = matches.some(isFirm) || (matches[0]?.basis === "words" && !blames[0]?.certain);
-    const found = [...pages, ...leading, ...(casesLead ? [...cases, ...explained] : [...explained, ...cases]), ...following];
+    const found = [...pages, ...leading, ...(casesLead ? [...cases, ...explained] : [...explained, ...cases]), ...loose, ...following];
     const counts = [[pages.length + names.length, "page"], [matches.length, "matching case"], [changes.length, "change"], [pairs.length, "grid"]];
     let status = counts.filter(([number]) => number).map((count) => counted(...count)).join(", ");
     if (matches.length > CASES_SHOWN) status += `; the best ${CASES_SHOWN} are shown`;
-    else if (matches.length + explained.length > 1) status += ", best first";
+    else if (matches.length + changes.length + pairs.length > 1) status += ", best first";
     if (!read) return { status: status || "Searching…", items: found };
     const items = [...found, ...notesOf(read).map((note) => cards.noteCard(note))];
     if (found.length) return { status, items };

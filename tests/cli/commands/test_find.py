@@ -199,3 +199,46 @@ def test_nor_does_the_pin_of_a_change_that_was_read(repro, made_up, picture, adv
     text = f"glue==1.0\nlib==1.2\n{GONE.replace('gadget', 'lib')}"
     [change] = repro("find", "-t", text, "--cases", "cases", "--json").json["changes"]
     assert advice in " ".join(change["advice"])
+
+
+def test_a_region_is_the_answer_only_if_something_points_at_its_caller(repro):
+    write_case(repro.folder / "cases")
+    publish_grid(repro.folder / "cases", "OXX OOO")
+    (repro.folder / "env.txt").write_text("lib==1.1\n")
+
+    def found(above, *words):
+        return repro("find", "-t", f"{above}\nTypeError: {ERRORS['X']}", "--cases", "cases", *words)
+
+    own = 'Traceback (most recent call last):\n  File "train.py", line 3, in <module>'
+    for above in (own, "glue==2.0\nlib==1.1", "with superglue"):
+        said = found(above).stdout
+        assert said.startswith("No match")
+        assert "Nothing shows that your error comes through glue" in said
+    for above in (f'{own}\n  File "/env/site-packages/glue/core.py", line 3, in stick', "Glue stops with:"):
+        assert found(above).stdout.startswith("This error was measured where glue and lib")
+    assert found(own, "--env", "env.txt", "--json").json["grids"] == []
+
+
+def test_no_case_is_certain_among_several_with_the_same_message(repro):
+    for name in ("pot", "tube"):
+        case = write_case(repro.folder / "cases", f"dry-{name}", title=f"A {name}")
+        publish(case, results(case, "pB"))
+    said = repro("find", "-t", BENT, "--cases", "cases").stdout
+    assert said.startswith("Several known cases give this message, and your text does not tell them apart: dry-pot")
+    said = repro("find", "-t", f"import tube\n{BENT}", "--cases", "cases").stdout
+    assert said.startswith("This matches the known case dry-tube.")
+
+
+def test_a_pin_says_what_else_it_moves(repro, made_up):
+    made_up.publish("glue", "", "")
+    made_up.publish("lib", "", requires=["glue==1.0"])
+    made_up.publish("lib", "", first=1)
+    repro("read", "lib")
+    case = write_case(repro.folder / "cases")
+    publish(case, results(case, "pB"))
+    said = repro("find", "-t", f"glue==1.1\nlib==1.1\n{BENT}", "--cases", "cases").stdout
+    assert "It also moves glue." in said
+    (repro.folder / "env.txt").write_text("glue==1.1\nlib==0.9\n")
+    said = repro("check", "--env", "env.txt", "--to", "lib==1.1", "--cases", "cases", status=1).stdout
+    assert "pin lib<1.1 (also moves glue)" in said
+    assert "hits none of the known cases: lib==1.0 (also moves glue)" in said

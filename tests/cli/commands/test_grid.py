@@ -91,3 +91,45 @@ def test_lint_notices_a_workload_that_has_left_its_results_behind(grid, repro):
         "grids/glue-lib: its published results belong to other code"
         in repro("lint", "--cases", "cases", status=1).stdout
     )
+
+
+def test_a_failing_pair_is_not_certainly_new_where_the_old_one_is_unknown(check):
+    for old in ("0.9", "1.0"):  # Outside the grid, and not run.
+        said = check(f"glue==1.1 lib=={old}", "--to", "lib==1.2").stdout
+        assert said.splitlines()[0].endswith("After it, glue 1.1 with lib 1.2 fails (unknown before).")
+        assert "the old pair may have failed too" in said
+    check("lib==1.2", "--to", "glue==1.1", status=1)
+    assert "as the old pair likely did" in check("glue==1.1 lib==1.2.5", "--to", "lib==1.3").stdout
+
+
+def test_a_target_does_not_give_way_to_a_release_outside_the_grid(check, repro):
+    publish_grid(repro.folder / "cases", "XO", ("paint", "brush"))
+    answer = check("paint==1.0 brush==0.9", "--to", "brush==1.0", "--json").json
+    assert (answer["install"], answer["grids"][0]["nearest"]) == (None, {"brush": "1.1"})
+
+
+def test_a_release_that_the_grid_skips_is_judged_by_its_neighbours(check, repro):
+    publish_grid(repro.folder / "cases", "OOX ... OXX OOO", ("paint", "brush"), skipped=["1.1"])
+    said = check("paint==1.1 brush==1.0", "--to", "brush==1.2").stdout
+    assert "paint 1.1 with brush 1.2 likely fails (measured at 1.0 with 1.2, and measured at 1.2 with 1.2)" in said
+    assert "Downgrade to brush==1.0" in said
+    assert "pip install brush==1.2 paint==1.3" in said
+    assert "paint 1.1 with brush 1.0 likely works" in check("paint==1.1 brush==1.2", "--to", "brush==1.0").stdout
+    assert check("paint==1.1 brush==1.0", "--to", "brush==1.1", "--json").json["grids"] == []
+
+
+def test_the_nearest_working_release_fits_every_grid(check, repro):
+    publish_grid(repro.folder / "cases", "OXOO", ("paint", "lib"))
+    answer = check("glue==1.1 lib==1.1 paint==1.0", "--to", "lib==1.2", "--json", status=1).json
+    assert answer["grids"][0]["nearest"] == {"glue": "1.2"}
+    text = f"glue==1.1\nlib==1.2\npaint==1.0\nTypeError: {ERRORS['X']}"
+    assert repro("find", "-t", text, "--cases", "cases", "--json").json["grids"][0]["nearest"] == {"glue": "1.2"}
+
+
+def test_an_ignored_pair_of_unknown_packages_is_remarked_on(check):
+    def remarks(pair):
+        return check("glue==1.1 lib==1.2", "--to", "lib==1.3", "--ignore", f"{pair}=x", "--json").json["remarks"]
+
+    assert remarks("glue:lib") == []
+    assert remarks("glu:lib") == ["There is no pair glu:lib to ignore: repro knows no package glu. Did you mean glue?"]
+    assert remarks("glue:") == ["There is no pair glue: to ignore. Name two packages, as in peft:transformers."]

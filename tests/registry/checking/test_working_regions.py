@@ -19,7 +19,7 @@ def newly_hit(folder):
 
 def test_a_cases_pin(tmp_path):
     impact = newly_hit(tmp_path)
-    assert pin_avoiding(impact, None, AFTER, [publish_grid(tmp_path, "OOOX")]) == WayOut("lib>=1.2,<1.3", False)
+    assert pin_avoiding(impact, None, AFTER, [publish_grid(tmp_path, "OOOX")]) == WayOut("lib>=1.2,<1.3", False, "1.2")
     assert pin_avoiding(impact, None, AFTER, [publish_grid(tmp_path, "OOXX")]) is None
 
 

@@ -99,3 +99,17 @@ def test_a_damaged_survey_is_named(tmp_path, damage):
     survey.write_text(damage(survey.read_text()))
     with pytest.raises(InputError, match=r"glue-lib\.json is not a grid"):
         load_grid(workload)
+
+
+def test_a_pin_leaves_out_what_the_other_package_refuses_but_may_move_that_package(tmp_path):
+    grids = [publish_grid(tmp_path, "OOO ..O", requires={"glue": {"1.1": ">=1.2"}})]
+    assert within_working_regions("lib>=1.0", {"glue": "1.1"}, grids) == "lib>=1.2"
+    assert within_working_regions("lib<1.2", {"glue": "1.1"}, grids) is None
+    assert within_working_regions("glue>=1.1", {"lib": "1.0"}, grids) == "glue>=1.1"
+
+
+def test_a_pin_leaves_out_likely_failures_where_the_grid_skips_a_release(tmp_path):
+    grids = [publish_grid(tmp_path, "OO OX .. OX OO", skipped=["1.2"])]
+    assert within_working_regions("lib>=1.0", {"glue": "1.2.1"}, grids) == "lib>=1.0,<1.1"
+    assert within_working_regions("glue==1.2.1", {"lib": "1.1"}, grids) is None
+    assert within_working_regions("glue", {"lib": "1.1"}, grids) == "glue!=1.1.*,!=1.2.*,!=1.3.*"
