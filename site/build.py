@@ -25,7 +25,8 @@ from repro.site.feed import FeedEntry, commit_entries, feed_of
 from repro.site.folder import replacing_site
 from repro.site.grid_page import GridPage, write_grids
 from repro.site.home_page import write_home
-from repro.site.package_page import OutcomeChange, PackagePage, events_of, package_page
+from repro.site.package_page import PackagePage, events_of, package_page
+from repro.site.release_page import OutcomeChange
 from repro.site.render import Renderer
 from repro.site.upgrade_page import write_upgrade
 

@@ -8,7 +8,8 @@ from repro.registry.cache import LookupCache
 from repro.registry.grids import Grid
 from repro.registry.history import Profile
 from repro.registry.lookup.clues import Clues
-from repro.site.package_page import OutcomeChange, PackagePage
+from repro.site.package_page import PackagePage
+from repro.site.release_page import OutcomeChange
 
 
 @dataclass(frozen=True)

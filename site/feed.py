@@ -8,7 +8,8 @@ from urllib.parse import quote
 from repro.registry.commit_boundary import short
 from repro.registry.history import Histories, Profile
 from repro.registry.model import Device
-from repro.site.package_page import OutcomeChange, PackagePage
+from repro.site.package_page import PackagePage
+from repro.site.release_page import OutcomeChange, change_in_words
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def commit_entries(profile: Profile, histories: Histories) -> Iterator[FeedEntry
         return
     for history in histories.values():
         for found in history.commits:
-            words = f"{found.kind.capitalize()} {'by' if found.gap else 'in'} {found.package} commit {short(found.at)}"
+            words = f"{change_in_words(found.kind, not found.gap)} {found.package} commit {short(found.at)}"
             yield FeedEntry(profile, found.device, found.kind, found.at, words, found.committed)
 
 

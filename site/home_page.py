@@ -13,8 +13,8 @@ from repro.registry.util import printable
 from repro.site import paths
 from repro.site.api_pages import API, read_releases, write_api
 from repro.site.contents import SiteContents
-from repro.site.package_page import OutcomeChange
 from repro.site.region_search import write_regions
+from repro.site.release_page import OutcomeChange
 from repro.site.render import Renderer
 
 ALL_CASES = "cases.html"

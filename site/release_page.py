@@ -24,9 +24,14 @@ class OutcomeChange:
 
     @property
     def words(self) -> str:
-        if self.transition.kind == "appeared":
-            return "First seen in"
-        return f"{self.transition.kind.capitalize()} {'in' if self.transition.exact else 'by'}"
+        return change_in_words(self.transition.kind, self.transition.exact)
+
+
+def change_in_words(kind: str, is_exact: bool) -> str:
+    """What comes before the release or the commit, such as "Fixed in"."""
+    if kind == "appeared":
+        return "First seen in"
+    return f"{kind.capitalize()} in" if is_exact else f"{'Broken' if kind == 'broke' else kind.capitalize()} by"
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@
   function answerFor(asked, places) {
     const lacking = places.indexOf(-1);
     if (lacking >= 0) {
-      const basis = `It has ${packages[lacking]} ${versions[lacking][0]} to ${versions[lacking].at(-1)}.`;
+      const isOlder = (ours) => ours.localeCompare(asked[lacking], "en", { numeric: true }) < 0;
+      const nearest = [versions[lacking].findLast(isOlder), versions[lacking].find((ours) => !isOlder(ours))].filter(Boolean);
+      const basis = `Of its releases, the nearest ${nearest.length > 1 ? "are" : "is"} ${nearest.join(" and ")}.`;
       return { answer: `The grid has no ${packages[lacking]} ${asked[lacking]}, so it cannot tell.`, basis };
     }
     const [row, column] = places;
@@ -33,6 +35,14 @@
     const [basis, error] = notes[note];
     const pins = places.map(pin).join(" ");
     return { answer, basis, error, around: [lines[0][row][0], lines[1][column][0]], command: isUnrun && `repro grid ${pins} --run${options}` };
+  }
+
+  // For releases that the grid lacks. What is in the address goes into a command only if it looks like a version.
+  function commandAdding(asked) {
+    const named = asked.map((version, side) => (version === "latest" ? versions[side].at(-1) : version.split("+")[0]));
+    if (named.every((version, side) => !version || versions[side].includes(version))) return null;
+    if (!named.every((version) => /^(\d[\w.]*)?$/.test(version))) return null;
+    return `repro grid ${packages.map((name, side) => (named[side] ? `${name}==${named[side]}` : name)).join(" ")} --run${options}`;
   }
 
   function say(id, text, target = byId(id)) {
@@ -69,7 +79,7 @@
     say("basis", basis);
     say("error", error);
     say("stand-in", standIns.join(""));
-    say("measure", command, byId("measure").querySelector("code"));
+    say("measure", commandAdding(asked) ?? command, byId("measure").querySelector("code"));
     say("chosen", asked.some(Boolean) && answer, byId("chosen").firstElementChild);
     byId("lines").hidden = !around.length;
     byId("lines").replaceChildren(...around.map((text) => Object.assign(document.createElement("li"), { textContent: text })));

@@ -154,7 +154,7 @@ def test_the_feed_has_an_entry_for_each_change(catalog, tmp_path):
     build_site(catalog, tmp_path, base_url="https://example.org/bugs")
     entries = ElementTree.parse(tmp_path / "packages/lib/feed.atom").findall(f"{ATOM}entry")
     assert len({entry.findtext(f"{ATOM}id") for entry in entries}) == 6
-    assert entries[0].findtext(f"{ATOM}title").startswith("Broke by lib 1.7: Saving")
+    assert entries[0].findtext(f"{ATOM}title").startswith("Broken by lib 1.7: Saving")
     assert entries[0].find(f"{ATOM}link").get("href") == "https://example.org/bugs/cases/lost-sprocket/index.html"
     with pytest.raises(InputError, match="not the address of a site"):
         build_site(catalog, tmp_path, base_url="javascript:alert(1)")

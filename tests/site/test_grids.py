@@ -102,13 +102,19 @@ def test_a_pair_is_picked_and_has_an_address(visit, grids, expect):
     page.go_back()
     expect(page.locator("select[name=glue]")).to_have_value("1.0.1")
 
-    for query, words in (
-        ("glue=latest&lib=1.4.0", r"1.2.1 works with lib 1.4.1 \(measured\).*lib 1.4.0 is not in the grid"),
-        ("lib=9.9", "The grid has no lib 9.9"),
+    for query, words, pins in (
+        (
+            "glue=latest&lib=1.4.0",
+            r"1.2.1 works with lib 1.4.1 \(measured\).*1.4.0 is not in",
+            "glue==1.2.1 lib==1.4.0",
+        ),
+        ("lib=9.9", "The grid has no lib 9.9.*the nearest is 1.4.1", "glue lib==9.9"),
     ):
         page.goto(f"{grids.as_uri()}/grids/gluing.html?{query}")
         expect(page.locator(".pair")).to_contain_text(re.compile(words, re.S))
-        expect(page.locator("#measure")).to_be_hidden()
+        expect(page.locator("#measure code")).to_have_text(f"repro grid {pins} --run")
+    page.goto(f"{grids.as_uri()}/grids/gluing.html?lib=9;reboot")
+    expect(page.locator("#measure")).to_be_hidden()
     page.select_option("select[name=lib]", "1.1.1")
     expect(page.locator("#measure code")).to_have_text("repro grid lib==1.1.1 glue --run")
     symbols = page.locator(".pairs td").evaluate_all("(cells) => cells.map((td) => [td.innerText, td.ariaLabel])")
