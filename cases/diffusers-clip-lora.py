@@ -6,7 +6,7 @@
 # title = "A LoRA with weights for the CLIP text encoder cannot be loaded beside a newer transformers: IndexError"
 # source = "https://github.com/huggingface/diffusers/issues/13984"
 # package = "diffusers"
-# range = ">=0.36.0"
+# range = ">=0.32.1"
 # reported = { diffusers = "0.38.0" }
 # expect = "bug"
 # hold = { torch = "2.13.0", transformers = "5.6.2", peft = "0.19.1" }

@@ -6,7 +6,7 @@
 # title = "from_single_file fails beside a newer transformers: 'CLIPTextModel' has no attribute 'text_model'"
 # source = "https://github.com/huggingface/diffusers/issues/13833"
 # package = "diffusers"
-# range = ">=0.36.0"
+# range = ">=0.32.1"
 # reported = { diffusers = "0.38.0" }
 # expect = "bug"
 # hold = { torch = "2.13.0", transformers = "5.6.2" }
