@@ -3,6 +3,7 @@
 import ast
 import base64
 import json
+import os
 import re
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -147,10 +148,14 @@ def _cleaner(layout: Layout, secrets: Sequence[str]) -> Callable[[str], str]:
         (layout.stdlib, "<stdlib>"),
         (layout.scratch, "<probe>"),
     ]
+    # torch is linked in from an environment beside this one, and logs its real path.
+    beside, inside = os.path.dirname(layout.prefix), layout.site_packages.removeprefix(layout.prefix)  # noqa: PTH120
+    layer = re.compile(rf"{re.escape(beside)}[/\\][\w-]+{re.escape(inside)}")
 
     def clean(text: str) -> str:
         for found, replacement in replacements:
             text = text.replace(found, replacement) if found else text
+        text = layer.sub("<site-packages>", text) if beside and inside else text
         return redact(printable(text))
 
     return clean

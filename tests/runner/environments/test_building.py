@@ -27,6 +27,14 @@ def test_commands_start_the_environments_own_python(repro, index, monkeypatch, t
         assert backend.run(job_of(code, {"widget": "1.0"})).output == "declared\nshipped\n"
 
 
+def test_the_real_path_of_a_shared_torch_stays_out_of_the_evidence(repro, index):
+    index.add("torch", "2.3.1")
+    index.add("widget", "1.0")
+    job = job_of("import os, torch\nprint(os.path.realpath(torch.__file__))", {"torch": "2.3.1", "widget": "1.0"})
+    with opened() as backend:
+        assert backend.run(job).output == "<site-packages>/torch/__init__.py\n"
+
+
 def test_a_change_to_a_watched_torch_is_purged(repro, index):
     index.add("torch", "2.3.1", "intact = True")
     check = job_of("import torch\nprint(torch.intact)", {"torch": "2.3.1"})
