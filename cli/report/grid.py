@@ -20,6 +20,7 @@ from repro.registry.util.names import same_release
 from repro.registry.verdict import State
 
 _REGIONS_SHOWN = 12
+_RELEASES_LISTED = 6
 
 
 def grid_report(grid: Grid, selection: Selection, options: Sequence[str], probes: int | None = None) -> Report:
@@ -103,7 +104,11 @@ def _why_empty(grid: Grid, selection: Selection) -> str:
     if not grid.cells:
         return f"{grid.workload.id} has not been run."
     lacking = next(wanted for name, wanted in selection.requirements.items() if not selection.versions(grid, name))
-    return f"The grid has {lacking.name} {span(grid.versions(lacking.name))}, and no release that meets {lacking}."
+    versions = grid.versions(lacking.name)
+    known = (
+        ", ".join(versions) if len(versions) <= _RELEASES_LISTED else f"{len(versions)} releases from {span(versions)}"
+    )
+    return f"No release in the grid meets {lacking}. It has {known}."
 
 
 def _stand_ins(grid: Grid, selection: Selection) -> list[Item]:

@@ -44,7 +44,7 @@ def test_it_answers_about_what_is_named(grid, words, answer):
 
 def test_what_is_not_known_is_no_answer(grid):
     assert "is not known: the pair was not run" in grid("glue==1.0", "lib==1.0", status=3).stdout
-    assert "The grid has glue 1.0 to 1.2, and no release that meets glue==7" in grid("glue==7", "lib", status=3).stderr
+    assert "No release in the grid meets glue==7. It has 1.0, 1.1, 1.2." in grid("glue==7", "lib", status=3).stderr
 
 
 @pytest.mark.parametrize(
