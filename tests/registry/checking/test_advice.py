@@ -59,8 +59,8 @@ def test_a_release_for_another_python_is_not_advised(case):
 @pytest.mark.parametrize(
     ("pin", "given_as"),
     [
-        ("lib<1.1", WayOut("lib<1.1", True)),
-        ("lib>=1.4", WayOut("lib>=1.4", False)),
+        ("lib<1.1", WayOut("lib<1.1", True, "1.0")),
+        ("lib>=1.4", WayOut("lib>=1.4", False, "1.4")),
         ("lib==1.3", None),
         ("lib<1.3", None),
     ],
