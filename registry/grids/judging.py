@@ -86,7 +86,7 @@ class Judged:
         for missing, spots in self._missing.items():
             said = f"{missing.package} imports {missing.name}, which is not there"
             cells |= dict.fromkeys(spots, GridCell(State.INFERRED_BUG, "read", said))
-            runs = [run for spot in spots if (run := self._measured.get(spot)) and run.state.affected]
+            runs = [there for spot in spots if (there := self._measured.get(spot)) and there.state.affected]
             # Another error may come before the import is reached.
             if seen := min(runs, key=lambda run: missing.name.rpartition(".")[2] not in run.error, default=None):
                 regions.append(replace(self._region(seen, spots), missing_name=missing.name))

@@ -41,8 +41,8 @@ def inner_cells(known: Inference, wanted: Cells, distance: Distance, majors: Seq
                 yield row, column
     # Each answer names the two ends of a row's working stretch. One that a requirement or reading draws is no guess.
     for row, column in plane.spots(passing):
-        beside = [(row, other) for other in (column - 1, column + 1) if 0 <= other < plane.columns]
-        if len(beside) < 2 or plane.cells(beside) & ~(working | known.settled):
+        neighbours = [(row, other) for other in (column - 1, column + 1) if 0 <= other < plane.columns]
+        if len(neighbours) < 2 or plane.cells(neighbours) & ~(working | known.settled):
             yield row, column
     # One release may be broken beside all others, so each has to pass somewhere.
     rows = (plane.in_rows(row) & major for row in range(plane.rows) for major in majors or [plane.whole])
