@@ -33,8 +33,9 @@ class MadeUpStack:
                     index.add(name, f"1.{minor}", date=f"2024-01-0{minor + 1}", **release)
                 read_releases(self.history, name)
         for case_id, given in STACK["cases"].items():
-            case = write_case(folder / "cases", case_id, **{key: v for key, v in given.items() if key != "strip"})
-            publish(case, results(case, given["strip"]))
+            table = {key: value for key, value in given.items() if key not in ("strip", "yanked")}
+            case = write_case(folder / "cases", case_id, **table)
+            publish(case, results(case, given["strip"], yanked=given.get("yanked", ())))
         self.grids = [
             publish_grid(folder / "cases", packages=(name, "lib"), **given) for name, given in STACK["grids"].items()
         ]
@@ -65,6 +66,9 @@ def in_full(check):
         "nearest": [found.nearest for found in check.grids if found.change.after.cell.state.affected],
         "moved_with": [check.cases.moved_with("lib", version) for version in ("1.0", "1.4")],
         "install": check.install and asdict(check.install),
+        "held_back": list(map(asdict, check.held_back)),
+        "unchecked": check.unchecked,
+        "conditional_crashes": [found.profile.case.id for found in check.cases.upgrade.conditional if found.crash],
     }
 
 
@@ -78,8 +82,11 @@ def in_brief(answer):
         "failing": [pair for pair, _, is_new in answer["grids"] if is_new],
         "install": [choice["requirement"] for choice in chosen],
         "downgrades": [choice["package"] for choice in chosen if choice["downgrade"]],
+        "yanked": [choice["package"] for choice in chosen if choice["yanked"]],
+        "held_back": {held["package"]: held["version"] for held in answer["held_back"]},
+        "conditional_crashes": answer["conditional_crashes"],
     }
 
 
 def expected_of(vector, keys):
-    return {key: vector.get(key, {} if key == "forced" else []) for key in keys}
+    return {key: vector.get(key, {} if key in ("forced", "held_back") else []) for key in keys}

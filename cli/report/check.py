@@ -22,6 +22,8 @@ def check_report(check: ProjectCheck, strict: bool, in_project: bool = False) ->
     environment = [section for section in _environment(check) if section.blocks]
     forced = {move.package for move in check.forced}
     basis = [*(check_code.basis(code) if code else ()), *check_cases.basis(cases, forced, brief=code is not None)]
+    if check.unchecked:
+        basis.insert(-1, f"The requirements of {some_of(check.unchecked, 4)} are not known, and were not checked.")
     faint = Paragraph([[(line, Style.FAINT)] for line in basis])
     blocks: list[Block]
     if code is None:
@@ -35,15 +37,24 @@ def check_report(check: ProjectCheck, strict: bool, in_project: bool = False) ->
         blocks += check_code.furthest(code, cases)
     if status is not Status.UNEXPECTED and (doubt := check_grids.doubt(check.grids)):
         answer = f"{answer} {doubt}"
+    if check.held_back:
+        answer = f"{answer} {check_install.held_back(check.held_back)}"
     data = check_cases.data(cases) | _environment_data(check) | check_grids.data(check.grids)
-    data |= check_code.data(code) if code else check_install.data(check.install)
+    data |= check_code.data(code) if code else check_install.data(check.install, check.held_back)
     return Report(answer, blocks, data=data, status=status, annotations=list(_annotations(check)))
 
 
 def _answer_without_code(check: ProjectCheck, strict: bool) -> tuple[str, Status]:
     if claims := check_grids.claims(check.grids):
         return f"This upgrade {', and '.join([*check_cases.hit_claims(check.cases), *claims])}.", Status.UNEXPECTED
-    return check_cases.answer(check.cases, strict)
+    failing = (pair.conflicts[0] for pair in check.pairs)
+    packages = list(dict.fromkeys(found.package for found in failing if found.at_import and found.breaks))
+    doubts = ["it cannot be installed as asked"] if check.unmet else []
+    doubts += [f"it breaks the import of {some_of(packages, 3)}"] if packages else []
+    if check.forced_unknown:
+        doubts.append(f"no result covers {some_of(check.forced_unknown, 2)} after a move that it forces")
+    forced_hits = [impact.profile.case.id for impact in check.forced_hits]
+    return check_cases.answer(check.cases, strict, doubts, forced_hits)
 
 
 def _answer(check: ProjectCheck, code: CodeCheck, strict: bool) -> tuple[str, Status]:
@@ -111,6 +122,7 @@ def _conflict(pair: PairConflicts, brief: bool = False) -> Item:
 def _environment_data(check: ProjectCheck) -> dict[str, object]:
     return {
         "forced": [asdict(move) | {"newly_hit": _hit_by(move, check)} for move in check.forced],
+        "unchecked": check.unchecked,
         "unmet": list(map(str, check.unmet)),
         "conflicts": [
             asdict(conflict) | {"versions": pair.versions, "nearest": pair.nearest}

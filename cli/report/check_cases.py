@@ -70,7 +70,7 @@ def in_brief(check: Check, untouched: Sequence[Impact]) -> list[Block]:
 
 def _asides(check: Check) -> list[Section]:
     upgrade = check.upgrade
-    conditional = [_set_aside(case, f", if you have {' and '.join(case.only_if)}") for case in upgrade.conditional]
+    conditional = list(map(_conditional, upgrade.conditional))
     ignored = [_set_aside(impact, f": {why}") for impact, why in upgrade.ignored]
     cleared = [_entry(ran.name, _ran(ran)) for ran in check.verified if ran.decided and ran.change is None]
     shown = {name for effect in EFFECTS for name in check.names(effect)}
@@ -116,6 +116,13 @@ def _set_aside(impact: Impact, why: str) -> Item:
     return _entry(impact.profile.case.id, heading.lower() + why)
 
 
+def _conditional(impact: Impact) -> Item:
+    condition = f", if you have {' and '.join(impact.only_if)}"
+    if impact.crash is None:
+        return _set_aside(impact, condition)
+    return _entry(impact.profile.case.id, _CRASHES.lower() + condition, impact.crash)
+
+
 def hit_claims(check: Check) -> list[str]:
     unsure = check.unknown_before
     sure = [name for name in check.names("newly_hit") if name not in unsure]
@@ -123,7 +130,10 @@ def hit_claims(check: Check) -> list[str]:
     return claims + ([f"hits {some_of(unsure, 3)} (unknown before)"] if unsure else [])
 
 
-def answer(check: Check, strict: bool) -> tuple[str, Status]:
+def answer(
+    check: Check, strict: bool, other_doubts: Sequence[str] = (), forced_hits: Sequence[str] = ()
+) -> tuple[str, Status]:
+    """The `other_doubts`, and the cases that only forced moves hit, change the words and not the status."""
     if claims := hit_claims(check):
         return f"This upgrade {', and '.join(claims)}.", Status.UNEXPECTED
     if check.unread:
@@ -134,10 +144,16 @@ def answer(check: Check, strict: bool) -> tuple[str, Status]:
     crashes, untested = _crashes(check), _untested(check)
     doubts = [f"the script of {some_of(list(crashes), 2)} crashes after it"] if crashes else []
     doubts += [f"no result covers {counted(len(untested), 'case')}"] if untested else []
-    if doubts:
-        words = f"This upgrade newly hits no known case, but {', and '.join(doubts)}."
-        return words, Status.INCONCLUSIVE if strict else Status.ANSWERED
-    return "This upgrade newly hits no known case.", Status.ANSWERED
+    status = Status.INCONCLUSIVE if strict and doubts else Status.ANSWERED
+    beside = [
+        f"{impact.profile.case.id} (beside {' and '.join(impact.only_if)})"
+        for impact in check.upgrade.conditional
+        if impact.crash is not None
+    ]
+    doubts = [*other_doubts, *doubts, *([f"the script of {some_of(beside, 2)} crashes after it"] if beside else [])]
+    if forced_hits:
+        return f"This upgrade forces a move that hits {', and '.join([some_of(forced_hits, 3), *doubts])}.", status
+    return f"This upgrade newly hits no known case{', but ' if doubts else ''}{', and '.join(doubts)}.", status
 
 
 def advice(check: Check) -> list[Block]:

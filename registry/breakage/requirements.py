@@ -13,7 +13,7 @@ from repro.registry.api.package import PackageApi
 from repro.registry.breakage.sides import Versions
 from repro.registry.model import python_fits
 from repro.registry.stated.environment import Statements
-from repro.registry.util import parse_version
+from repro.registry.util import exact_version, parse_version
 from repro.registry.util.names import public_version, same_release
 
 
@@ -22,9 +22,14 @@ class Unmet:
     package: str
     version: str
     requirement: Requirement
+    stand_in: str | None = None
+    """The release that declares it, if that is not `version` itself."""
 
     def __str__(self) -> str:
-        return f"{self.package} {self.version} requires {self.requirement.name}{self.requirement.specifier}"
+        required = f"{self.requirement.name}{self.requirement.specifier}"
+        if self.stand_in:
+            return f"{self.package} {self.version} likely requires {required}, as {self.stand_in} does"
+        return f"{self.package} {self.version} requires {required}"
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,21 @@ class DeclaredRequirements:
     def allow(self, pair: Versions) -> bool:
         return next(self.unmet(pair), None) is None
 
+    def pins_one_of(self, name: str, version: str, others: Versions) -> bool:
+        """Whether that release requires the very release of one of the `others`, and so was built for it."""
+        declared = (item for items in self.of(name, version).values() for item in items if item.name in others)
+        return any((pinned := exact_version(item)) and same_release(pinned, others[item.name]) for item in declared)
+
+    def stand_in(self, name: str, stated: str) -> str | None:
+        """For a version in use that was not read, such as a development build, the nearest of its minor version."""
+        package, version = self._history.package(name), public_version(stated)
+        if version is None or not same_release(self._before.get(name), stated) or package.covers(stated):
+            return None
+        near = ((parse_version(read), read) for read in reversed(package.around(stated)))
+        return next(
+            (read for other, read in near if (other.major, other.minor) == (version.major, version.minor)), None
+        )
+
     def implied(self, versions: Versions, name: str) -> str | None:
         """The newest release of a package that is not listed, if a listed one requires it."""
         if not any(name in self.of(*other) for other in versions.items()):
@@ -85,7 +105,8 @@ class DeclaredRequirements:
     ) -> tuple[list[ForcedMove], list[Unmet]]:
         """The moves that make room for the `held` packages, and the requirements that no move could meet.
 
-        Each package moves once, to the first of its `preferred` releases that suits those that are settled.
+        Each package moves once, to the first of its `preferred` releases that suits those that are settled,
+        unless another that suits them pins one of them exactly.
         """
         current, settled = dict(versions), sorted(held)
         moves: dict[str, ForcedMove] = {}
@@ -93,8 +114,8 @@ class DeclaredRequirements:
             name, unmet = found
             others = {other: current[other] for other in settled}
             package = self._history.package(name)
-            fitting = (version for version in preferred(package) if self._suits(name, version, others))
-            chosen = next(fitting, None)
+            fitting = [version for version in preferred(package) if self._suits(name, version, others)]
+            chosen = min(fitting, key=lambda version: not self.pins_one_of(name, version, others), default=None)
             moves[name] = ForcedMove(name, versions[name], chosen, str(unmet))
             if chosen:
                 current[name] = chosen
@@ -120,10 +141,10 @@ class DeclaredRequirements:
             return None
         declared = self.of(name, version).get(needs, ())
         failing = (item for item in declared if not item.specifier.contains(release, prereleases=True))
-        return next((Unmet(name, version, requirement) for requirement in failing), None)
+        return next((Unmet(name, version, item, self.stand_in(name, version)) for item in failing), None)
 
     def _declared(self, name: str, stated: str) -> Mapping[str, Sequence[Requirement]]:
-        package = self._history.package(name)
+        package, stated = self._history.package(name), self.stand_in(name, stated) or stated
         if public_version(stated) is None or not package.covers(stated):
             return {}
         [version] = package.around(stated)

@@ -9,45 +9,27 @@ from functools import cache, partial
 from itertools import takewhile
 
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.conflicts import ConflictFinder
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.breakage.sides import Versions
-from repro.registry.checking.advice import installable, is_downgrade
+from repro.registry.checking.advice import installable, is_downgrade, too_old
 from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.objections import Objections
 from repro.registry.checking.standing import CaseView
 from repro.registry.checking.upgrade import known_releases
+from repro.registry.checking.version_set import ChosenVersion, Ranges, VersionSet
 from repro.registry.grids.pairs import releases_for, standing_of
-from repro.registry.history import Profile
+from repro.registry.history import Profile, Remedy
 from repro.registry.model import Device
 from repro.registry.util import exact_version, parse_requirement
 from repro.registry.util.names import public_version, same_release
 
 _MOST_TRIES = 20_000
-
-
-@dataclass(frozen=True)
-class ChosenVersion:
-    package: str
-    before: str | None
-    requirement: str
-    """An exact pin, or a range for a package whose releases were not read."""
-    downgrade: bool
-    because: str | None
-    """Why it is not what was asked for or, if nothing was, why it cannot stay."""
-
-
-@dataclass(frozen=True)
-class VersionSet:
-    chosen: Sequence[ChosenVersion]
-    """The packages that move, and those that were asked to."""
-    newly_hit: Sequence[str]
-    unproven: Sequence[str]
-    """Pairs that move and have a grid, which does not show them to work."""
+_Candidates = Callable[[str], Iterable[str]]
+_Barred = dict[tuple[str, str], str]
+"""The case that each release is too old for."""
 
 
 @dataclass(frozen=True)
@@ -112,13 +94,44 @@ class SetChooser:
 
         for leeway in _LEEWAYS:
             if versions := self._first_set(names, partial(candidates, leeway), leeway.is_choosy):
-                chosen = [self._chosen(name, versions, leeway.is_choosy) for name in sorted(versions)]
-                whole = {**self._after, **versions}
-                hit = [view.profile.case.id for view in self._views if view.standing(whole).hit]
-                return VersionSet(
-                    [*filter(None, chosen), *self._ranges(whole, versions)], hit, list(self._unproven(whole))
-                )
+                better, barred = self._avoiding_cases(versions, partial(candidates, leeway), leeway.is_choosy)
+                return self._described(better, barred, leeway.is_choosy)
         return None
+
+    def _avoiding_cases(self, versions: Versions, candidates: _Candidates, is_choosy: bool) -> tuple[Versions, _Barred]:
+        """One case that cannot be avoided is no reason to hit another, which an upgrade of some package avoids."""
+        barred: _Barred = {}
+
+        def search(without: _Barred) -> Versions | None:
+            return self._first_set(
+                list(versions), lambda name: (v for v in candidates(name) if (name, v) not in without), is_choosy
+            )
+
+        for view, remedy in list(self._remedies(versions)):
+            if (name := str(remedy.package)) in versions:
+                hitting = (v for v in candidates(name) if view.standing({**self._after, **versions, name: v}).hit)
+                more = {(name, version): view.profile.case.id for version in hitting} | barred
+                if (found := search(more)) and len(self._hit_by(found)) < len(self._hit_by(versions)):
+                    versions, barred = found, more
+        return versions, barred
+
+    def _hit_by(self, versions: Versions) -> list[CaseView]:
+        return [view for view in self._views if view.standing({**self._after, **versions}).hit]
+
+    def _remedies(self, versions: Versions) -> Iterator[tuple[CaseView, Remedy]]:
+        """For each case that they newly hit, the best upgrade of another package that avoids it."""
+        whole = {**self._after, **versions}
+        for view in self._hit_by(versions):
+            if (impact := view.impact(self._before, whole)) and (remedy := next(too_old(impact, whole), None)):
+                yield view, remedy
+
+    def _described(self, versions: Versions, barred: _Barred, is_choosy: bool) -> VersionSet:
+        whole = {**self._after, **versions}
+        chosen = (self._chosen(name, versions, barred, is_choosy) for name in sorted(versions))
+        ranges = Ranges(self._requirements, whole, versions)
+        remedies = {view.profile.case.id: remedy for view, remedy in self._remedies(versions) if ranges.admit(remedy)}
+        hit = [view.profile.case.id for view in self._hit_by(versions) if view.profile.case.id not in remedies]
+        return VersionSet([*filter(None, chosen), *ranges.needed(remedies)], hit, list(self._unproven(whole)))
 
     def _releases(self, name: str) -> list[str]:
         """Newest first. Where some were read, one that was not would seem to require nothing."""
@@ -158,23 +171,27 @@ class SetChooser:
         return [*first, *(v for v in between if exact_version(target) or target.specifier.contains(v, True))]
 
     def _elsewhere(self, name: str, may_go_back: bool) -> list[str]:
-        """The releases besides the one in use: upgrades first, and of those, the newest that hit the fewest cases."""
+        """The releases besides the one in use: upgrades first, and of those, the newest of the least risk."""
         old, releases = self._before[name], self._releases(name)
         newer = [version for version in releases if is_downgrade(version, old)]
         older = [version for version in releases if may_go_back and is_downgrade(old, version)]
-        hits = partial(self._hits, name)
-        return [*sorted(newer, key=hits), *sorted(older, key=hits)]
+        risk = partial(self._risk, name)
+        return [*sorted(newer, key=risk), *sorted(older, key=risk)]
 
-    def _hits(self, name: str, version: str) -> int:
-        own = (view for view in self._views if view.profile.case.package == name)
-        return sum(view.may_hit(self._before, {**self._after, name: version}) for view in own)
+    def _risk(self, name: str, version: str) -> tuple[int, bool, int]:
+        """The cases that it is known to hit, that it was not built for the other releases, and those that it may."""
+        versions = {**self._after, name: version}
+        own = [view for view in self._views if view.profile.case.package == name]
+        return (
+            sum(view.standing(versions).hit for view in own),
+            not self._requirements.pins_one_of(name, version, self._after),
+            sum(view.may_hit(self._before, versions) for view in own),
+        )
 
     def _goes_back(self, name: str) -> bool:
         return is_downgrade(self._before.get(name), self._after[name])
 
-    def _first_set(
-        self, names: Sequence[str], candidates: Callable[[str], Iterable[str]], is_choosy: bool
-    ) -> dict[str, str] | None:
+    def _first_set(self, names: Sequence[str], candidates: _Candidates, is_choosy: bool) -> dict[str, str] | None:
         """Backtracks, straight to the last package that had a part in a dead end."""
         tries = iter(range(_MOST_TRIES))
 
@@ -196,7 +213,7 @@ class SetChooser:
 
         return found if isinstance(found := extend({}), dict) else None
 
-    def _chosen(self, name: str, versions: Versions, is_choosy: bool) -> ChosenVersion | None:
+    def _chosen(self, name: str, versions: Versions, barred: _Barred, is_choosy: bool) -> ChosenVersion | None:
         def objection(version: str) -> str | None:
             others = (pin for pin in versions.items() if pin[0] != name)
             return next(filter(None, (self._objections.first(pin, (name, version), is_choosy) for pin in others)), None)
@@ -204,6 +221,7 @@ class SetChooser:
         old, new, target = self._before.get(name), versions[name], self._targets.get(name)
         wanted = self._after[name] if target else self._before[name]
         alone = "was not read" if self._is_unread(name, wanted) else f"needs another Python than {self._python}"
+        alone = f"hits {barred[name, wanted]}" if (name, wanted) in barred else alone
         because = None if same_release(wanted, new) else objection(wanted) or f"{name} {wanted} {alone}"
         if not (target or because):
             return None
@@ -211,9 +229,15 @@ class SetChooser:
         # Which Pythons a release supports is known only if it was read, so the installer is left some room.
         if not self._history.package(name).versions and not (target and exact_version(target)):
             below = (v for v in self._releases(name) if is_downgrade(new, v) and not is_downgrade(old, v))
-            room = list(takewhile(lambda v: not objection(v) and self._hits(name, v) <= self._hits(name, new), below))
+            below = (version for version in below if (name, version) not in barred)
+            room = list(takewhile(lambda v: not objection(v) and self._risk(name, v) <= self._risk(name, new), below))
             requirement = f"{name}>={room[-1]},<={new}" if room else requirement
-        return ChosenVersion(name, old, requirement, is_downgrade(old, new), because)
+        return ChosenVersion(name, old, requirement, is_downgrade(old, new), because, new, self._is_yanked(name, new))
+
+    def _is_yanked(self, name: str, version: str) -> bool:
+        yanked = [release.version for release in known_releases(self._profiles, name) if release.yanked]
+        yanked += [read for read, release in self._history.package(name).releases.items() if release.yanked]
+        return any(same_release(other, version) for other in yanked)
 
     def _unproven(self, whole: Versions) -> Iterator[str]:
         for grid in self._grids:
@@ -221,14 +245,3 @@ class SetChooser:
             standing = standing_of(grid, whole)
             if moves and whole.keys() >= set(grid.packages) and not (standing and standing.cell.state.passes):
                 yield " with ".join(grid.packages)
-
-    def _ranges(self, whole: Versions, chosen: Versions) -> Iterator[ChosenVersion]:
-        """For the packages that must move, and of which only an installer knows the releases."""
-        unmet = {found.requirement.name: found for found in self._requirements.unmet(whole)}
-        for name in sorted(unmet.keys() - chosen.keys()):
-            declared = (item for pin in chosen.items() for item in self._requirements.of(*pin).get(name, ()))
-            specifier = SpecifierSet(",".join(str(item.specifier) for item in declared))
-            broken = (clause for clause in specifier if not clause.contains(whole[name], True))
-            bounds = (Version(clause.version.removesuffix(".*")) for clause in broken if clause.operator[0] in "<=~")
-            goes_back = any(bound <= Version(whole[name]) for bound in bounds)
-            yield ChosenVersion(name, whole[name], f"{name}{specifier}", goes_back, str(unmet[name]))

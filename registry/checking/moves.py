@@ -1,6 +1,6 @@
 """From the upgrade that was asked for to all that an installer would move."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,9 +8,11 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.requirements import DeclaredRequirements, ForcedMove, Unmet
 from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.upgrade import known_releases
+from repro.registry.checking.version_set import HeldBack, VersionSet
 from repro.registry.history import Profile
 from repro.registry.stated import StatedEnvironment
 from repro.registry.util import exact_version, parse_requirement
+from repro.registry.util.names import public_version
 
 Destination = StatedEnvironment | Sequence[str]
 
@@ -46,6 +48,28 @@ class Moves:
             return f"{wanted.name}=={fitting[-1]}" if fitting else text
 
         return self._to if isinstance(self._to, StatedEnvironment) else list(map(exact, self._to))
+
+    def held_back(self, whole: WholeUpgrade, install: VersionSet | None) -> list[HeldBack]:
+        """Where the newest releases cannot be installed together, the open targets that `install` takes less far."""
+        newest, forced = whole.check.after.packages, {move.package for move in whole.forced if not move.after}
+        is_installable = all(unmet.requirement.name in forced for unmet in self.requirements.unmet(newest))
+        if is_installable or install is None or isinstance(self._to, StatedEnvironment):
+            return []
+        open_targets = {target.name for target in map(parse_requirement, self._to) if not exact_version(target)}
+        return [
+            HeldBack(choice.package, newest[choice.package], choice.version, choice.because)
+            for choice in install.chosen
+            if choice.package in open_targets and choice.version and choice.because
+        ]
+
+    def unread_remarks(self, check: Check) -> Iterator[str]:
+        """For the new versions that the history lacks, of packages that it has."""
+        for name, version in check.after.packages.items() if check.upgrade.moves else ():
+            package = self._history.package(name)
+            if package.versions and public_version(version) and not package.covers(version):
+                stand_in = self.requirements.stand_in(name, version)
+                instead = f" Those of {stand_in} stand in for its requirements." if stand_in else ""
+                yield f"The requirements and imports of {name} {version} were not read.{instead}"
 
     def completed(
         self, asked: Check, look_up: Callable[[StatedEnvironment, StatedEnvironment], Check], imported: Iterable[str]

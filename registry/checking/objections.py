@@ -53,8 +53,11 @@ class Objections:
 
     def _doubts(self, pair: Versions) -> Iterator[str]:
         """Reasons to prefer another pair, where there is one."""
-        for view in self._avoidable:
-            if packages_of(view.profile) == pair.keys() and view.may_hit(self._before, {**self._after, **pair}):
+        # A release that was built for the very other one is above a mere suspicion.
+        is_matched = any(self._requirements.pins_one_of(*pin, pair) for pin in pair.items())
+        versions = {**self._after, **pair}
+        for view in (view for view in self._avoidable if packages_of(view.profile) == pair.keys()):
+            if view.standing(versions).hit if is_matched else view.may_hit(self._before, versions):
                 yield f"{_together(pair)} is not clear of {view.profile.case.id}"
         # A release that is neither in use nor asked for is our choice, and so has to be inside the working region.
         given = [(name, version) for name, version in pair.items() if (name, version) in self._given]

@@ -1,6 +1,6 @@
 """`repro check` with the API history: the moves that an upgrade forces, its conflicts, and the lines that it breaks."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,10 @@ from repro.registry.breakage.touching import untouched_cases
 from repro.registry.checking.check import Check, check_upgrade, stated_versions
 from repro.registry.checking.examination import CodeCheck, Examination
 from repro.registry.checking.ignore import read_excluded
-from repro.registry.checking.installable import SetChooser, VersionSet
+from repro.registry.checking.installable import SetChooser
 from repro.registry.checking.moves import Moves
 from repro.registry.checking.standing import Impact
+from repro.registry.checking.version_set import HeldBack, VersionSet
 from repro.registry.checking.working_pairs import PairFinding, heeded_grids, pair_findings, unknown_pairs
 from repro.registry.code import ProjectCode, read_code
 from repro.registry.code.files import patterns_in
@@ -40,6 +41,12 @@ class ProjectCheck:
     grids: Sequence[PairFinding] = ()
     install: VersionSet | None = None
     """Only for requirements to apply, and without `code`, which has its furthest versions."""
+    held_back: Sequence[HeldBack] = ()
+    """The rest of the answer is for the releases that these are held at."""
+    unchecked: Sequence[str] = ()
+    """For requirements to apply, the stated packages of which no release was read, and which may refuse the move."""
+    forced_unknown: Sequence[str] = ()
+    """Cases that no result covers after the forced moves, and that only those concern."""
 
     @property
     def breaks(self) -> bool:
@@ -84,29 +91,48 @@ def check_project(
     moves = Moves(history, before, to)
     is_unusable = moves.requirements.needs_another_python
     look_up = partial(check_upgrade, profiles, device=device, ignore=set_aside, grids=grids, is_unusable=is_unusable)
+    modules = code.imported if code else ()
 
     asked = look_up(before, moves.with_releases(profiles))
-    remarks = (*asked.remarks, *unknown_pairs(ignored_pairs, known))
-    asked = replace(asked, remarks=remarks, requirements=moves.requirements)
-    whole = moves.completed(asked, look_up, code.imported if code else ())
-    new_hits = set(whole.check.names("newly_hit")) - set(asked.names("newly_hit"))
-    forced_hits = [impact for impact in whole.check.upgrade.findings if impact.profile.case.id in new_hits]
-
-    versions = stated_versions(whole.check.before), stated_versions(whole.check.after)
-    sides = read_sides(history, *versions, code.imported if code else ())
+    whole = moves.completed(asked, look_up, modules)
+    sides = read_sides(history, stated_versions(whole.check.before), stated_versions(whole.check.after), modules)
     imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)] if code else []
     finder = ConflictFinder(ApiStack(history, sides.before), moves.requirements, imported, ignored_pairs)
+    install = None
+    if code is None and not isinstance(to, StatedEnvironment):
+        heeded = [profile for profile in profiles if profile.case.id not in ignore]
+        install = SetChooser(heeded, history, moves.requirements, finder, whole.check, to, device).choose()
+    if held_back := moves.held_back(whole, install):
+        asked = _with_held_back(asked, held_back, look_up)
+        whole = moves.completed(asked, look_up, modules)
+        sides = read_sides(history, stated_versions(whole.check.before), stated_versions(whole.check.after))
+
+    new_hits = set(whole.check.names("newly_hit")) - set(asked.names("newly_hit"))
+    forced_hits = [impact for impact in whole.check.upgrade.findings if impact.profile.case.id in new_hits]
     pairs = list(finder.by_pair(sides.as_stated, whole.check.fits))
+    versions = stated_versions(whole.check.before), stated_versions(whole.check.after)
     in_grids = pair_findings(grids, *versions, guessed=set() if code else {move.package for move in whole.forced})
-    if code is None:
-        install = None
-        if not isinstance(to, StatedEnvironment):
-            heeded = [profile for profile in profiles if profile.case.id not in ignore]
-            install = SetChooser(heeded, history, moves.requirements, finder, whole.check, to, device).choose()
-        return ProjectCheck(asked, whole.forced, forced_hits, whole.unmet, pairs, None, in_grids, install)
-    check, folded = _without(untouched, whole.check)
-    examined = Examination(history, moves.requirements, finder, check, sides, code, device)
-    return ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined.result(folded), in_grids)
+    check = whole.check if code else asked
+    remarks = (*check.remarks, *unknown_pairs(ignored_pairs, known), *moves.unread_remarks(whole.check))
+    check = replace(check, remarks=remarks, requirements=moves.requirements)
+    unchecked = [name for name in stated_versions(before) if asked.asked and not history.package(name).versions]
+    examined = None
+    if code:
+        check, folded = _without(untouched, check)
+        examined = Examination(history, moves.requirements, finder, check, sides, code, device).result(folded)
+    unknown = [name for name in whole.check.names("unknown") if name not in asked.names("unknown")]
+    found = ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined, in_grids, install)
+    return replace(found, held_back=held_back, unchecked=unchecked, forced_unknown=unknown)
+
+
+def _with_held_back(
+    newest: Check, held_back: Sequence[HeldBack], look_up: Callable[[StatedEnvironment, Sequence[str]], Check]
+) -> Check:
+    held = {entry.package: entry.version for entry in held_back}
+    targets = {name: newest.after.packages[name] for name in sorted(newest.asked or ())} | held
+    check = look_up(newest.before, [f"{name}=={version}" for name, version in targets.items()])
+    still_true = (remark for remark in newest.remarks if held.keys().isdisjoint(remark.split()))
+    return replace(check, remarks=tuple(dict.fromkeys([*still_true, *check.remarks])))
 
 
 def _without(untouched: Set[str], check: Check) -> tuple[Check, list[Impact]]:

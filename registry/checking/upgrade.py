@@ -89,7 +89,9 @@ def assess_upgrade(
     return Upgrade(
         moves=tuple(moves),
         findings=tuple(impact for impact in heeded if not impact.only_if),
-        conditional=tuple(impact for impact in heeded if impact.only_if and impact.change != "unknown"),
+        conditional=tuple(
+            impact for impact in heeded if impact.only_if and (impact.change != "unknown" or impact.crash is not None)
+        ),
         ignored=tuple((change, ignore[change.profile.case.id]) for change in found if change.profile.case.id in ignore),
         concerned=tuple(concerned.values()),
         consulted=len(consulted),

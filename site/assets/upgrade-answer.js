@@ -2,7 +2,7 @@
 "use strict";
 window.reproUpgradeAnswer = (() => {
   const { element, sentence, counted, tag, copyable } = window.reproWidgets;
-  const { same, isOlder } = window.reproVersions;
+  const { parse, same, isOlder } = window.reproVersions;
   const { packagesOf } = window.reproUpgrade;
   const { row, card, meta, alsoMoves } = window.reproUpgradeCases;
   const GROUPS = [
@@ -33,7 +33,7 @@ window.reproUpgradeAnswer = (() => {
   }
 
   // Never a plain all-clear where something could not be read or was not measured.
-  function headline(answer, count, { pasted, unread }) {
+  function headline(answer, count, { pasted, unread, others }) {
     const failing = new Set(answer.pairs.map(({ conflicts: [worst] }) => worst.atImport && worst.isNew && worst.package).filter(Boolean));
     const broken = answer.grids.filter(({ fails, failedBefore, unknownBefore }) => fails && !failedBefore && !unknownBefore);
     const pairs = (isExact) => broken.filter((each) => each.isExact === isExact && !failing.has(each.grid.packages[0])).map(({ grid }) => grid.packages.join(" with "));
@@ -48,20 +48,41 @@ window.reproUpgradeAnswer = (() => {
     if (claims.length > 0) return { css: "bug", words: `This upgrade ${listed(claims)}.` };
     const unknown = [...answer.before.keys()].filter((name) => answer.before.get(name) === "");
     const lines = unread + pasted.doubts.filter((line) => !unknown.includes(line.package)).length;
-    const gaps = [unknown.length > 0 && `your version of ${some(unknown, 3)} is not known`, lines > 0 && `${counted(lines, "line")} could not be read`].filter(Boolean);
-    if (gaps.length > 0) return { css: "other-error", words: `This upgrade could not be checked in full: ${listed(gaps)}.` };
+    const gaps = [
+      unknown.length > 0 && `your version of ${some(unknown, 3)} is not known`,
+      lines > 0 && `${counted(lines, "line")} could not be read`,
+      answer.moves.length > 0 && answer.unread.length > 0 && `the requirements of ${some(answer.unread.map((pin) => `${pin.package} ${pin.version}`), 2)} were not read`,
+    ].filter(Boolean);
+    const crashing = answer.conditional.filter(({ crash }) => crash);
+    const crashes = [
+      count.crashes > 0 && `the script of ${counted(count.crashes, "case")} crashes`,
+      crashing.length > 0 && `the script of ${counted(crashing.length, "case")} crashes beside ${some([...new Set(crashing.flatMap(({ onlyIf }) => onlyIf))], 2)}`,
+    ].filter(Boolean);
+    if (gaps.length > 0) return { css: "other-error", words: `This upgrade could not be checked in full: ${listed(gaps)}.${crashes.length > 0 ? ` ${sentence(listed(crashes))}.` : ""}` };
     if (answer.moves.length === 0) return { css: "not-run", words: "No version changes." };
+    const strangers = pasted.strangers.length + others;
     const doubts = [
-      answer.install?.chosen.some(({ because, package: name }) => because && !answer.forced.some((move) => move.package === name)) && "other versions go together better",
+      answer.install?.chosen.some(({ because, package: name }) => because && ![...answer.forced, ...answer.heldBack].some((move) => move.package === name)) && "other versions go together better",
       ...answer.grids.filter(({ unknownBefore }) => unknownBefore).map(({ grid, isExact }) => `${grid.packages.join(" with ")} ${isExact ? "" : "likely "}fails after it (unknown before)`),
       answer.grids.some(({ fails, failedBefore }) => fails && failedBefore) && "a pair still fails",
-      count.crashes > 0 && `the script of ${counted(count.crashes, "case")} crashes`,
+      ...crashes,
       count.unknown > 0 && `no result covers ${counted(count.unknown, "case")}`,
       answer.conditional.some(({ change }) => change === "newly_hit") && "it hits some beside packages that you did not list",
       answer.moves.every((move) => move.cases === 0) && "no case concerns what it moves",
+      strangers > 0 && `nothing is known of ${counted(strangers, "other package")}`,
     ].filter(Boolean);
     if (doubts.length > 0) return { css: "other-error", words: `This upgrade newly hits no known case, but ${listed(doubts)}.` };
     return { css: "pass", words: "This upgrade newly hits no known case." };
+  }
+
+  // What the headline does not answer for.
+  function limits({ heldBack }, { pasted: { strangers }, others }) {
+    const held = heldBack.map(({ package: name, version, newest, because }) => [element("b", {}, name), ` is held at ${version}, not ${newest}, since ${because}.`]);
+    const names = strangers.length > 0 ? some(strangers, 4) : `${counted(others, "more package")} of the environment behind this address`;
+    return [
+      held.length > 0 && element("div", { id: "held" }, meta("The newest releases cannot be installed together, so this is the answer for the nearest that can."), list("steps", held)),
+      strangers.length + others > 0 && element("p", { class: "meta", id: "strangers" }, `Nothing is known here of ${names}. Their requirements were not checked, and may refuse this upgrade.`),
+    ];
   }
 
   function install(answer, { targets, linkTo }) {
@@ -70,15 +91,21 @@ window.reproUpgradeAnswer = (() => {
     if (chosen.length === 0 || answer.moves.length === 0) return null;
     const pins = chosen.filter(({ version }) => version);
     const differs = [...answer.after].some(([name, version]) => !same(version, pins.find((pin) => pin.package === name)?.version ?? answer.before.get(name)));
-    const steps = chosen.filter(({ because, downgrade }) => because || downgrade).map(({ version, requirement, because, downgrade, ...move }) => [
-      step({ ...move, after: version ?? requirement.slice(move.package.length) }),
-      !version && downgrade && tag("a downgrade"),
-      because && element("span", { class: "meta" }, ` ${targets.has(move.package) ? `not ${answer.after.get(move.package)}, since` : "since"} ${because}`),
-    ]);
+    const isHeld = (name) => answer.heldBack.some((held) => held.package === name);
+    const steps = chosen.filter(({ package: name, because, downgrade }) => (because || downgrade) && !isHeld(name)).map(({ version, requirement, because, downgrade, ...move }) => {
+      const after = version ?? requirement.replace(/^[\w-]+==(?=[^,*]+$)/, "");
+      return [
+        step({ ...move, after }),
+        !parse(after) && downgrade && tag("a downgrade"),
+        because && element("span", { class: "meta" }, ` ${targets.has(move.package) ? `not ${answer.after.get(move.package)}, since` : "since"} ${because}`),
+      ];
+    });
+    const yanked = pins.filter((pin) => pin.yanked).map((pin) => element("p", {}, element("b", {}, `${pin.package} ${pin.version} is yanked from the index.`), " Its authors withdrew it, so prefer another release."));
     const hits = newlyHit.length > 0 ? `These newly hit ${counted(newlyHit.length, "known case")}.` : "These newly hit no known case.";
-    const link = differs && [" The rest of this page is about what you asked. ", element("a", { href: linkTo(pins) }, "Check this set instead"), "."];
+    const avoids = answer.findings.some(({ change, entry }) => change === "newly_hit" && !newlyHit.includes(entry));
+    const link = [(differs || avoids) && " The rest of this page is about what you asked.", differs && [" ", element("a", { href: linkTo(pins) }, "Check this set instead"), "."]];
     const command = copyable(`pip install ${chosen.map(({ requirement }) => quoted(requirement)).join(" ")}`, "the versions to install");
-    return element("section", { class: "card", id: "install" }, element("h2", {}, "Versions to install"), command, steps.length > 0 && list("steps", steps), meta(hits, unproven.length > 0 && ` Not known to work together: ${listed(unproven)}.`, link));
+    return element("section", { class: "card", id: "install" }, element("h2", {}, "Versions to install"), command, yanked, steps.length > 0 && list("steps", steps), meta(hits, unproven.length > 0 && ` Not known to work together: ${listed(unproven)}.`, link));
   }
 
   // For each package that was asked to move to a release that hits a case, where else it could go.
@@ -94,7 +121,7 @@ window.reproUpgradeAnswer = (() => {
       const hits = answer.findings.filter(({ entry, after }) => after.hit && entry.package === name);
       const isNew = hits.some(({ change }) => change === "newly_hit") && hitsNothingNew && hitsNothingNew.version !== hitsNone?.version;
       return [
-        yanked && `${name} ${answer.after.get(name)} is yanked from the index. `,
+        yanked && !answer.install?.chosen.some((pin) => pin.package === name && pin.yanked) && `${name} ${answer.after.get(name)} is yanked from the index. `,
         hits.length > 0 && (hitsNone ? [`The nearest ${name} that hits none of the known cases is `, release(name, hitsNone)] : `No ${name} release is known to be clear of every case.`),
         isNew && [" The nearest that breaks nothing new is ", release(name, hitsNothingNew)],
       ];
@@ -166,7 +193,7 @@ window.reproUpgradeAnswer = (() => {
         section("unmet", "Cannot be installed together", null, rows(answer.unmet.map(({ text }) => text))),
         section("conflicts", "Conflicts", "Read from the releases, not run.", conflicts(true)),
         section("failing", "Pairs that do not work together", null, inGrids("fails")),
-        section("forced", "Also has to move", "To the newest release that fits, as an installer would. The versions to install may differ, to avoid a case.", rows(answer.forced.map(forced))),
+        section("forced", "Also has to move", "To the newest release that fits, or to the one that was built for your target. The versions to install may differ, to avoid a case.", rows(answer.forced.map(forced))),
         section("unlisted", "Moves along with it", unlisted, rows(answer.unlisted.map(forced))),
       ],
       last: [
@@ -183,7 +210,8 @@ window.reproUpgradeAnswer = (() => {
     const lines = [
       ...answer.remarks,
       unheard.length > 0 && `No case concerns ${listed(unheard)}.`,
-      answer.unread.length > 0 && `The requirements and imports of ${listed(answer.unread.map((pin) => pin.join(" ")))} were not read.`,
+      ...answer.unread.map(({ package: name, version, standIn }) => `The requirements and imports of ${name} ${version} were not read.${standIn ? ` Those of ${standIn} stand in for its requirements.` : ""}`),
+      answer.unchecked.length > 0 && `The requirements of ${some(answer.unchecked, 4)} are not known, and were not checked.`,
       pasted.count > 0 && !pasted.python && "No Python version is stated, so releases for any Python may be advised.",
       `${sentence(counted(answer.consulted.length, "case"))} consulted${when}. Each release was measured beside the packages of its own time, which may differ from yours.`,
       "No known case does not mean safe. To see which of your own lines break, or to gate a pull request:",
@@ -193,7 +221,7 @@ window.reproUpgradeAnswer = (() => {
     return section("basis", "What this rests on", lines.filter(Boolean).join(" "), [asked.length > 0 && copyable(command, "the command")]);
   }
 
-  // `asked` is { pasted, unread, targets, device }, with `linkTo` and `linkWith` for the addresses of related questions.
+  // `asked` is { pasted, unread, others, targets, device }, with `linkTo` and `linkWith` for the addresses of related questions.
   function draw(answer, asked) {
     const groups = GROUPS.map((group) => ({ ...group, findings: answer.findings.filter((each) => groupOf(each) === group.id) }));
     const { css, words } = headline(answer, Object.fromEntries(groups.map(({ id, findings }) => [id, findings.length])), asked);
@@ -214,7 +242,7 @@ window.reproUpgradeAnswer = (() => {
     const moves = [...asked.targets.keys()].map((name) => step({ package: name, before: answer.before.get(name), after: answer.after.get(name) }));
     const { first, last } = environment(answer, asked);
     const parts = [
-      element("div", { class: `outcome ${css}` }, element("h2", { id: "headline" }, words), moves.length > 0 && list("asked", moves)),
+      element("div", { class: `outcome ${css}` }, element("h2", { id: "headline" }, words), moves.length > 0 && list("asked", moves), limits(answer, asked)),
       unreadLines(asked),
       element("ul", { class: "tally" }, tally),
       install(answer, asked),

@@ -4,7 +4,7 @@ window.reproCheck = (() => {
   const { parse, same } = window.reproVersions;
   const { load, packageOf, isUnread, needsAnotherPython, installable } = window.reproUpgradeData;
   const { assess, affected, passes } = window.reproUpgrade;
-  const { LATEST, choicesOf, newest } = window.reproPicker;
+  const { LATEST, choicesOf, newest: newestChoice } = window.reproPicker;
   const { gridsOf, changes, fit, nearestWorking, withinWorkingRegions } = window.reproPairs;
   const known = (versions) => new Map([...versions].filter(([, version]) => parse(version)));
   const newlyHit = ({ findings }) => findings.filter(({ change }) => change === "newly_hit").map(({ entry }) => entry.id);
@@ -15,18 +15,25 @@ window.reproCheck = (() => {
     const fitting = installable(releases).filter((version) => !needsAnotherPython(name, version, python));
     const usable = [fitting, installable(releases), installable(read, python)].find((each) => each.length > 0) ?? [];
     const isDecided = (version) => cases.some(({ states }) => [...states.values()].some((each) => affected(each.get(version)) || passes(each.get(version))));
-    return (withResults && usable.findLast(isDecided)) || (usable.at(-1) ?? newest(choicesOf(name)));
+    return (withResults && usable.findLast(isDecided)) || (usable.at(-1) ?? newestChoice(choicesOf(name)));
   }
 
   // A release that is merely listed must not hide what the newest measured one hits.
   function asAsked(before, targets, options) {
     const [listed, measured] = [false, true].map((withResults) => {
       const after = new Map([...before, ...[...targets].map(([name, to]) => [name, to === LATEST ? latestOf(name, options.python, withResults) : to])]);
-      return { after, hit: newlyHit(assess(before, after, options)), remarks: [] };
+      return { after, hit: newlyHit(assess(before, after, options)), passedOver: [] };
     });
     if (measured.hit.every((id) => listed.hit.includes(id))) return listed;
     const differing = [...measured.after].filter(([name, version]) => version !== listed.after.get(name));
-    return { ...measured, remarks: differing.map(([name, version]) => `No result covers ${name} ${listed.after.get(name)}, so this is the answer for ${version}.`) };
+    return { ...measured, passedOver: differing.map(([name]) => [name, listed.after.get(name)]) };
+  }
+
+  // Where the newest releases cannot be installed together, the open targets that `install` takes less far.
+  function heldBackBy(install, { after, forced }, targets, requirements) {
+    const isInstallable = requirements.unmet(known(after)).every(({ needs }) => forced.some((move) => move.package === needs && !move.after));
+    const held = isInstallable || !install ? [] : install.chosen.filter(({ package: name, version, because }) => targets.get(name) === LATEST && version && because);
+    return held.map(({ package: name, version, because }) => ({ package: name, newest: after.get(name), version, because }));
   }
 
   // The moves of packages that the listed ones require, from the newest release that those allow now.
@@ -43,14 +50,21 @@ window.reproCheck = (() => {
     const before = new Map([...stated].sort(([one], [other]) => (one < other ? -1 : 1)));
     const grids = gridsOf(new Set([...stated.keys(), ...targets.keys()]), device);
     const options = { device, python, fits: (versions) => fit(grids, before, versions) };
-    const asked = asAsked(before, targets, options);
     const requirements = new window.reproRequirements(known(before), python);
-    const { forced, unmet } = requirements.settle(known(asked.after), targets.keys());
-    const after = new Map([...asked.after, ...forced.filter((move) => move.after).map((move) => [move.package, move.after])]);
-    const upgrade = assess(before, after, options);
     const finder = new window.reproConflicts(before, requirements);
+    const withForcedMoves = (asked) => {
+      const { forced, unmet } = requirements.settle(known(asked.after), targets.keys());
+      const after = new Map([...asked.after, ...forced.filter((move) => move.after).map((move) => [move.package, move.after])]);
+      return { asked, forced, unmet, after, upgrade: assess(before, after, options) };
+    };
+    const newest = withForcedMoves(asAsked(before, targets, options));
     const exact = new Set([...targets.keys()].filter((name) => targets.get(name) !== LATEST));
-    const chooser = new window.reproInstall({ before, after, asked: targets, exact, python, questions: upgrade.questions, grids, requirements, finder });
+    const chooser = new window.reproInstall({ before, after: newest.after, asked: targets, exact, python, questions: newest.upgrade.questions, grids, requirements, finder });
+    const install = chooser.choose();
+    const heldBack = heldBackBy(install, newest, targets, requirements);
+    const held = new Map(heldBack.map(({ package: name, version }) => [name, version]));
+    const reachable = new Map([...targets.keys()].map((name) => [name, held.get(name) ?? newest.after.get(name)]));
+    const { asked, forced, unmet, after, upgrade } = held.size > 0 ? withForcedMoves(asAsked(before, reachable, options)) : newest;
     return {
       ...upgrade,
       before,
@@ -58,13 +72,15 @@ window.reproCheck = (() => {
       python,
       forced,
       unmet,
-      remarks: asked.remarks,
+      heldBack,
+      remarks: newest.asked.passedOver.filter(([name]) => !held.has(name)).map(([name, version]) => `No result covers ${name} ${version}, so this is the answer for ${after.get(name)}.`),
       forcedHits: newlyHit(upgrade).filter((id) => !asked.hit.includes(id)),
       unlisted: await unlistedMoves(before, asked.after, targets.keys(), requirements),
       pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair, (other) => options.fits(new Map([...after, ...other]))) })),
       grids: changes(grids, before, after).map((each) => ({ ...each, nearest: each.fails ? nearestWorking(each, after, grids) : new Map() })),
-      install: chooser.choose(),
-      unread: [...known(after)].filter((pin) => isUnread(...pin)),
+      install,
+      unread: [...known(after)].filter((pin) => isUnread(...pin)).map(([name, version]) => ({ package: name, version, standIn: requirements.standIn(name, version) })),
+      unchecked: [...before.keys()].filter((name) => packageOf(name).read.length === 0),
       // What speaks against one release beside the other targets. Any other package would move to fit.
       objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0] && targets.has(name)).map((other) => chooser.objection(other, pin, false)).find(Boolean),
       movedWith: (pin) => requirements.movedWith(known(asked.after), ...pin),

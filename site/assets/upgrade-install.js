@@ -1,8 +1,8 @@
 // One set of versions to install, as near to what was asked as goes together.
-// registry/checking/installable.py and objections.py do the same, and say why.
+// registry/checking/installable.py, objections.py and version_set.py do the same, and say why.
 "use strict";
 window.reproInstall = (() => {
-  const { parse, same, isOlder, meets } = window.reproVersions;
+  const { parse, same, isOlder, meets, requirement: parseRequirement } = window.reproVersions;
   const { packageOf, isUnread, needsAnotherPython, installable } = window.reproUpgradeData;
   const { packagesOf } = window.reproUpgrade;
   const { standIn, releasesFor, standing } = window.reproPairs;
@@ -10,10 +10,10 @@ window.reproInstall = (() => {
   const MOST_TRIES = 20000;
   const LEEWAYS = [{ isChoosy: true }, {}, { downgrades: true }, { isChoosy: true, givesWay: true }, { downgrades: true, givesWay: true }];
 
-  function sortedBy(items, keysOf) {
-    const keyed = items.map((item) => [keysOf(item), item]);
-    return keyed.sort(([one], [other]) => one.map((key, i) => (key > other[i]) - (key < other[i])).find(Boolean) ?? 0).map(([, item]) => item);
-  }
+  const compareKeys = (one, other) => one.map((key, i) => (key > other[i]) - (key < other[i])).find(Boolean) ?? 0;
+  const sortedBy = (items, keysOf) => items.map((item) => [keysOf(item), item]).sort(([one], [other]) => compareKeys(one, other)).map(([, item]) => item);
+  const isPast = (version, clauses) =>
+    clauses.some((clause) => /^[<=~]/.test(clause) && !meets(parse(version), { clauses: [clause] }) && !isOlder(version, clause.replace(/^\W+|\.\*$/g, "")));
 
   return class SetChooser {
     #objections = new Map();
@@ -32,17 +32,53 @@ window.reproInstall = (() => {
       const names = sortedBy(movable.map(([name]) => name), (name) => [!exact.has(name), !asked.has(name), -this.#neededBy(name).size, name]);
       for (const { isChoosy = false, downgrades, givesWay } of LEEWAYS) {
         const candidates = (name) => (asked.has(name) ? this.#towards(name, givesWay || !exact.has(name)) : this.#away(name, downgrades, exact));
-        const versions = this.#firstSet(names, names.map(candidates), isChoosy);
-        if (!versions) continue;
-        const chosen = [...names].sort().map((name) => this.#chosen(name, versions, isChoosy));
-        const whole = new Map([...this.after, ...versions]);
-        const newlyHit = this.questions.filter((each) => each.standing(whole).hit).map(({ entry }) => entry);
-        const isMoved = (name) => !same(this.before.get(name), whole.get(name));
-        const moving = this.grids.filter(({ packages }) => packages.some(isMoved) && packages.every((name) => whole.has(name)));
-        const unproven = moving.filter((grid) => !standing(grid, whole)?.works).map(({ packages }) => packages.join(" with "));
-        return { chosen: [...chosen.filter(Boolean), ...this.#ranges(whole, versions)], newlyHit, unproven };
+        const lists = names.map(candidates);
+        const versions = this.#firstSet(names, lists, isChoosy);
+        if (versions) return this.#described(...this.#avoidingCases(versions, lists, isChoosy), isChoosy);
       }
       return null;
+    }
+
+    // One case that cannot be avoided is no reason to hit another, which an upgrade of some package avoids.
+    // Beside the versions, it gives the case that each barred release is too old for.
+    #avoidingCases(first, candidates, isChoosy) {
+      const names = [...first.keys()];
+      let [versions, barred] = [first, new Map()];
+      for (const [view, { package: name }] of this.#remedies(first).filter(([, remedy]) => first.has(remedy.package))) {
+        const hitting = candidates[names.indexOf(name)].filter((version) => view.standing(this.#whole(versions).set(name, version)).hit);
+        const more = new Map([...hitting.map((version) => [`${name} ${version}`, view.entry.id]), ...barred]);
+        const found = this.#firstSet(names, candidates.map((list, i) => list.filter((version) => !more.has(`${names[i]} ${version}`))), isChoosy);
+        if (found && this.#hitBy(found).length < this.#hitBy(versions).length) [versions, barred] = [found, more];
+      }
+      return [versions, barred];
+    }
+
+    #whole(versions) {
+      return new Map([...this.after, ...versions]);
+    }
+
+    #hitBy(versions) {
+      const whole = this.#whole(versions);
+      return this.questions.filter((view) => view.standing(whole).hit);
+    }
+
+    // For each case that they newly hit, the best upgrade of another package that avoids it.
+    #remedies(versions) {
+      const whole = this.#whole(versions);
+      const isAhead = ({ kind, package: name, version }) => kind === "upgrade-other" && parse(whole.get(name)) && (!version || isOlder(whole.get(name), version));
+      return this.#hitBy(versions).map((view) => [view, view.entry.advice.remedies.find(isAhead)]).filter(([, remedy]) => remedy);
+    }
+
+    #described(versions, barred, isChoosy) {
+      const whole = this.#whole(versions);
+      const chosen = [...versions.keys()].sort().map((name) => this.#chosen(name, versions, barred, isChoosy));
+      const isRange = ({ package: name, requirement, version }) => !versions.has(name) && !requirement.includes(" ") && !(version && isPast(version, this.#clauses(name, versions)));
+      const remedies = new Map(this.#remedies(versions).filter(([, remedy]) => isRange(remedy)).map(([view, remedy]) => [view.entry.id, remedy]));
+      const newlyHit = this.#hitBy(versions).map(({ entry }) => entry).filter(({ id }) => !remedies.has(id));
+      const isMoved = (name) => !same(this.before.get(name), whole.get(name));
+      const moving = this.grids.filter(({ packages }) => packages.some(isMoved) && packages.every((name) => whole.has(name)));
+      const unproven = moving.filter((grid) => !standing(grid, whole)?.works).map(({ packages }) => packages.join(" with "));
+      return { chosen: [...chosen.filter(Boolean), ...this.#ranges(whole, versions, remedies)], newlyHit, unproven };
     }
 
     // What speaks against two releases together, each as [name, version].
@@ -67,7 +103,10 @@ window.reproInstall = (() => {
 
     #doubt(pair) {
       const isOfPair = ({ entry }) => entry.advice.upgrade_helps && new Set(packagesOf(entry)).size === 2 && packagesOf(entry).every((name) => pair.has(name));
-      const found = this.questions.find((each) => isOfPair(each) && each.mayHit(this.before, new Map([...this.after, ...pair])));
+      // A release that was built for the very other one is above a mere suspicion.
+      const isMatched = [...pair].some((pin) => this.requirements.pinsOneOf(...pin, pair));
+      const versions = this.#whole(pair);
+      const found = this.questions.find((view) => isOfPair(view) && (isMatched ? view.standing(versions).hit : view.mayHit(this.before, versions)));
       if (found) return `${together(pair)} is not clear of ${found.entry.id}`;
       const isGiven = (name) => pair.get(name) === this.before.get(name) || (this.asked.has(name) && pair.get(name) === this.after.get(name));
       const covers = (grid) => grid.packages.every((name, side) => pair.has(name) && (!isGiven(name) || standIn(grid, side, pair.get(name))));
@@ -106,13 +145,16 @@ window.reproInstall = (() => {
       const [old, releases] = [this.before.get(name), this.#releases(name)];
       const goesBack = (each) => isOlder(this.after.get(each), this.before.get(each));
       const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((each) => isOlder(each, old)) : [];
-      const hits = (version) => [this.#hits(name, version)];
-      return [old, ...sortedBy(releases.filter((each) => isOlder(old, each)), hits), ...sortedBy(older, hits)];
+      const risk = (version) => this.#risk(name, version);
+      return [old, ...sortedBy(releases.filter((version) => isOlder(old, version)), risk), ...sortedBy(older, risk)];
     }
 
-    #hits(name, version) {
+    // The cases that it is known to hit, that it was not built for the other releases, and those that it may hit.
+    #risk(name, version) {
       const versions = new Map(this.after).set(name, version);
-      return this.questions.filter((each) => each.entry.package === name && each.mayHit(this.before, versions)).length;
+      const own = this.questions.filter((view) => view.entry.package === name);
+      const [hit, feared] = [own.filter((view) => view.standing(versions).hit), own.filter((view) => view.mayHit(this.before, versions))];
+      return [hit.length, !this.requirements.pinsOneOf(name, version, this.after), feared.length];
     }
 
     // Backtracks, straight to the last package that had a part in a dead end.
@@ -134,32 +176,41 @@ window.reproInstall = (() => {
       return found instanceof Map ? found : null;
     }
 
-    #chosen(name, versions, isChoosy) {
+    #chosen(name, versions, barred, isChoosy) {
       const objection = (each) => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, each], isChoosy)).find(Boolean);
       const [before = null, version] = [this.before.get(name), versions.get(name)];
       const wanted = this.asked.has(name) ? this.after.get(name) : before;
-      const alone = isUnread(name, wanted) ? "was not read" : `needs another Python than ${this.python}`;
+      const hit = barred.get(`${name} ${wanted}`);
+      const alone = hit ? `hits ${hit}` : isUnread(name, wanted) ? "was not read" : `needs another Python than ${this.python}`;
       const because = same(wanted, version) ? null : (objection(wanted) ?? `${name} ${wanted} ${alone}`);
       if (!this.asked.has(name) && !because) return null;
       const isOpen = packageOf(name).read.length === 0 && !this.exact.has(name);
       let oldest = null;
-      for (const each of isOpen ? this.#releases(name).filter((other) => isOlder(other, version) && !isOlder(other, before)) : []) {
-        if (objection(each) || this.#hits(name, each) > this.#hits(name, version)) break;
+      for (const each of isOpen ? this.#releases(name).filter((other) => isOlder(other, version) && !isOlder(other, before) && !barred.has(`${name} ${other}`)) : []) {
+        if (objection(each) || compareKeys(this.#risk(name, each), this.#risk(name, version)) > 0) break;
         oldest = each;
       }
       const requirement = oldest ? `${name}>=${oldest},<=${version}` : `${name}==${version}`;
-      return { package: name, before, version, requirement, downgrade: isOlder(version, before), because };
+      const yanked = [...packageOf(name).releases, ...packageOf(name).read].some((release) => release.yanked && same(release.version, version));
+      return { package: name, before, version, requirement, downgrade: isOlder(version, before), because, yanked };
     }
 
-    // For the packages that must move, and of which only an installer knows the releases.
-    #ranges(whole, chosen) {
-      const unmet = new Map(this.requirements.unmet(whole).filter(({ needs }) => !chosen.has(needs)).map((each) => [each.needs, each]));
-      return [...unmet.keys()].sort().map((name) => {
+    // What the chosen releases require of a package, and `more` requirements do.
+    #clauses(name, chosen, more = []) {
+      const declared = [...chosen].flatMap((pin) => this.requirements.of(...pin).get(name) ?? []).flatMap((specifier) => specifier.split(","));
+      return [...new Set([...declared, ...more.flatMap((text) => parseRequirement(text).clauses)].filter(Boolean))].sort();
+    }
+
+    // For the packages that must move, and of which only an installer knows the releases. `remedies` are by the case that they avoid.
+    #ranges(whole, chosen, remedies) {
+      const reasons = new Map(this.requirements.unmet(whole).filter(({ needs }) => !chosen.has(needs)).map(({ needs, text }) => [needs, text]));
+      for (const [id, { package: name, measured }] of remedies) {
+        if (!reasons.has(name)) reasons.set(name, `${name} ${whole.get(name)} hits ${id}${measured ? "" : " (the upgrade was not measured)"}`);
+      }
+      return [...reasons.keys()].sort().map((name) => {
         const before = whole.get(name);
-        const specifiers = [...chosen].flatMap((pin) => this.requirements.of(...pin).get(name) ?? []);
-        const clauses = [...new Set(specifiers.flatMap((each) => each.split(",")).filter(Boolean))].sort();
-        const isPast = (clause) => /^[<=~]/.test(clause) && !meets(parse(before), { clauses: [clause] }) && !isOlder(before, clause.replace(/^\W+|\.\*$/g, ""));
-        return { package: name, before, requirement: name + clauses.join(), downgrade: clauses.some(isPast), because: unmet.get(name).text };
+        const clauses = this.#clauses(name, chosen, [...remedies.values()].filter((remedy) => remedy.package === name).map(({ requirement }) => requirement));
+        return { package: name, before, version: null, requirement: name + clauses.join(), downgrade: isPast(before, clauses), because: reasons.get(name), yanked: false };
       });
     }
   };

@@ -23,12 +23,12 @@
     adder.hidden = rows.length >= window.reproReleases.length;
   }
 
-  function noteOn({ refusal, count, python, versions, doubts }) {
+  function noteOn({ refusal, count, python, doubts, strangers }) {
     if (refusal) return "It could not be read.";
-    if (!question.text.trim()) return "It stays in your browser. Only the versions that the answer depends on go into the address.";
-    const used = [...versions.values()].filter(Boolean).length;
+    if (!question.text.trim()) return "It stays in your browser. Only the versions of packages that are known here go into the address.";
+    const unknown = strangers.length > 0 ? ` Nothing is known here of ${counted(strangers.length, "package")}.` : "";
     const unread = doubts.length > 0 ? ` ${counted(doubts.length, "line")} gave no version.` : "";
-    return `Read ${counted(count, "version")}${python ? ` and Python ${python}` : ""}; ${used} can affect the answer.${unread}`;
+    return `Read ${counted(count, "version")}${python ? ` and Python ${python}` : ""}.${unknown}${unread}`;
   }
 
   function present({ words, node = element("p", { class: "notice refusal" }, words) }) {
@@ -66,13 +66,13 @@
     document.title = `${question.all ? "Everything to the newest" : rows.map(({ name, old, to }) => `${name} ${old ? `${old} ` : ""}to ${to}`).join(", ")} · repro`;
     if (refusal) return present({ words: refusal });
 
-    const { device, unread } = question;
+    const { device, unread, others = 0 } = question;
     const found = await window.reproCheck({ before, targets, device, python: pasted.python });
     if (!isCurrent()) return;
     const fromOf = (name) => (before.get(name) === pasted.versions.get(name) ? "" : before.get(name));
     const linkTo = (pins) => addressOf({ ...question, all: false, rows: pins.map((pin) => ({ name: pin.package, from: fromOf(pin.package), to: pin.version })) }, pasted);
     const linkWith = (moves) => addressOf({ ...question, rows }, { ...pasted, versions: new Map([...before, ...moves.map((move) => [move.package, move.before])]) });
-    present(window.reproUpgradeAnswer.draw(found, { pasted, unread, targets, device, linkTo, linkWith }));
+    present(window.reproUpgradeAnswer.draw(found, { pasted, unread, others, targets, device, linkTo, linkWith }));
   }
 
   // `how` says whether the address is pushed or replaced. Without it, it stays.
@@ -88,7 +88,7 @@
     const pasted = await readPasted(text);
     if (text !== freeze.value) return;
     reading = { text, pasted };
-    ask({ text, unread: 0, rows: question.rows.map((row, i) => (pasted.versions.has(shown.rows[i]?.name) ? { ...row, from: "" } : row)) }, stretch.isInHistory ? "replace" : "push");
+    ask({ text, unread: 0, others: 0, rows: question.rows.map((row, i) => (pasted.versions.has(shown.rows[i]?.name) ? { ...row, from: "" } : row)) }, stretch.isInHistory ? "replace" : "push");
     stretch.isInHistory = true;
   }
 

@@ -1,30 +1,32 @@
 // What is being asked in the upgrade view: how it stands in the address, and what it means beside a pasted environment.
-// A question is { rows: [{ name, from, to }], all, device, text, unread }. Whatever was not chosen is empty.
+// A question is { rows: [{ name, from, to }], all, device, text, unread, others }. Whatever was not chosen is empty.
+// `unread` and `others` count the lines and the unknown packages that its address leaves out.
 "use strict";
 window.reproQuestion = (() => {
   const { parse, same, isOlder, isPrerelease, canonical } = window.reproVersions;
   const { LATEST, choicesOf, newest, stepBack } = window.reproPicker;
   const { relevant, required } = window.reproUpgradeIndex;
-  const NOTHING_PASTED = { versions: new Map(), python: null, doubts: [], leftOut: [], count: 0 };
+  const NOTHING_PASTED = { versions: new Map(), python: null, doubts: [], leftOut: [], strangers: [], count: 0 };
 
   function fromAddress(search) {
     const asked = new URLSearchParams(search);
     const [names, froms, tos] = ["package", "from", "to"].map((key) => asked.getAll(key).map((each) => each.trim()));
     const rows = Array.from({ length: Math.max(names.length, 1) }, (_, i) => ({ name: names[i] ?? "", from: froms[i] ?? "", to: tos[i] ?? "" }));
     const text = (asked.get("env") ?? "").replaceAll(",", "\n");
-    return { rows, text, all: asked.has("all"), device: asked.get("device") === "cuda" ? "cuda" : "cpu", unread: Number(asked.get("unread")) || 0 };
+    const countOf = (key) => Math.max(Number.parseInt(asked.get(key), 10) || 0, 0);
+    return { rows, text, all: asked.has("all"), device: asked.get("device") === "cuda" ? "cuda" : "cpu", unread: countOf("unread"), others: countOf("others") };
   }
 
   // Of the environment, only the versions of public packages that the answer can depend on go into it.
-  function addressOf({ rows, all, device, unread }, { versions, python, doubts, refusal }) {
+  function addressOf({ rows, all, device, unread, others = 0 }, { versions, python, doubts, strangers, refusal }) {
     const pins = [...(python && versions.size > 0 ? [["python", python]] : []), ...versions].map(([name, version]) => (version ? `${name}==${version}` : name));
     const lost = unread + doubts.filter((line) => !versions.has(line.package)).length + Boolean(refusal);
     const targets = all ? [["all", LATEST]] : rows.flatMap(({ name, from, to }) => [["package", name], ["from", from], ["to", to]]);
-    const rest = [["device", device === "cuda" && device], ["env", pins.join()], ["unread", lost]].filter(([, value]) => value);
+    const rest = [["device", device === "cuda" && device], ["env", pins.join()], ["unread", lost], ["others", others + strangers.length]].filter(([, value]) => value);
     return `?${new URLSearchParams([...targets, ...rest])}`.replaceAll("%2C", ",").replaceAll("%3D", "=");
   }
 
-  // `doubts` are the lines that may hide a version which the answer depends on.
+  // `doubts` are the lines that may hide a version which the answer depends on, and `strangers` the packages of which nothing is known.
   async function readPasted(text) {
     if (!text.trim()) return NOTHING_PASTED;
     await window.reproWidgets.loadScript("assets/stated/read.js");
@@ -34,7 +36,8 @@ window.reproQuestion = (() => {
       const unknown = uncertain.filter((line) => relevant.includes(line.package)).map((line) => [line.package, ""]);
       const versions = new Map([...unknown, ...[...packages].filter(([name]) => relevant.includes(name) || required.includes(name))]);
       const doubts = uncertain.filter((line) => !line.package || versions.get(line.package) === "" || line.unread === "reference");
-      return { versions, python, doubts, leftOut, count: packages.size };
+      const strangers = [...new Set([...packages.keys(), ...uncertain.map((line) => line.package)])].filter((name) => name && !versions.has(name));
+      return { versions, python, doubts, leftOut, strangers, count: packages.size };
     } catch (error) {
       if (error instanceof window.reproStated.Unreadable) return { ...NOTHING_PASTED, refusal: error.message };
       throw error;

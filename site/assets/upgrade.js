@@ -121,7 +121,7 @@ window.reproUpgrade = (() => {
       consulted,
       questions,
       findings: found.filter((each) => each.onlyIf.length === 0),
-      conditional: found.filter((each) => each.onlyIf.length > 0 && each.change !== "unknown"),
+      conditional: found.filter((each) => each.onlyIf.length > 0 && (each.change !== "unknown" || each.crash)),
     };
   }
 

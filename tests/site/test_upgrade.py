@@ -154,12 +154,16 @@ def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
 
     page.get_by_label("Everything to the newest").check()
     text = answered(page)
-    assert "tuner 1.2 requires lib<1.4,>=1.2" in text
+    assert "lib is held at 1.3, not 1.4, since tuner 1.2 requires lib<1.4,>=1.2." in text
+    expect(page.locator("#headline")).to_have_text("This upgrade newly hits no known case.")
+    expect(page.locator("#install code")).to_have_text('pip install hub==1.3 lib==1.3 tuner==1.2 "spec<2"')
     assert answered(visit(page.url)) == text
+
+    answered(page, "?package=lib&to=1.4&env=lib==1.2,hub==1.2,tuner==1.1")
     page.get_by_role("link", name="Check this set instead").click()
     answered(page)
     expect(page.locator("#headline")).to_have_text("This upgrade newly hits no known case.")
-    assert picked(page) == ["hub", "1.2", "1.3", "lib", "1.2", "1.3", "tuner", "1.1", "1.2"]
+    assert picked(page) == ["lib", "1.2", "1.3", "tuner", "1.1", "1.2"]
 
     assert "This upgrade breaks glue with lib." in answered(page, "?package=lib&from=1.0&to=1.2&env=glue==1.0")
     expect(page.locator("#failing")).to_contain_text("unexpected keyword argument 'angle'")
@@ -169,6 +173,28 @@ def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
     expect(page.locator("#working")).to_contain_text("glue 1.1 with lib 1.1 works (measured)")
     answered(page, "?package=lib&to=1.3&env=lib==1.1,glue==1.0,hub==1.0,tuner==1.1,spec==2.1&unread=1")
     assert accessibility_faults(page) == []
+
+
+def test_no_all_clear_hides_a_crash_or_what_was_not_checked(visit, stack_site, expect):
+    page = visit(f"{stack_site}/upgrade.html?package=brush&from=1.0&to=1.1")
+    assert "but the script of 1 case crashes beside oil<2." in answered(page)
+    expect(page.locator("#conditional")).to_contain_text("ImportError: no module named glue")
+
+    text = answered(page, "?package=core&to=1.1&env=core==1.0,audio==1.2.dev0")
+    assert "could not be checked in full: the requirements of audio 1.2.dev0 were not read." in text
+    assert "Those of 1.2 stand in" in text
+
+    answered(page, "?package=core&from=1.0&to=1.1")
+    page.fill("#freeze", "core==1.0\nxformers==0.0.29\nvllm==0.8.5\n")
+    assert "Nothing is known here of vllm and xformers. Their requirements were not checked" in answered(page)
+    assert "vllm" not in page.url
+    for shown in (page, visit(page.url)):
+        expect(shown.locator("#headline")).to_contain_text("but nothing is known of 2 other packages.")
+
+    answered(page, "?package=brush&from=1.0&to=1.2")
+    expect(page.locator("#install")).to_contain_text("brush 1.2 is yanked from the index.")
+    answered(page, "?package=core&to=1.1&env=core==1.0,audio==1.0,kernel==3.2")
+    expect(page.locator("#install")).to_contain_text("kernel 3.2 → 3.3 since")
 
 
 def test_the_answer_and_the_focus_are_in_view_on_a_laptop(visit, site, expect):

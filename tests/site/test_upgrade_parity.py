@@ -47,10 +47,13 @@ CHECK = """(questions) => Promise.all(questions.map(async ({ before, to, python 
     nearest: grids.filter(({ fails }) => fails).map(({ nearest }) => Object.fromEntries(nearest)),
     moved_with: ["1.0", "1.4"].map((version) => answer.movedWith(["lib", version])),
     install: install && {
-      chosen: install.chosen.map(({ version, ...choice }) => choice),
+      chosen: install.chosen,
       newly_hit: install.newlyHit.map(({ id }) => id),
       unproven: install.unproven,
     },
+    held_back: answer.heldBack,
+    unchecked: answer.unchecked,
+    conditional_crashes: answer.conditional.filter(({ crash }) => crash).map(({ entry }) => entry.id),
     findings: findings.map(({ change, entry }) => [change, entry.id]),
   };
 }))"""
@@ -116,6 +119,11 @@ def test_a_whole_stack(visit, stack, stack_site):
         for lib, tuner, hub in itertools.product(["1.0", "1.2", "1.3", "latest"], ["", "1.1", "latest"], ["", "1.3"])
     ]
     questions.append({"before": {"lib": "0.9", "glue": "1.3"}, "to": {"lib": "1.0"}})
+    questions += [
+        {"before": {"audio": audio, "core": "1.0", "frame": "1.5", "kernel": "3.2", "tuner": "1.0"}, "to": to}
+        for audio in ("1.0", "1.0.dev0")
+        for to in ({"core": "1.1"}, {"core": "latest"}, {"core": "1.1", "audio": "latest"})
+    ]
     for question, answer in zip(questions, asked(page, CHECK, questions), strict=True):
         del answer["findings"]
         assert answer == in_full(stack.check(**question)), question

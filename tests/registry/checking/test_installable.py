@@ -17,7 +17,7 @@ def test_shared_vector(stack, vector):
     check = stack.check(vector["before"], vector["to"], vector.get("python"))
     answer = in_brief(in_full(check))
     answer["newly_hit"] = sorted(check.cases.names("newly_hit") + [hit.profile.case.id for hit in check.forced_hits])
-    answer["unknown"] = check.cases.names("unknown")
+    answer["unknown"] = [*check.cases.names("unknown"), *check.forced_unknown]
     assert answer == expected_of(vector, answer)
 
 
@@ -38,3 +38,45 @@ def test_the_report_gives_the_set_and_calls_a_downgrade_one(stack):
     assert command.lines[0][0][0] == "pip install lib==1.3 'spec<2'"
     assert reason.line == "spec<2 (a downgrade from 2.1), since lib 1.3 requires spec<2"
     assert [choice["requirement"] for choice in report.data["install"]["chosen"]] == ["lib==1.3", "spec<2"]
+
+
+@pytest.mark.parametrize(
+    ("before", "to", "answer"),
+    [
+        ({"lib": "1.1", "hub": "1.0"}, {"lib": "1.2"}, "This upgrade forces a move that hits lost-file."),
+        (
+            {"lib": "1.2", "tuner": "1.1"},
+            {"lib": "1.3"},
+            "This upgrade newly hits no known case, but it breaks the import of tuner.",
+        ),
+        (
+            {"core": "1.0", "audio": "1.0"},
+            {"core": "1.1"},
+            "This upgrade newly hits no known case, but no result covers mute-audio after a move that it forces.",
+        ),
+        (
+            {"brush": "1.0"},
+            {"brush": "1.1"},
+            "This upgrade newly hits no known case, but the script of dry-brush (beside oil<2) crashes after it.",
+        ),
+        (
+            {"lib": "1.2", "tuner": "1.1"},
+            {"lib": "latest", "tuner": "latest"},
+            "This upgrade newly hits no known case. "
+            "The newest releases cannot be installed together, so this holds lib at 1.3 (not 1.4).",
+        ),
+    ],
+)
+def test_the_first_line_says_what_does_not_fail_the_gate(stack, before, to, answer):
+    report = check_report(stack.check(before, to), strict=True)
+    assert (report.answer, report.status) == (answer, 0)
+
+
+def test_what_was_not_read_is_named(stack):
+    check = stack.check({"audio": "1.2.dev0", "core": "1.0", "stranger": "2.0"}, {"core": "1.1"})
+    assert check.unchecked == ["stranger"]
+    assert check.cases.remarks == (
+        "The requirements and imports of audio 1.2.dev0 were not read. Those of 1.2 stand in for its requirements.",
+    )
+    [move] = stack.check({"audio": "1.0.dev0", "core": "1.0"}, {"core": "1.1"}).forced
+    assert move.because == "audio 1.0.dev0 likely requires core==1.0, as 1.0 does"
