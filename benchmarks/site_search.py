@@ -4,7 +4,8 @@
 
 The shipped cases are copied, with their results, until there are enough. Each copy has words of its own, so that the
 vocabulary grows as it would. A time runs from the paste to the frame that shows the cases, in Chromium, from file://.
-What was read from releases follows later, and is timed too. It needs the `browser` extra.
+What was read from releases follows later, and is timed too. The main thread's CPU time is given as well, which
+depends less on the machine's load. It needs the `browser` extra.
 """
 
 import argparse
@@ -44,6 +45,8 @@ QUERIES = {
     "a partial error": "ImportError: cannot import HybridCache",
     "a long traceback": f"{FRAME * 40}ImportError: cannot import name 'cached_download' from 'huggingface_hub'",
     "a version": "transformers 4.47",
+    "a mistyped name": "transformers.Trainr",
+    "a mistyped class": "AutoTokenzier",
 }
 READY = """async () => {
   const start = performance.now();
@@ -51,7 +54,7 @@ READY = """async () => {
   while (!window.reproResults) await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - start;
 }"""
-TIMED = """async (text) => {
+TIMED = """async ([text, isWhole]) => {
   const [query, matches] = ["query", "matches"].map((id) => document.getElementById(id));
   const painted = async (isDone) => {
     do await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
@@ -59,9 +62,16 @@ TIMED = """async (text) => {
     return performance.now() - start;
   };
   const start = performance.now();
+  // The history is held back, so that the CPU time until the cases show is theirs alone.
+  if (isWhole) {
+    window.release();
+    return painted(() => matches.ariaBusy === "false");
+  }
+  const [{ readAbout }, held] = [reproResults, new Promise((resolve) => (window.release = resolve))];
+  reproResults.readAbout = (asked) => held.then(() => readAbout(asked));
   query.value = text;
   query.dispatchEvent(new InputEvent("input", { inputType: "insertFromPaste" }));
-  return [await painted(() => matches.querySelector("li")), await painted(() => matches.ariaBusy === "false")];
+  return painted(() => document.getElementById("match-count").textContent);
 }"""
 
 
@@ -93,8 +103,17 @@ def visit(browser: Browser, home: Path, text: str) -> tuple[list[float], list[fl
         page.on("request", lambda request: loaded.add(Path(url2pathname(urlsplit(request.url).path))))
         page.goto(home.as_uri(), wait_until="networkidle")
         weights = [sum(path.stat().st_size for path in loaded) / 1000]
-        ready = page.evaluate(READY)
-        times = [*page.evaluate(TIMED, text), ready]
+        session = context.new_cdp_session(page)
+        session.send("Performance.enable")
+
+        def cpu() -> float:
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(1000 * float(metric["value"]) for metric in metrics if metric["name"] == "ThreadTime")
+
+        times = []
+        for script, argument in ((READY, None), (TIMED, [text, False]), (TIMED, [text, True])):
+            before = cpu()
+            times += [page.evaluate(script, argument), cpu() - before]
         return [*weights, sum(path.stat().st_size for path in loaded) / 1000], times
 
 
@@ -109,10 +128,11 @@ def main() -> None:
         slowest = heaviest = 0.0
         for label, text in QUERIES.items():
             runs = [visit(browser, Path(scratch, "index.html"), text) for _ in range(options.repeats)]
-            cases, whole, ready = (statistics.median(times[place] for _, times in runs) for place in range(3))
-            slowest, heaviest = max(slowest, cases), max(heaviest, runs[0][0][0])
-            loaded = f"{runs[0][0][1]:5.0f} kB by then; {ready:4.0f} ms from the focus until it could search"
-            print(f"{label:17} {cases:4.0f} ms; {whole:4.0f} ms with the history; {loaded}")
+            medians = [statistics.median(times[place] for _, times in runs) for place in range(6)]
+            ready, cases, more = (f"{medians[place]:4.0f} ms ({medians[place + 1]:3.0f} CPU)" for place in (0, 2, 4))
+            slowest, heaviest = max(slowest, medians[2]), max(heaviest, runs[0][0][0])
+            loaded = f"{runs[0][0][1]:5.0f} kB by then; {ready} from the focus until it could search"
+            print(f"{label:17} {cases}; {more} more for the history; {loaded}")
     print(f"The home page loads {heaviest:.0f} kB (the limit is {MOST_KILOBYTES}).")
     print(f"The slowest search answers in {slowest:.0f} ms (the limit is {MOST_MILLISECONDS}).")
     raise SystemExit(heaviest >= MOST_KILOBYTES or slowest >= MOST_MILLISECONDS)

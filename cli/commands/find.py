@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import click
 
 from repro.cli.inputs import read_input, without_damaged_cases
@@ -9,11 +11,12 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
+from repro.registry.diagnosis.mentions import guessed_from_names
 from repro.registry.errors import InputError
 from repro.registry.knowledge import existing_store
 from repro.registry.lookup import look_up
 from repro.registry.lookup.grid_errors import grids_about, regions_with_error
-from repro.registry.lookup.matching import MAX_TEXT_CHARACTERS
+from repro.registry.lookup.matching import MAX_TEXT_CHARACTERS, Pasted
 from repro.registry.lookup.remedies import Adviser
 from repro.registry.stated import read_environment
 from repro.runner.reading.on_demand import causes_of_error
@@ -57,7 +60,9 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
         python = environment.python if environment else None
         requirements = DeclaredRequirements(history, causes.versions, causes.versions.keys(), python)
         adviser = Adviser(causes.versions, grids, requirements if causes.versions else None)
-        return find_report(lookup, causes, len(known.cases), adviser, regions)
+        is_answered = causes.blames or lookup.cases or lookup.incompatibilities or lookup.release or regions
+        blames = causes.blames if is_answered else guessed_from_names(Pasted(text).gist, history, causes.versions)
+        return find_report(lookup, replace(causes, blames=blames), len(known.cases), adviser, regions)
 
     with existing_store() as store:
         return without_damaged_cases(catalog, report)

@@ -28,6 +28,7 @@ _SPELLING = re.compile(r"((?:[\w-]+\.){0,30}[\w-]+)(?:\((\w*)=?\))?")
 _LONGEST_NAME = 500
 _SUGGESTED = 3
 _CONSIDERED = 25
+_MOST_HOLDERS = 12
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,23 @@ def suggested_names(history: ApiHistory, top: str) -> str | None:
     if not close and not top.islower():
         similar = _similar(top, {leaf for package in packages for leaf in package.leaves() if leaf[0].isupper()}, 0.85)
         close = [name for leaf in similar[:_SUGGESTED] for name in _elsewhere(history, leaf)]
+    close = close or [f"{holder}({top})" for holder in classes_with_field(history, top)]
     return f"Did you mean {' or '.join(close[:_SUGGESTED])}?" if close else None
+
+
+def classes_with_field(history: ApiHistory, field: str) -> list[str]:
+    """Those that declare it and have taken it as a keyword. None if there are many.
+
+    Other keywords are stored only within their function's signature, and finding them would mean reading everything.
+    """
+    keys = ((package, key) for package in history.packages() for key in package.named(field))
+    holders = [(package, key.holder.dotted) for package, key in keys if key.is_member and key.leaf == field]
+    found = set()
+    for package, dotted in holders if len(holders) <= _MOST_HOLDERS else ():
+        timeline = name_timeline(history, package, dotted)
+        if _exists(keyword_timeline(history, package, timeline, field)):
+            found.add(public_name(package, timeline))
+    return sorted(found, key=lambda name: (name.count("."), name))
 
 
 def _history(history: ApiHistory, owner: PackageApi, name: str, timeline: Timeline, keyword: str | None) -> NameHistory:

@@ -110,7 +110,8 @@ def _of_pin(history: History, pin: Pin, last_affected: str) -> Remedy:
     assert version
     kind: RemedyKind = "downgrade" if Version(version) < Version(last_affected) else "upgrade"
     measured = not history.states[version].inferred
-    seen = f"It installs {version}, which {'was measured' if measured else 'is inferred'} to pass."
+    # Which release it installs depends on what the user's other packages allow.
+    seen = f"The newest release that it admits, {version}, {'was measured' if measured else 'is inferred'} to pass."
     label = f"{kind.capitalize()} {package}"
     return Remedy(kind, label, measured, (seen, *pin.remarks), package, pin.requirement, version)
 

@@ -13,6 +13,7 @@ from repro.registry.lookup.fragments import Fragment
 from repro.registry.lookup.incompatibilities import Incompatibility, incompatibilities_in
 from repro.registry.lookup.matching import Basis, Pasted, find_matches, release_named
 from repro.registry.lookup.other_failures import failing_series
+from repro.registry.lookup.terms import words_of
 from repro.registry.lookup.wording import PastedErrors
 from repro.registry.records import StoredResults
 
@@ -74,11 +75,12 @@ def _look_up(
     if release := release_named(pasted.whole, {case.package for case in by_id.values()}):
         return Lookup([], [], release)
     measured: list[Incompatibility] = []
-    fragment = Fragment(pasted.whole) if pasted.shows_an_error and pasted.may_match_by_words else None
+    fragment = Fragment(pasted.gist) if pasted.shows_an_error and pasted.may_match_by_words else None
     for case in by_id.values():
         if (abstract := cached_abstract(case, store, cache)) is None:
             results = known_text(case, store)
             may_match = pasted.may_match(case.table.symptoms, results) or errors.may_be_in(results)
+            may_match = may_match or pasted.opens_as(" ".join(words_of(case.table.title)))
             if not (may_match or (fragment and fragment.may_be_in(results, headline_of(case)))):
                 continue
             abstract = abstract_of(case, store, cache)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from repro.registry.api.library import likely_package
 from repro.registry.case import Case
 from repro.registry.history import Histories, Readings, Series
 from repro.registry.lookup.patterns import Pattern, portable
 from repro.registry.lookup.terms import humps_of, terms_of, words_of
-from repro.registry.model import Device, Symptom, errors_of
+from repro.registry.model import Device, Raised, Symptom, errors_of
+from repro.registry.util import parse_requirement
 from repro.registry.verdict import Outcome, Reading
 
 _MESSAGES_KEPT = 12
@@ -38,6 +40,10 @@ class Clues:
     """The errors that were measured."""
     functions: tuple[str, ...]
     """The package's functions that the measured tracebacks pass through."""
+    importers: tuple[str, ...]
+    """The modules in which the measured errors arose, of the other packages that the case applies to."""
+    phrase: str
+    """The title's words, in order."""
     title: tuple[str, ...]
     names: tuple[str, ...]
     """The terms of the id, of the package, and of the parts of the title's class names."""
@@ -81,12 +87,26 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
         signs=signs_of(table.symptoms, lambda name: {error.types[0] for error in raised if name in error.types}),
         messages=tuple(messages),
         functions=tuple(sorted(functions - _EVERYWHERE)),
+        importers=_importers(case, raised),
+        phrase=" ".join(words_of(table.title)),
         title=_distinct(table.title),
         names=_distinct(f"{names} {' '.join(humps_of(table.title))}"),
         body=_distinct(" ".join([body, *humps_of(body)])),
         words=tuple(sorted(set(words_of(f"{table.title} {names} {body}")))),
         headline=headline_of(case),
     )
+
+
+def _importers(case: Case, raised: Iterable[Raised]) -> tuple[str, ...]:
+    others = {parse_requirement(condition).name for condition in case.table.applies} - {case.package}
+    found = set()
+    for error in raised if others else ():
+        tops = (frame.module.partition(".")[0] for frame in reversed(error.frames))
+        last = next(filter(likely_package, tops), "")
+        # cv2 is opencv-python, and also opencv-python-headless.
+        if last and any(f"{other}-".startswith(f"{likely_package(last)}-") for other in others):
+            found.add(last)
+    return tuple(sorted(found))
 
 
 def headline_of(case: Case) -> tuple[str, ...]:

@@ -26,12 +26,22 @@ _CONTINUATION_LINES = 4
 _PHRASE_WORDS = 3
 _CLASSES_SOUGHT = 200
 _PARTS_COMPARED = 20
+_OTHER_IMPORTER_COSTS = 2
 
 _ERROR = re.compile(r"\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): ", re.ASCII)
+_RAISED = re.compile(r"^(?:\S+ )?(?:\w+\.)*(\w*(?:Error|Exception)): (.*)", re.ASCII)
 _FRAME = re.compile(r'\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent', re.ASCII)
 _RELEASE = re.compile(
     r"(?:([a-z][a-z._ -]{0,40}?) ?(?:==?|@|[ -]) ?)?v?([0-9]+(?:\.[0-9]+)*(?:[a-z.+][a-z0-9.+]{0,20})?)"
 )
+# What `pip freeze`, `pip list`, `conda list` and `transformers env` print of a package.
+_VERSION_LINE = re.compile(
+    r"(?:- )?`?[\w.-]+`?(?: version[^:]{0,12})?(?: ?==? ?|: | )v?\d+\.\w[\w.+!=-]*(?: \S+){0,2}"
+    r"|[\w.-]+ @ \S+|package version|[- ]+",
+    re.ASCII | re.IGNORECASE,
+)
+_BEFORE_CLASS = re.compile(r"^(?:\[rank\d+\]: |E )?(?:\w+\.)*(?=\w*(?:Error|Exception): )", re.ASCII)
+_STANDARD_LIBRARY = re.compile(r"[/\\](?:importlib|ctypes)[/\\]")
 _CLASS = re.compile(r"\b(\w+)(?::|$| \()", re.ASCII)
 _NAME = re.compile(r"\b[A-Za-z_]\w{4,}", re.ASCII)
 # Python's own messages, such as "'list' object has no attribute 'keys'", name nothing like this.
@@ -44,7 +54,10 @@ class Match:
     basis: Basis
     score: float
     elsewhere: bool = False
-    """The traceback runs through none of the places where the case's error was seen, so it may be unrelated."""
+    """The traceback runs through none of the places where the case's error was seen, so it may be unrelated.
+
+    So it is, too, if the error arose in another package than the one that the case applies to.
+    """
     tied: bool = False
     """It is among the best, and the text does not tell it from another case with the same message."""
     shown: tuple[str, ...] = ()
@@ -55,11 +68,11 @@ def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
     """Best first."""
     if errors := [(match, clues) for clues in cases if (match := pasted.error_match(clues))]:
         return _ranked_errors(errors, terms_of(pasted.whole), cases)
-    if not pasted.may_match_by_words:
-        matches = []
-    elif pasted.shows_an_error:
-        fragment = Fragment(pasted.whole)
-        matches = [Match(clues.id, "words", share) for clues in cases if (share := fragment.share_of(clues))]
+    if pasted.shows_an_error:
+        fragment = Fragment(pasted.gist)
+        sought = cases if pasted.may_match_by_words else ()
+        matches = [Match(clues.id, "words", share) for clues in sought if (share := fragment.share_of(clues))]
+        matches = matches or [Match(clues.id, "words", 1) for clues in cases if pasted.is_quoted_by(clues)]
     else:
         mended = Spelling(cases).mended(words_of(pasted.whole))
         scores = Words(terms_of(" ".join(mended)), cases).scores()
@@ -93,8 +106,11 @@ def release_named(text: str, packages: Collection[str]) -> tuple[str, str] | Non
     """The package, which may be empty, and the version, if the text is no more than a release of one of them."""
     if (found := _RELEASE.fullmatch(text.strip().lower())) is None:
         return None
-    name = re.sub("[_. ]", "-", SYNONYMS.get(found[1], found[1]) or "")
-    return (name, found[2]) if name in packages or (not name and "." in found[2]) else None
+    if not found[1]:
+        return ("", found[2]) if "." in found[2] or found[0].startswith("v") else None
+    name = "-".join(SYNONYMS.get(word, word) for word in re.split("[_. -]", found[1]))
+    meant = [name] if name in packages else [package for package in packages if package.endswith(f"-{name}")]
+    return (meant[0], found[2]) if len(meant) == 1 else None
 
 
 def _quotes(words: Sequence[str], clues: Clues) -> bool:
@@ -112,23 +128,28 @@ class Pasted:
         frames = [frame for line in self.lines for frame in _FRAME.findall(line)]
         self.has_traceback = bool(frames)
         self.shows_an_error = is_error or self.has_traceback or _ERROR.search(self.whole) is not None
-        said = words_of(_ERROR.sub("", f"{self.whole[:_LINE_CHARACTERS]} "))
+        telling = (line for line in lines if line and (_ERROR.search(line) or not _VERSION_LINE.fullmatch(line)))
+        self.gist = " ".join(_BEFORE_CLASS.sub("", line) for line in telling)
+        """Without the lines that state versions, and without the module of an exception's class."""
+        said = words_of(_ERROR.sub("", f"{self.gist[:_LINE_CHARACTERS]} "))
         is_telling = not (STOP_WORDS | COMMONPLACE).issuperset(said)
-        is_short = not self.has_traceback and len(said) < MOST_WORDS_MENDED and len(self.whole) <= _LINE_CHARACTERS
+        is_short = not self.has_traceback and len(said) < MOST_WORDS_MENDED and len(self.gist) <= _LINE_CHARACTERS
         self.may_match_by_words = not self.shows_an_error or (is_short and is_telling)
-        self._may_be_a_part = len(self.whole) >= 20 and " " in self.whole and is_telling
+        self._may_be_a_part = len(self.gist) >= 20 and " " in self.gist and is_telling
         self.functions = {name for frame in frames for name in frame}
         self._untyped = list(dict.fromkeys(line for line in self.lines if not _ERROR.search(line)))
         self._said: dict[str, list[str]] = {}
         self._classes = {name for line in self.lines for name in _CLASS.findall(line)}
+        self._origins = _origins(self.lines)
+        self._last_class, self._opening = _last_opening(self.lines)
 
     def may_match(self, symptoms: Sequence[Symptom], results: str) -> bool:
         """False only where `error_match` would find nothing. `results` are the case's, unparsed."""
         if len(self._classes) > _CLASSES_SOUGHT:
             return True
-        if len(self.whole) <= _LINE_CHARACTERS:
+        if len(self.gist) <= _LINE_CHARACTERS:
             # pytest leaves this class out of its reports, so a measured message may have it where the results do not.
-            names = _NAME.findall(self.whole.replace("AssertionError", " "))
+            names = _NAME.findall(self.gist.replace("AssertionError", " "))
             if all(name in results for name in names if _IDENTIFIER.search(name)):
                 return True
         seen = {name for name in self._classes if name in results or name == "AssertionError"}
@@ -136,8 +157,8 @@ class Pasted:
 
     def error_match(self, clues: Clues) -> Match | None:
         shown = [found for sign in clues.signs for found in self._showings(sign)]
-        if self._may_be_a_part and any(self.whole in message for message in clues.messages):
-            shown.append(self.whole)
+        if self._may_be_a_part and any(self.gist in message for message in clues.messages):
+            shown.append(self.gist)
         shared = len(self.functions.intersection(clues.functions))
         placed = shared > 0 if clues.functions and self.has_traceback else clues.module in self.whole.lower()
         if not shown or not (placed or any(map(is_specific, shown)) or (any(shown) and not self.has_traceback)):
@@ -146,7 +167,27 @@ class Pasted:
         score = (3 if clues.messages else 2) + min(shared, 3) / 3
         parts = tuple(dict.fromkeys(filter(None, shown)))[:_PARTS_COMPARED]
         elsewhere = bool(clues.functions) and any(self.functions) and not shared
+        if not shared and self._arose_in_another(clues):
+            score, elsewhere = score - _OTHER_IMPORTER_COSTS, True
         return Match(clues.id, "error-and-place" if shared else "error", score, elsewhere, shown=parts)
+
+    def opens_as(self, phrase: str) -> bool:
+        """Whether the first sentence of the last error is among those words."""
+        return bool(self._opening) and f" {self._opening} " in f" {phrase} "
+
+    def is_quoted_by(self, clues: Clues) -> bool:
+        return self.opens_as(clues.phrase) and any(self._last_class in sign.types for sign in clues.signs)
+
+    def _arose_in_another(self, clues: Clues) -> bool:
+        """A frame of the case's own package does not show who asked, and one that imports the importer is cut short."""
+        if not (clues.importers and self._origins):
+            return False
+        folders = {*clues.importers, clues.module}
+        return not any(
+            folders.intersection(re.split(r'[/\\" ]', path))
+            or set(clues.importers).intersection(re.split(r"\W", source))
+            for path, source in self._origins
+        )
 
     def _showings(self, sign: Sign) -> list[str]:
         """The parts of the text that the sign's pattern matches; an empty one where the sign is only a type."""
@@ -170,6 +211,29 @@ class Pasted:
                     messages += [line[found.end() :], " ".join([line[found.end() :], *following]).strip(" ")]
             self._said[name] = list(dict.fromkeys(message[:_LINE_CHARACTERS] for message in messages))
         return self._said[name]
+
+
+def _origins(lines: Sequence[str]) -> list[tuple[str, str]]:
+    """The path and the line of code of the last frame of each traceback."""
+    found: dict[int, tuple[str, str]] = {}
+    errors = 0
+    for number, line in enumerate(lines):
+        if ".py" in line and _FRAME.search(line) and not _STANDARD_LIBRARY.search(line):
+            # Rich wraps a long path.
+            path = line if "File " in line or not number else lines[number - 1] + line
+            source = "".join(lines[number + 1 : number + 2])
+            found[errors] = path.rpartition("-packages")[2], "" if _ERROR.search(source) else source
+        elif _ERROR.search(line):
+            errors += 1
+    return list(found.values())
+
+
+def _last_opening(lines: Sequence[str]) -> tuple[str, str]:
+    """The class of the last error and the words of its first sentence, unless those tell nothing."""
+    found = next(filter(None, map(_RAISED.search, reversed(lines))), None)
+    words = words_of(found[2].partition(". ")[0]) if found else []
+    is_telling = len(words) >= _PHRASE_WORDS and not (STOP_WORDS | COMMONPLACE).issuperset(words)
+    return (found[1], " ".join(words)) if found and is_telling else ("", "")
 
 
 def is_specific(message: str) -> bool:

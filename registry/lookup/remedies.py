@@ -60,13 +60,14 @@ class Adviser:
         return replace(remedy, requirement=pin, basis=(*remedy.basis, _NARROWED))
 
     def _with_moves(self, remedy: Remedy) -> Remedy:
-        """Only of a pin that still admits the remedy's release is it known what it installs."""
+        """It speaks of the remedy's release alone, since the pin may admit an older one that moves nothing."""
         if not (self.requirements and remedy.package and remedy.version and len(remedy.requirement.split()) == 1):
             return remedy
         if not parse_requirement(remedy.requirement).specifier.contains(remedy.version, prereleases=True):
             return remedy
         moved = moved_with(self.requirements, self.versions, remedy.package, remedy.version)
-        return replace(remedy, basis=(*remedy.basis, f"It also moves {', '.join(moved)}.")) if moved else remedy
+        remark = f"Installing {remedy.package} {remedy.version} would also move {', '.join(moved)}."
+        return replace(remedy, basis=(*remedy.basis, remark)) if moved else remedy
 
     def _beside_yours(self, remedy: Remedy) -> Remedy:
         stated = self.versions.get(remedy.package or "")

@@ -6,11 +6,16 @@ window.reproFind = (() => {
   const CONTINUATION_LINES = 4;
   const PHRASE_WORDS = 3;
   const PARTS_COMPARED = 20;
+  const OTHER_IMPORTER_COSTS = 2;
 
   const ERROR = /\b(?:[A-Z]\w*Error|(?:[A-Z]\w*)?Exception): /;
   const FRAME = /\.py(?:", line |:)\d+,? in (?:\w+\.)*([\w<>]+)|\.py in (\w+)\(|Traceback \(most recent/g;
   const IDENTIFIER = /[A-Za-z]_|_[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d|[a-z]\.[a-z]/;
   const RELEASE = /^(?:([a-z][a-z._ -]{0,40}?) ?(?:==?|@|[ -]) ?)?v?([0-9]+(?:\.[0-9]+)*(?:[a-z.+][a-z0-9.+]{0,20})?)$/;
+  const RAISED = /^(?:\S+ )?(?:\w+\.)*(\w*(?:Error|Exception)): (.*)/;
+  const VERSION_LINE = /^(?:(?:- )?`?[\w.-]+`?(?: version[^:]{0,12})?(?: ?==? ?|: | )v?\d+\.\w[\w.+!=-]*(?: \S+){0,2}|[\w.-]+ @ \S+|package version|[- ]+)$/i;
+  const BEFORE_CLASS = /^(?:\[rank\d+\]: |E )?(?:\w+\.)*(?=\w*(?:Error|Exception): )/;
+  const STANDARD_LIBRARY = /[/\\](?:importlib|ctypes)[/\\]/;
   const DOTTED = /[a-z0-9_]+(?:\.[a-z0-9_]+)*/g;
   const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
   const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]/g;
@@ -22,6 +27,26 @@ window.reproFind = (() => {
   function isSpecific(text) {
     const message = text.replace(new RegExp(ERROR, "g"), "").replaceAll("NoneType", "");
     return IDENTIFIER.test(message) || message.split(" ").length > 7;
+  }
+
+  const tells = (words) => words.some((word) => !reproWords.isStopWord(word) && !reproData.commonplace.includes(word));
+
+  function originsIn(lines) {
+    const found = new Map();
+    let errors = 0;
+    lines.forEach((line, number) => {
+      if (line.includes(".py") && line.search(FRAME) >= 0 && !STANDARD_LIBRARY.test(line)) {
+        const [path, source] = [line.includes("File ") || !number ? line : lines[number - 1] + line, lines[number + 1] ?? ""];
+        found.set(errors, [path.split("-packages").at(-1), ERROR.test(source) ? "" : source]);
+      } else if (ERROR.test(line)) errors += 1;
+    });
+    return [...found.values()];
+  }
+
+  function lastOpening(lines) {
+    const [, name, message = ""] = RAISED.exec(lines.findLast((line) => RAISED.test(line)) ?? "") ?? [];
+    const words = reproWords.wordsOf(message.split(". ")[0]);
+    return words.length >= PHRASE_WORDS && tells(words) ? [name, words.join(" ")] : ["", ""];
   }
 
   class Pasted {
@@ -37,26 +62,40 @@ window.reproFind = (() => {
       const frames = this.lines.flatMap((line) => [...line.matchAll(FRAME)]);
       this.hasTraceback = frames.length > 0;
       this.showsAnError = isError || this.hasTraceback || ERROR.test(this.whole);
-      const said = reproWords.wordsOf(`${this.whole.slice(0, LINE_CHARACTERS)} `.replace(new RegExp(ERROR, "g"), ""));
-      const isTelling = said.some((word) => !reproWords.isStopWord(word) && !reproData.commonplace.includes(word));
-      const isShort = !this.hasTraceback && said.length < reproWords.MOST_WORDS_MENDED && this.whole.length <= LINE_CHARACTERS;
+      this.gist = lines.filter((line) => ERROR.test(line) || !VERSION_LINE.test(line)).map((line) => line.replace(BEFORE_CLASS, "")).join(" ");
+      const said = reproWords.wordsOf(`${this.gist.slice(0, LINE_CHARACTERS)} `.replace(new RegExp(ERROR, "g"), ""));
+      const isTelling = tells(said);
+      const isShort = !this.hasTraceback && said.length < reproWords.MOST_WORDS_MENDED && this.gist.length <= LINE_CHARACTERS;
       this.mayMatchByWords = !this.showsAnError || (isShort && isTelling);
-      this.mayBeAPart = this.whole.length >= 20 && this.whole.includes(" ") && isTelling;
+      this.mayBeAPart = this.gist.length >= 20 && this.gist.includes(" ") && isTelling;
       this.functions = new Set(frames.flatMap((frame) => frame.slice(1)));
       this.untyped = distinct(this.lines.filter((line) => !ERROR.test(line)));
       this.said = new Map();
+      this.origins = originsIn(this.lines);
+      [this.lastClass, this.opening] = lastOpening(this.lines);
     }
 
     errorMatch(clues) {
       const shown = clues.signs.flatMap((sign) => this.showings(sign));
-      const { whole } = this;
-      if (this.mayBeAPart && clues.messages.some((each) => each.includes(whole))) shown.push(whole);
+      const { gist } = this;
+      if (this.mayBeAPart && clues.messages.some((each) => each.includes(gist))) shown.push(gist);
       const shared = clues.functions.filter((name) => this.functions.has(name)).length;
       const placed = clues.functions.length && this.hasTraceback ? shared > 0 : this.lowered.includes(clues.module);
       if (!shown.length || !(placed || shown.some(isSpecific) || (shown.some(Boolean) && !this.hasTraceback))) return null;
-      const score = (clues.messages.length ? 3 : 2) + Math.min(shared, 3) / 3;
-      const elsewhere = clues.functions.length > 0 && [...this.functions].some(Boolean) && !shared;
+      const isAnothers = !shared && this.aroseInAnother(clues);
+      const score = (clues.messages.length ? 3 : 2) + Math.min(shared, 3) / 3 - (isAnothers ? OTHER_IMPORTER_COSTS : 0);
+      const elsewhere = isAnothers || (clues.functions.length > 0 && [...this.functions].some(Boolean) && !shared);
       return { case: clues.id, basis: shared ? "error-and-place" : "error", score, elsewhere, shown: distinct(shown.filter(Boolean)).slice(0, PARTS_COMPARED) };
+    }
+
+    isQuotedBy({ phrase, signs }) {
+      return this.opening && ` ${phrase} `.includes(` ${this.opening} `) && signs.some(({ types }) => types.includes(this.lastClass));
+    }
+
+    aroseInAnother({ importers, module }) {
+      const isTheirs = ([path, source]) =>
+        path.split(/[/\\" ]/).some((folder) => folder === module || importers.includes(folder)) || source.split(/\W/).some((word) => importers.includes(word));
+      return importers.length > 0 && this.origins.length > 0 && !this.origins.some(isTheirs);
     }
 
     showings({ types, pattern }) {
@@ -83,8 +122,8 @@ window.reproFind = (() => {
   }
 
   // As registry/lookup/fragments.py.
-  function partOfAMessage({ lowered }) {
-    const asked = distinct(lowered.match(DOTTED)).filter((name) => !reproWords.isStopWord(name)).map((name) => {
+  function partOfAMessage({ gist }) {
+    const asked = distinct(gist.toLowerCase().match(DOTTED)).filter((name) => !reproWords.isStopWord(name)).map((name) => {
       const parts = name.split(".");
       return { name, mendings: parts.flatMap((word, place) => reproWords.nearWords(word).flat().map((other) => [other, parts.with(place, other).join(".")])) };
     });
@@ -106,9 +145,11 @@ window.reproFind = (() => {
 
   // The package, which may be empty, and the version, if the text is no more than a release of one of them.
   function releaseNamed(text, packages) {
-    const [, spelt = "", version] = RELEASE.exec(text.trim().toLowerCase()) ?? [];
-    const name = reproWords.usualWord(spelt).replace(/[_. ]/g, "-");
-    return version && (name ? packages.includes(name) : version.includes(".")) ? [name, version] : null;
+    const [whole, spelt, version] = RELEASE.exec(text.trim().toLowerCase()) ?? [];
+    if (!spelt) return version && (version.includes(".") || whole.startsWith("v")) ? ["", version] : null;
+    const name = spelt.split(/[_. -]/).map(reproWords.usualWord).join("-");
+    const meant = packages.includes(name) ? [name] : distinct(packages).filter((each) => each.endsWith(`-${name}`));
+    return meant.length === 1 ? [meant[0], version] : null;
   }
 
   const rank = ({ score }) => Math.floor(score * 1e6 + 0.5);
@@ -136,9 +177,11 @@ window.reproFind = (() => {
     if (releaseNamed(pasted.whole, reproData.cases.map((entry) => entry.package))) return [];
     const errors = reproData.clues.map((clues) => [clues, pasted.errorMatch(clues)]).filter(([, match]) => match);
     if (errors.length > 0) return rankedErrors(errors, reproWords.termsOf(pasted.whole));
-    if (!pasted.mayMatchByWords) return [];
-    return (pasted.showsAnError ? partOfAMessage(pasted) : byWords(pasted)).sort(byRank);
+    if (!pasted.showsAnError) return byWords(pasted).sort(byRank);
+    const parts = pasted.mayMatchByWords ? partOfAMessage(pasted) : [];
+    const quoting = reproData.clues.filter((clues) => pasted.isQuotedBy(clues)).map(({ id }) => ({ case: id, basis: "words", score: 1 }));
+    return (parts.length ? parts : quoting).sort(byRank);
   }
 
-  return { findMatches, releaseNamed, printable };
+  return { findMatches, releaseNamed, printable, gistOf: (text) => new Pasted(text, false).gist };
 })();

@@ -8,6 +8,7 @@ import pytest
 from repro.cli.report.api import READ, api_report
 from repro.registry.api.names import name_history
 from repro.registry.diagnosis import diagnose
+from repro.registry.diagnosis.mentions import guessed_from_names
 from repro.registry.grids import load_grids
 from repro.registry.grids.words import region_in_words
 from repro.registry.lookup import find_cases
@@ -116,6 +117,15 @@ def test_errors_get_the_terminals_changes_word_for_word(home, history, grids):
     assert kinds >= {(kind, True) for kind in ("added", "removed", "changed", "message")} | {("removed", False)}
 
 
+def test_a_few_words_get_the_terminals_guesses(home, history, expect):
+    expect(search(home, "lost_size").locator("[data-change]")).to_contain_text("A possible cause: lib removed the")
+    expect(home.locator("[data-name] a")).to_have_text(["lib.Options(lost_size)"])
+    texts = ["ImportError: cannot import name 'fetch_thing'", "cannot import come_and_go from lib", "my lost_size"]
+    for text, answer in zip(texts, home.evaluate(READ_ABOUT, texts), strict=True):
+        guesses = [asdict(blame) | {"change": fields(blame.change)} for blame in guessed_from_names(text, history, {})]
+        assert answer["blames"] == guesses != [], text
+
+
 def fields(change):
     return {name: getattr(change, name) for name in CHANGE}
 
@@ -162,6 +172,8 @@ def test_a_typed_name_leads_to_its_history_and_a_typo_to_the_name(home, expect):
 
 def test_a_version_leads_to_its_release(home, expect):
     expect(search(home, "v1.1").locator("h3")).to_have_text(["lib 1.1", "transformers 1.1", "user 1.1"])
+    expect(search(home, "v1").locator("h3").first).to_have_text("lib 1.0")
+    assert home.evaluate("reproFind.releaseNamed('hub 1.0', ['huggingface-hub'])") == ["huggingface-hub", "1.0"]
     expect(search(home, "lib 7.0")).to_contain_text("No release 7.0 of it is known here")
     expect(search(home, "7.0")).to_contain_text("No package here has a release 7.0")
     expect(search(home, "user==1.1.0").locator("h3")).to_have_text(["user 1.1"])

@@ -6,7 +6,7 @@ window.reproApi = (() => {
   const SCRIPTS = ["versions", "api/data/index", "api/store", "api/surface", "api/timelines"];
   const PARTS = {
     names: ["api/changes", "api/names", "vendor/minisearch/minisearch-7.2.0"],
-    errors: ["api/changes", "api/complaints", "api/explanations", "api/classes", "api/missing", "api/calls", "api/raised", "api/diagnose"],
+    errors: ["api/changes", "api/complaints", "api/explanations", "api/classes", "api/missing", "api/calls", "api/raised", "api/diagnose", "api/mentions"],
   };
   const unpacked = new Map();
 
@@ -28,7 +28,8 @@ window.reproApi = (() => {
     const content = window.reproApiPieces[name];
     if (typeof content !== "string") return void unpacked.set(name, content);
     const text = atob(content);
-    const bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
+    const bytes = new Uint8Array(text.length);
+    for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
     const lines = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
     unpacked.set(name, lines ? lines.split("\n") : []);
   }

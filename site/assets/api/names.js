@@ -15,24 +15,34 @@
   }
 
   const exists = (timeline) => steps(timeline).some(({ presence }) => presence === "present");
-  const leavesOf = (packages) => api.pieces(packages.map(({ name }) => `${name}/leaves`)).flat();
 
   // The nearest first.
   function similar(leaf, known) {
     const [wanted, slack] = [leaf.toLowerCase(), Math.max(2, Math.floor(leaf.length / 4))];
     const sharesAnEnd = (other) => other[0] === wanted[0] || other.slice(-3) === wanted.slice(-3);
-    const near = api.distinct(known.filter((other) => Math.abs(other.length - leaf.length) <= slack && sharesAnEnd(other.toLowerCase())));
+    const edits = Math.min(slack, 3);
+    // Each letter that the other word lacks takes an edit. Indexing the names that this rules out would take most of the time.
+    const mayBeNear = (other) => sharesAnEnd(other) && [...other].filter((letter) => !wanted.includes(letter)).length <= edits;
+    const near = api.distinct(known.filter((other) => Math.abs(other.length - leaf.length) <= edits && mayBeNear(other.toLowerCase())));
     const index = new MiniSearch({ fields: ["id"], tokenize: (text) => [text] });
     index.addAll(near.map((id) => ({ id })));
-    return index.search(wanted, { fuzzy: Math.min(slack, 3) }).slice(0, CONSIDERED).map(({ id }) => id);
+    return index.search(wanted, { fuzzy: edits }).slice(0, CONSIDERED).map(({ id }) => id);
   }
 
-  function definitions(leaf, spelt = () => leaf) {
-    const timelines = api.packagesFor(leaf).flatMap((pkg) => KINDS.map((kind) => [pkg, definitionTimeline(pkg, spelt(pkg), kind)]));
+  // A question starts again after each piece that it loads, so these are remembered.
+  const leavesOf = (pkg) => api.pieces([`${pkg.name}/leaves`])[0];
+  const similarIn = api.remembered((pkg) => api.remembered((leaf) => similar(leaf, leavesOf(pkg))));
+  const similarClasses = api.remembered((leaf) => {
+    const all = api.pieces(api.packages.map(({ name }) => `${name}/leaves`)).flatMap((leaves) => leaves.filter((other) => other[0] <= "Z"));
+    return similar(leaf, all).slice(0, SUGGESTED).map((other) => [other, api.packages.filter((pkg) => leavesOf(pkg).includes(other))]);
+  });
+
+  function definitions(leaf, spelt = () => leaf, packages = api.packagesFor(leaf)) {
+    const timelines = packages.flatMap((pkg) => KINDS.map((kind) => [pkg, definitionTimeline(pkg, spelt(pkg), kind)]));
     return timelines.filter(([, timeline]) => exists(timeline)).map(([pkg, timeline]) => ({ pkg, name: publicName(pkg, timeline) }));
   }
 
-  const elsewhere = (leaf) => (leaf.length > 5 ? definitions(leaf).map(({ name }) => name) : []);
+  const elsewhere = (leaf, packages) => (leaf.length > 5 ? definitions(leaf, undefined, packages).map(({ name }) => name) : []);
 
   function bare(leaf, rest) {
     let found = definitions(leaf, (pkg) => pkg.keys(leaf)[0]?.leaf ?? leaf);
@@ -58,7 +68,12 @@
     const isOpen = steps(asked.timeline).some(({ presence }) => presence === "undeclared");
     if (!isOpen && !steps(asked.timeline).every(api.isCertain)) return asked;
     const recased = pkg.namedKeys(leaf).map((other) => other.leaf);
-    const close = api.distinct([...recased, ...similar(leaf, leavesOf([pkg]))]).map(member).filter(({ timeline }) => exists(timeline));
+    const close = [];
+    // Each candidate may need a piece of its own.
+    for (const other of api.distinct([...recased, ...similarIn(pkg)(leaf)])) {
+      const candidate = close.length < SUGGESTED && member(other);
+      if (candidate && exists(candidate.timeline)) close.push(candidate);
+    }
     if (close[0]?.name.toLowerCase() === asked.name.toLowerCase()) return close[0];
     const suggestions = [...elsewhere(leaf), ...close.map((other) => other.name)];
     if (isOpen && !suggestions.length) return asked;
@@ -82,8 +97,10 @@
 
   function unread(top, suggests) {
     const modules = suggests ? similar(top, api.packages.flatMap((pkg) => pkg.modules).filter(api.providing)) : [];
-    const classes = suggests && !modules.length && !api.isLower(top) ? similar(top, leavesOf(api.packages)).slice(0, SUGGESTED).flatMap(elsewhere) : [];
-    return new NoSuchName(`No package that was read has ${top}. Only the terminal can read another: repro api does so.`, [...modules, ...classes]);
+    const classes = suggests && !modules.length && !api.isLower(top) ? similarClasses(top).flatMap((each) => elsewhere(...each)) : [];
+    const keywords = api.isLower(top) && (suggests || top.includes("_")) ? api.classesWithField(top).map((holder) => `${holder}(${top})`) : [];
+    const remedy = `A keyword is looked up as Class(${top}), and only the terminal's repro api can read another package.`;
+    return new NoSuchName(`No package that was read has a module, class or function ${top}. ${remedy}`, [...modules, ...classes, ...keywords]);
   }
 
   function resolved(spelling, suggests) {

@@ -3,7 +3,7 @@
 (() => {
   const api = window.reproApi;
   const { found, unknown, ABSENT, isMissing, mapped, leafOf, key, providing } = api;
-  const MAX_PACKAGES_CROSSED = 3;
+  const [MAX_PACKAGES_CROSSED, MOST_HOLDERS] = [3, 12];
   const DOUBTS = ["unknown", "hinted", "undeclared", "absent"];
 
   const across = (pkg, look) => new Map(pkg.versions.map((version) => [version, look(pkg.surface(version))]));
@@ -103,5 +103,13 @@
 
   const keywordsOf = (pkg, callable) => api.distinct([...callable].flatMap(([version, step]) => [...(pkg.surface(version).signature(step)?.keywords ?? [])]));
 
-  Object.assign(api, { steps, nameTimeline, moduleTimeline, memberTimeline, keyTimeline, definitionTimeline, keywordTimeline, keywordsOf, publicName, shortestName });
+  // As in registry/api/names.py.
+  function classesWithField(field) {
+    const holders = api.packagesFor(field).flatMap((pkg) => pkg.namedKeys(field).filter((each) => each.isMember && each.leaf === field).map((each) => [pkg, each.holder.dotted]));
+    const timelines = (holders.length <= MOST_HOLDERS ? holders : []).map(([pkg, dotted]) => [pkg, nameTimeline(pkg, dotted)]);
+    const taking = timelines.filter(([pkg, timeline]) => steps(keywordTimeline(pkg, timeline, field)).some(({ presence }) => presence === "present"));
+    return api.distinct(taking.map((each) => publicName(...each))).sort((one, other) => one.split(".").length - other.split(".").length || api.order(one, other));
+  }
+
+  Object.assign(api, { classesWithField, steps, nameTimeline, moduleTimeline, memberTimeline, keyTimeline, definitionTimeline, keywordTimeline, keywordsOf, publicName, shortestName });
 })();

@@ -41,7 +41,7 @@ window.reproAdvice = (() => {
       const { package: name, version, requirement: pin } = remedy;
       const isKnown = this.requirements && name && version && /^\S+$/.test(pin) && meets(parse(version), requirement(pin));
       const moved = isKnown ? this.requirements.movedWith(this.versions, name, version) : [];
-      return moved.length > 0 ? { ...remedy, basis: [...remedy.basis, `It also moves ${moved.join(", ")}.`] } : remedy;
+      return moved.length > 0 ? { ...remedy, basis: [...remedy.basis, `Installing ${name} ${version} would also move ${moved.join(", ")}.`] } : remedy;
     }
 
     besideYours(remedy) {

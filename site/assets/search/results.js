@@ -43,14 +43,25 @@ window.reproResults = (() => {
     return reproRegions.regionsWithError(text, adviser);
   }
 
+  // Only where nothing else answers.
+  async function guessesFor(text, adviser) {
+    if (!reproData.has_history || matchesOf(text, false).length) return [];
+    const gist = reproFind.gistOf(text);
+    return (await askHistory("errors", (api) => api.guessedFromNames(gist, adviser.versions))).map((blame) => adviser.forBlame(blame));
+  }
+
   // All that takes more loading: the user's versions, the changes and the grids that explain an error, and a name's history.
   async function readAbout(text) {
     if (releaseNamed(text, reproData.packages.map(({ name }) => name))) return NOTHING_READ;
-    if (NAME.test(text)) return { ...NOTHING_READ, name: reproData.has_history && (await askHistory("names", (api) => api.nameHistory(text, /[A-Z]/.test(text)))) };
+    if (NAME.test(text)) {
+      const name = reproData.has_history && (await askHistory("names", (api) => api.nameHistory(text, /[A-Z]/.test(text))));
+      return { ...NOTHING_READ, name, blames: name.answer ? [] : await guessesFor(text, NOTHING_READ.adviser) };
+    }
     const stated = await statedIn(text);
     const adviser = stated?.packages.size ? await adviserFor(stated) : new Adviser();
     const causes = reproData.has_history ? await askHistory("errors", (api) => api.diagnose(text, stated)) : NOTHING_READ;
-    return { ...causes, blames: causes.blames.map((blame) => adviser.forBlame(blame)), regions: await regionsIn(text, adviser), adviser };
+    const [blames, regions] = [causes.blames.map((blame) => adviser.forBlame(blame)), await regionsIn(text, adviser)];
+    return { ...causes, blames: blames.length || regions.length ? blames : await guessesFor(text, adviser), regions, adviser };
   }
 
   function notesOf({ blames, notes, uncovered, failure }) {

@@ -237,7 +237,8 @@ def test_a_pin_says_what_else_it_moves(repro, made_up):
     case = write_case(repro.folder / "cases")
     publish(case, results(case, "pB"))
     said = repro("find", "-t", f"glue==1.1\nlib==1.1\n{BENT}", "--cases", "cases").stdout
-    assert "It also moves glue." in said
+    assert "Installing lib 1.0 would also move glue." in said
+    assert "The newest release that it admits, 1.0, was measured to pass." in said
     (repro.folder / "env.txt").write_text("glue==1.1\nlib==0.9\n")
     said = repro("check", "--env", "env.txt", "--to", "lib==1.1", "--cases", "cases", status=1).stdout
     assert "pin lib<1.1 (also moves glue)" in said

@@ -4,6 +4,9 @@ import textwrap
 
 import pytest
 
+from repro.registry.api.names import suggested_names
+from repro.registry.diagnosis.mentions import guessed_from_names
+
 THING, OTHER = "def fetch_thing(): ...", "def other(): ..."
 MISSING = "ImportError: cannot import name 'fetch_thing' from 'lib' (/env/site-packages/lib/__init__.py)"
 MESSAGE = "Widgets from scripts are no longer supported, but found"
@@ -285,3 +288,24 @@ def test_a_model_type_that_other_code_registers_breaks_when_it_is_added(made_up)
 def test_a_pin_stays_within_the_releases_that_have_the_name(made_up):
     made_up.read("lib", OTHER, THING, THING, OTHER)
     assert {blame.pin for blame in made_up.diagnose(MISSING).blames} == {"lib>=1.1,<1.3"}
+
+
+def test_a_name_among_a_few_words_gets_a_guess(made_up):
+    options = "\n@dataclass\nclass Options:\n kept_size: int\n"
+    made_up.read("lib", f"{THING}{options} lost_size: int = 0", f"{OTHER}{options}def new_thing(): ...")
+    removed, keyword = "lib removed fetch_thing in 1.1", "lib removed the keyword lost_size of Options in 1.1"
+    for text, sentences in {
+        "ImportError: cannot import name 'fetch_thing'": [removed],
+        "cannot import fetch_thing from lib": [removed],
+        "where is lib.fetch_thing": [removed],
+        "lost_size": [keyword],
+        "cannot import new_thing": ["lib added new_thing in 1.1"],
+        "new_thing is slow": [],
+        "kept_size": [],
+        "cannot import fetch_thing from gadget": [],
+        "ValueError: lost_size must be positive": [],
+    }.items():
+        guesses = guessed_from_names(text, made_up.history, {})
+        assert [(blame.sentence, blame.certain) for blame in guesses] == [(each, False) for each in sentences], text
+    assert guessed_from_names("lost_size", made_up.history, {"lib": "1.0"}) == []
+    assert suggested_names(made_up.history, "lost_size") == "Did you mean lib.Options(lost_size)?"

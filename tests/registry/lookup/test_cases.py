@@ -6,6 +6,7 @@ from repro.registry.knowledge import known_histories
 from repro.registry.lookup import find_cases
 from repro.registry.lookup.abstracts import abstract_of
 from repro.registry.lookup.clues import clues_of
+from repro.registry.lookup.matching import release_named
 from repro.registry.lookup.patterns import portable
 from repro.registry.published import publish
 from tests.histories import raising, results, write_case
@@ -22,6 +23,14 @@ def test_shared_vector(cases, vector):
     found = find_cases(vector["text"], cases)
     assert [[each.profile.case.id, each.basis] for each in found] == vector["found"]
     assert [each.profile.case.id for each in found if each.elsewhere] == vector.get("elsewhere", [])
+
+
+def test_a_release_may_be_named_as_people_say_it():
+    packages = {"huggingface-hub", "transformers", "sentence-transformers"}
+    assert release_named("hub 1.0", packages) == release_named("hf hub v1.0", packages) == ("huggingface-hub", "1.0")
+    assert release_named("transformers 5", packages) == ("transformers", "5")
+    assert release_named("v5", packages) == ("", "5")
+    assert release_named("5", packages) is release_named("sentence 5", packages) is None
 
 
 def test_a_case_without_results_is_found_by_its_symptom(tmp_path):
