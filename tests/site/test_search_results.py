@@ -118,7 +118,7 @@ def test_errors_get_the_terminals_changes_word_for_word(home, history, grids):
 
 
 def test_a_few_words_get_the_terminals_guesses(home, history, expect):
-    expect(search(home, "lost_size").locator("[data-change]")).to_contain_text("A possible cause: lib removed the")
+    expect(search(home, "lost_size").locator("li").first).to_contain_text("A possible cause: lib removed the")
     expect(home.locator("[data-name] a")).to_have_text(["lib.Options(lost_size)"])
     texts = ["ImportError: cannot import name 'fetch_thing'", "cannot import come_and_go from lib", "my lost_size"]
     for text, answer in zip(texts, home.evaluate(READ_ABOUT, texts), strict=True):

@@ -99,7 +99,7 @@
     const modules = suggests ? similar(top, api.packages.flatMap((pkg) => pkg.modules).filter(api.providing)) : [];
     const classes = suggests && !modules.length && !api.isLower(top) ? similarClasses(top).flatMap((each) => elsewhere(...each)) : [];
     const keywords = api.isLower(top) && (suggests || top.includes("_")) ? api.classesWithField(top).map((holder) => `${holder}(${top})`) : [];
-    const remedy = `A keyword is looked up as Class(${top}), and only the terminal's repro api can read another package.`;
+    const remedy = `${api.isLower(top) ? `A keyword is looked up as Class(${top}). ` : ""}Only the terminal can read another package: repro api does so.`;
     return new NoSuchName(`No package that was read has a module, class or function ${top}. ${remedy}`, [...modules, ...classes, ...keywords]);
   }
 

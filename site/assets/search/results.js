@@ -8,7 +8,7 @@ window.reproResults = (() => {
   const [CASES_SHOWN, CHANGES_SHOWN, REGIONS_SHOWN] = [12, 3, 3];
   const NAME = /^[`'"]?[\w.:-]{2,500}(?:\(\w*=?\))?[`'"]?$/;
   const hasGrids = reproData.grid_owners.length > 0;
-  const NOTHING_READ = { blames: [], notes: [], uncovered: [], regions: [], adviser: new Adviser() };
+  const NOTHING_READ = { blames: [], notes: [], uncovered: [], isError: false, regions: [], adviser: new Adviser() };
 
   // As `_stated_in` in registry/diagnosis/diagnose.py.
   async function statedIn(text) {
@@ -61,7 +61,7 @@ window.reproResults = (() => {
     const adviser = stated?.packages.size ? await adviserFor(stated) : new Adviser();
     const causes = reproData.has_history ? await askHistory("errors", (api) => api.diagnose(text, stated)) : NOTHING_READ;
     const [blames, regions] = [causes.blames.map((blame) => adviser.forBlame(blame)), await regionsIn(text, adviser)];
-    return { ...causes, blames: blames.length || regions.length ? blames : await guessesFor(text, adviser), regions, adviser };
+    return { ...causes, isError: blames.length > 0, blames: blames.length || regions.length ? blames : await guessesFor(text, adviser), regions, adviser };
   }
 
   function notesOf({ blames, notes, uncovered, failure }) {
@@ -85,8 +85,8 @@ window.reproResults = (() => {
 
   // `read` is missing for as long as it is being loaded.
   function resultsFor(text, read) {
-    const { blames, name, regions, adviser } = read ?? NOTHING_READ;
-    const matches = matchesOf(text, blames.length > 0);
+    const { blames, name, regions, adviser, isError } = read ?? NOTHING_READ;
+    const matches = matchesOf(text, isError);
     const release = releaseNamed(text, reproData.packages.map((each) => each.name));
     const named = reproData.packages.find((each) => each.name === reproVersions.canonical(text));
     const hasName = name && (name.answer || (name.suggestions.length > 0 && !matches.length));
@@ -98,7 +98,7 @@ window.reproResults = (() => {
     const [firm, loose] = [true, false].map((wanted) => pairs.filter((_, place) => regions[place].isFirm === wanted));
     const explained = blames[0]?.certain ? [...changes, ...firm] : [...firm, ...changes];
     // A plain word, such as gemma, is more likely meant as a word than as the model type of that name.
-    const [leading, following] = /^[a-z\d-]+$/.test(text) ? [[], names] : [names, []];
+    const [leading, following] = /^[a-z\d-]+$/.test(text) || changes.length > 0 ? [[], names] : [names, []];
     const casesLead = matches.some(isFirm) || (matches[0]?.basis === "words" && !blames[0]?.certain);
     const found = [...pages, ...leading, ...(casesLead ? [...cases, ...explained] : [...explained, ...cases]), ...loose, ...following];
     const counts = [[pages.length + names.length, "page"], [matches.length, "matching case"], [changes.length, "change"], [pairs.length, "grid"]];
