@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from repro.registry.grids import Grid
 from repro.registry.history import Profile
 from repro.registry.lookup.spelling import vocabulary_of
-from repro.registry.lookup.terms import COMMONPLACE, STOP_WORDS, SYNONYMS
+from repro.registry.lookup.terms import COMMONPLACE, EVERYDAY_MESSAGE, STOP_WORDS, SYNONYMS
 from repro.registry.lookup.words import RANKING
 from repro.registry.util import printable
 from repro.site import paths
@@ -73,6 +73,7 @@ def _search_data(contents: SiteContents) -> dict[str, object]:
         "vocabulary": vocabulary_of(contents.clues),
         "stop_words": sorted(STOP_WORDS),
         "commonplace": sorted(COMMONPLACE),
+        "everyday_message": EVERYDAY_MESSAGE.pattern,
         "synonyms": SYNONYMS,
         "ranking": RANKING,
         "has_history": bool(contents.history.packages()),

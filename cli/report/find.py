@@ -65,6 +65,8 @@ def find_report(
 def _case_answer(found: Sequence[FoundCase]) -> str:
     if tied := [match.profile.case.id for match in found if match.tied]:
         return f"Several known cases give this message, and your text does not tell them apart: {some_of(tied, 3)}."
+    if found[0].everyday:
+        return f"This may be the known case {found[0].profile.case.id}, but the message has many causes."
     return f"This {'matches' if found[0].is_firm else 'may be'} the known case {found[0].profile.case.id}."
 
 
@@ -98,6 +100,7 @@ def _match(match: FoundCase, adviser: Adviser) -> dict[str, object]:
         "basis": match.basis,
         "elsewhere": match.elsewhere,
         "tied": match.tied,
+        "everyday": match.everyday,
         "title": profile.case.table.title,
         "package": profile.case.package,
         "applies": profile.case.table.applies,

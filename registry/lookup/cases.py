@@ -24,6 +24,7 @@ class FoundCase:
     basis: Basis
     elsewhere: bool = False
     tied: bool = False
+    everyday: bool = False
 
     @property
     def is_firm(self) -> bool:
@@ -95,5 +96,8 @@ def _look_up(
         # Words decide, and what a word weighs depends on every case.
         abstracts = {name: abstracts.get(name) or abstract_of(case, store, cache) for name, case in by_id.items()}
     matches = find_matches(pasted, [abstract.clues for abstract in abstracts.values()])
-    found = [FoundCase(abstracts[match.case].profile, match.basis, match.elsewhere, match.tied) for match in matches]
+    found = [
+        FoundCase(abstracts[match.case].profile, match.basis, match.elsewhere, match.tied, match.everyday)
+        for match in matches
+    ]
     return Lookup(found, sorted(measured, key=lambda seen: seen.rank))

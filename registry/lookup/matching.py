@@ -13,7 +13,7 @@ from typing import Literal
 from repro.registry.lookup.clues import Clues, Sign, signs_of
 from repro.registry.lookup.fragments import Fragment
 from repro.registry.lookup.spelling import MOST_WORDS_MENDED, Spelling
-from repro.registry.lookup.terms import COMMONPLACE, STOP_WORDS, SYNONYMS, terms_of, words_of
+from repro.registry.lookup.terms import COMMONPLACE, EVERYDAY_MESSAGE, STOP_WORDS, SYNONYMS, terms_of, words_of
 from repro.registry.lookup.words import Words
 from repro.registry.model import Symptom
 from repro.registry.util import printable
@@ -62,6 +62,8 @@ class Match:
     """It is among the best, and the text does not tell it from another case with the same message."""
     shown: tuple[str, ...] = ()
     """The parts of the text that match."""
+    everyday: bool = False
+    """The message has many causes, and the text has nothing else that points at this case."""
 
 
 def find_matches(pasted: "Pasted", cases: Sequence[Clues]) -> list[Match]:
@@ -169,7 +171,9 @@ class Pasted:
         elsewhere = bool(clues.functions) and any(self.functions) and not shared
         if not shared and self._arose_in_another(clues):
             score, elsewhere = score - _OTHER_IMPORTER_COSTS, True
-        return Match(clues.id, "error-and-place" if shared else "error", score, elsewhere, shown=parts)
+        everyday = not placed and all(map(EVERYDAY_MESSAGE.search, shown))
+        basis: Basis = "error-and-place" if shared else "error"
+        return Match(clues.id, basis, score, elsewhere, shown=parts, everyday=everyday)
 
     def opens_as(self, phrase: str) -> bool:
         """Whether the first sentence of the last error is among those words."""

@@ -37,6 +37,17 @@ _LETTERS = re.compile(r"[a-z]{2,}")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ing|e[ds]?|(?<!s)s)$")
 _HUMP = re.compile(r"[A-Z][a-z]{2,}(?=[A-Z])|(?<=[A-Za-z0-9])[A-Z][a-z]{2,}|[A-Z]{3,}(?=[A-Z][a-z])")
 _LONGEST_WORD = 60
+EVERYDAY_MESSAGE = re.compile(
+    r"\b(?:NoneType|bool|bytes|dict|float|function|int|list|set|str|tuple|Tensor|ndarray)'? object"
+    r"|^No module named '?\w+'?$|^\[(?:Errno|WinError)|^unsupported operand|not supported between"
+    r"|values to unpack|^can only concatenate|indices must be|^invalid literal|^maximum recursion"
+    r"|^(?:__init__|__call__|forward)\(\)|out of (?:memory|range|bounds)|timed out|^CUDA error"
+    r"|size of tensor|sizes of tensors|\bmat[12]\b|invalid for input of size|same (?:device|dtype)"
+    r"|expected scalar type|does not require grad|could not be broadcast|invalid combination of"
+    r"|^Could not import module|requires the \w+ library",
+    re.IGNORECASE,
+)
+"""Long or full of names as they may be, these come from unrelated code every day."""
 
 
 def words_of(text: str) -> list[str]:

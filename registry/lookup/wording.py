@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 from repro.registry.lookup.matching import Pasted, is_specific
+from repro.registry.lookup.terms import EVERYDAY_MESSAGE
 from repro.registry.model import Frame, Raised
 from repro.registry.util.pasted import without_margins
 from repro.registry.verdict import without_paths
@@ -32,16 +33,6 @@ _ELLIPSIS = ("...", "…")
 _TRIMMED = "\n[… trimmed …]"
 _NAMES_SOMETHING = re.compile(r"""['"`\d_]|\w\.\w|[A-Z]""")
 _CLASS_NAME = re.compile(r"'[A-Z][a-z]{7,}'")
-# Long or full of names as they may be, these come from unrelated code every day.
-_COMMONPLACE = re.compile(
-    r"""(?ix) \b(?:NoneType|bool|bytes|dict|float|function|int|list|set|str|tuple|Tensor|ndarray)'?\ object
-      | ^No\ module\ named\ '?\w+'?$ | ^\[(?:Errno|WinError) | ^unsupported\ operand | not\ supported\ between
-      | values\ to\ unpack | ^can\ only\ concatenate | indices\ must\ be | ^invalid\ literal | ^maximum\ recursion
-      | ^(?:__init__|__call__|forward)\(\) | out\ of\ (?:memory|range|bounds) | timed\ out | ^CUDA\ error
-      | size\ of\ tensor | sizes\ of\ tensors | \bmat[12]\b | invalid\ for\ input\ of\ size | same\ (?:device|dtype)
-      | expected\ scalar\ type | does\ not\ require\ grad | could\ not\ be\ broadcast | invalid\ combination\ of
-      | ^Could\ not\ import\ module | requires\ the\ \w+\ library"""
-)
 
 
 @dataclass(frozen=True)
@@ -108,7 +99,7 @@ class PastedErrors:
             # A name is undefined in one module, so the same words from another are another mistake.
             elsewhere = "NameError" in raised.types and bool(shown.frames)
             distinctive = " " in said and (is_specific(said) or _CLASS_NAME.search(said))
-            if distinctive and not elsewhere and not _COMMONPLACE.search(message):
+            if distinctive and not elsewhere and not EVERYDAY_MESSAGE.search(message):
                 found = "error"
         return found
 

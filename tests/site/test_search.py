@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from repro.registry.published import publish
+from tests.histories import raising, results, write_case
 from tests.site.searching import search
 from tests.vectors import VECTORS
 
@@ -35,3 +37,21 @@ def test_shared_search_vectors(visit, site):
         matches = page.evaluate("(text) => reproFind.findMatches(text)", vector["text"])
         assert [[each["case"], each["basis"]] for each in matches] == vector["found"], vector["name"]
         assert [each["case"] for each in matches if each.get("elsewhere")] == vector.get("elsewhere", [])
+
+
+def test_an_everyday_message_alone_is_no_firm_match_here_or_in_the_terminal(visit, repro, expect):
+    case = write_case(
+        repro.folder / "cases", "short-list", symptoms=[{"raises": "IndexError", "match": "out of range"}]
+    )
+    publish(case, results(case, "pB", letters={"B": [raising("IndexError", "list index out of range", "pick")]}))
+    bare = "IndexError: list index out of range"
+    whole = f'File "lib/widget.py", line 3, in pick\n{bare}'
+    assert repro("find", "--cases", "cases", "--text", bare).stdout.startswith("This may be the known case short-list")
+    assert repro("find", "--cases", "cases", "--text", whole).stdout.startswith(
+        "This matches the known case short-list"
+    )
+    repro("site", "--cases", "cases", "--out", "www")
+    page = visit((repro.folder / "www/index.html").as_uri())
+    for text, label in ((bare, "has many causes"), (whole, "same error, same place")):
+        page.fill("#query", text)
+        expect(page.locator("[data-case=short-list]")).to_contain_text(label)

@@ -7,6 +7,7 @@ window.reproCards = (() => {
   const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
   const ELSEWHERE = "same message, raised elsewhere: it may be unrelated";
   const TIED = "same message as another case: it may be either";
+  const EVERYDAY = "same message, which has many causes: paste the whole traceback";
   const REMEDIES_SHOWN = 3;
 
   const meta = (...content) => element("p", { class: "meta" }, content);
@@ -34,7 +35,7 @@ window.reproCards = (() => {
     const hidden = advice.remedies.length - remedies.length;
     return card(
       { "data-case": id },
-      [link(page, title), tag(match.elsewhere ? ELSEWHERE : match.tied ? TIED : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)],
+      [link(page, title), tag(match.elsewhere ? ELSEWHERE : match.tied ? TIED : match.everyday ? EVERYDAY : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)],
       element("p", {}, verdict, caveats.length > 0 && element("span", { class: "meta" }, ` (${caveats.join("; ")})`)),
       advice.headline && element("p", {}, element("strong", {}, `${advice.headline}.`), ` ${advice.reason}`),
       remedies.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, remedies.map(remedyItem)),
