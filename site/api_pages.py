@@ -5,7 +5,6 @@ lines in pieces, and `assets/api/` follows a name through them as `registry/api/
 """
 
 import base64
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
@@ -13,7 +12,7 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.api.package import PackageApi
 from repro.registry.api.pieces import PackagePieces, pieces_of
 from repro.registry.api.releases import ReleaseChanges
-from repro.registry.cache import LookupCache, content_of
+from repro.registry.cache import LookupCache
 from repro.site.api_rules import browser_rules
 from repro.site.render import Renderer
 
@@ -49,12 +48,7 @@ def _pieces(history: ApiHistory, cache: LookupCache | None) -> HistoryPieces:
     def work() -> HistoryPieces:
         return HistoryPieces(dict(pieces_of(history)))
 
-    def inputs() -> Iterator[bytes]:
-        for package in history.packages():
-            yield package.name.encode()
-            yield from (content_of(segment.path) for segment in package.segments)
-
-    return cache.remembered(HistoryPieces, "site", inputs, work) if cache and history.packages() else work()
+    return cache.remembered(HistoryPieces, "site", history.inputs, work) if cache and history.packages() else work()
 
 
 def _described(package: PackageApi, history: ApiHistory) -> dict[str, object]:

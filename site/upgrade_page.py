@@ -1,6 +1,6 @@
 """The upgrade view, and its data. Each package has a script of its own, which is loaded when an upgrade lists it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
@@ -10,7 +10,6 @@ from packaging.version import Version
 from repro.registry.api.facts import PYTHON_RANGE
 from repro.registry.api.package import PackageApi
 from repro.registry.breakage.tables import BreakageTables, breakage_tables
-from repro.registry.cache import content_of
 from repro.registry.checking.standing import packages_of
 from repro.registry.checking.upgrade import known_releases
 from repro.registry.grids import Grid
@@ -68,16 +67,10 @@ def write_upgrade(renderer: Renderer, contents: SiteContents) -> None:
 def _tables(contents: SiteContents, names: Sequence[str]) -> BreakageTables:
     """Nothing is taken from a history that has none of those packages, since it is another stack's."""
     history, cache = contents.history, contents.cache
-
-    def inputs() -> Iterator[bytes]:
-        for package in history.packages():
-            yield package.name.encode()
-            yield from (content_of(segment.path) for segment in package.segments)
-
     if not any(history.package(name).versions for name in names):
         return BreakageTables({}, {})
     work = partial(breakage_tables, history)
-    return cache.remembered(BreakageTables, "site", inputs, work) if cache else work()
+    return cache.remembered(BreakageTables, "site", history.inputs, work) if cache else work()
 
 
 def _read_releases(package: PackageApi) -> list[Release]:

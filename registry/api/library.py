@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from repro.registry.api.package import PackageApi
 from repro.registry.api.segments import FORMAT
+from repro.registry.cache import content_of
 from repro.registry.filesystem import Home
 
 SHIPPED = Path(__file__).parent / "data"
@@ -37,6 +38,12 @@ class ApiHistory:
     def packages(self) -> list[PackageApi]:
         names = dict.fromkeys(path.parent.name for folder in self.folders for path in sorted(folder.glob("*/*.zip")))
         return [package for package in map(self.package, names) if package.versions]
+
+    def inputs(self) -> Iterator[bytes]:
+        """All that it holds, for the key of whatever is worked out from it and cached."""
+        for package in self.packages():
+            yield package.name.encode()
+            yield from (content_of(segment.path) for segment in package.segments)
 
     def providing(self, dotted: str) -> PackageApi | None:
         """The package that installs the first part of that name."""

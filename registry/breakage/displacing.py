@@ -1,4 +1,4 @@
-"""What else an advised release would move. `site/assets/upgrade-requirements.js` does the same."""
+"""What else an advised release would move. `site/assets/upgrade/requirements.js` does the same."""
 
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.breakage.sides import Versions

@@ -1,6 +1,6 @@
 """One set of versions to install, as near to what was asked as goes together.
 
-`site/assets/upgrade-install.js` does the same; a browser test holds both.
+`site/assets/upgrade/install.js` does the same; a browser test holds both.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

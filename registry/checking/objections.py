@@ -1,4 +1,4 @@
-"""What speaks against installing two releases together. `site/assets/upgrade-install.js` does the same."""
+"""What speaks against installing two releases together. `site/assets/upgrade/install.js` does the same."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache

@@ -2,31 +2,31 @@
 "use strict";
 window.reproPicker = (() => {
   const LATEST = "latest";
-  const choicesOf = (name) => window.reproReleases.find((each) => each.name === name);
-  const usable = ({ versions, yanked, early }) => versions.filter((each) => !yanked.includes(each) && !early.includes(each));
+  const choicesOf = (name) => window.reproReleases.find((choices) => choices.name === name);
+  const usable = ({ versions, yanked, early }) => versions.filter((version) => !yanked.includes(version) && !early.includes(version));
   const newest = (choices) => usable(choices).at(-1) ?? choices.versions.at(-1);
 
   // The release before that one.
   function stepBack(choices, to) {
     const target = to === LATEST ? newest(choices) : to;
-    return usable(choices).findLast((each) => choices.versions.indexOf(each) < choices.versions.indexOf(target)) ?? target;
+    return usable(choices).findLast((version) => choices.versions.indexOf(version) < choices.versions.indexOf(target)) ?? target;
   }
 
   // `others` gives words to values that are no known release.
   function fill(row, { name, from, to }, others = {}) {
     const choices = choicesOf(name) ?? { versions: [], yanked: [], early: [] };
-    const releases = choices.versions.map((each) => [each, each + (choices.yanked.includes(each) ? " (yanked)" : "")]).reverse();
+    const releases = choices.versions.map((version) => [version, version + (choices.yanked.includes(version) ? " (yanked)" : "")]).reverse();
     const lists = {
-      package: [name, window.reproReleases.map((each) => [each.name, each.name])],
+      package: [name, window.reproReleases.map((known) => [known.name, known.name])],
       from: [from, releases],
       to: [to, [[LATEST, "newest"], ...releases]],
     };
     for (const [key, [value = "", options]] of Object.entries(lists)) {
       const select = row.querySelector(`[name=${key}]`);
-      const all = options.some(([each]) => each === value) ? options : [[value, others[key] ?? value], ...options];
+      const all = options.some(([option]) => option === value) ? options : [[value, others[key] ?? value], ...options];
       // Replacing them would close a list that is open.
-      if (all.join() !== [...select.options].map((each) => [each.value, each.text]).join()) {
-        select.replaceChildren(...all.map(([each, words]) => new Option(words, each)));
+      if (all.join() !== [...select.options].map((option) => [option.value, option.text]).join()) {
+        select.replaceChildren(...all.map(([option, words]) => new Option(words, option)));
       }
       select.value = value;
     }

@@ -127,7 +127,7 @@
 
   adder.addEventListener("click", async () => {
     const free = window.reproReleases.filter(({ name }) => !shown.rows.some((row) => row.name === name));
-    const { name } = free.find((each) => shown.pasted.versions.has(each.name)) ?? free[0];
+    const { name } = free.find((choices) => shown.pasted.versions.has(choices.name)) ?? free[0];
     await ask({ rows: [...chosenRows(), { name, from: "", to: "" }] }, "push");
     rowList.lastElementChild.querySelector("select").focus();
   });

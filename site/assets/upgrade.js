@@ -14,8 +14,8 @@ window.reproUpgrade = (() => {
     return version === null ? null : meets(version, condition);
   }
 
-  // One case, asked of the environments of one upgrade.
-  class Question {
+  // One case, as the two environments of an upgrade see it.
+  class CaseView {
     constructor(entry, device, listed) {
       const conditions = entry.applies.map(requirement);
       this.entry = entry;
@@ -29,9 +29,9 @@ window.reproUpgrade = (() => {
     standing(versions) {
       const stated = versions.get(this.entry.package);
       const exact = stated === undefined || this.states.has(stated);
-      const version = exact ? stated : ([...this.states.keys()].find((each) => same(each, stated)) ?? stated);
+      const version = exact ? stated : ([...this.states.keys()].find((known) => same(known, stated)) ?? stated);
       const state = this.states.get(version) ?? "not-run";
-      const having = (all, wanted) => all.filter((each) => answer(each, versions.get(each.name)) === wanted).map(({ text }) => text);
+      const having = (all, wanted) => all.filter((condition) => answer(condition, versions.get(condition.name)) === wanted).map(({ text }) => text);
       const unmet = having(this.conditions, false);
       const undecided = [...having(this.conditions, null), ...having(this.exceptions, null).map((text) => `a release outside ${text}`)];
       const exempt = version === undefined || unmet.length > 0 || having(this.exceptions, true).length > 0;
@@ -62,9 +62,9 @@ window.reproUpgrade = (() => {
       if ([...this.entry.states.values()].some((states) => affected(states.get(version)))) return true; // On another device.
       const decided = [...this.states]
         .filter(([, state]) => affected(state) || passes(state))
-        .map(([each, state]) => [parse(each), state])
+        .map(([known, state]) => [parse(known), state])
         .sort(([one], [other]) => compare(one, other));
-      const position = decided.filter(([each]) => compare(each, parse(version)) < 0).length;
+      const position = decided.filter(([known]) => compare(known, parse(version)) < 0).length;
       // A script that ran on an older release, and now fails in another way, has met some other breakage.
       if (position > 0 && this.states.get(version) === "other-error") return true;
       return decided.slice(Math.max(position - 1, 0), position + 1).some(([, state]) => affected(state));
@@ -72,14 +72,14 @@ window.reproUpgrade = (() => {
   }
 
   // A release counts only if something is known of it, and not where a bug merely went unmeasured.
-  function alternative(questions, before, after, name, candidates, fits) {
+  function alternative(views, before, after, name, candidates, fits) {
     for (const version of candidates) {
       const versions = new Map([...after, [name, version]]);
       let [cleared, untested] = [0, 0];
-      const blocked = questions.some((question) => {
-        const standing = question.standing(versions);
+      const blocked = views.some((view) => {
+        const standing = view.standing(versions);
         if (standing.clear) cleared += standing.exempt ? 0 : 1;
-        else if (affected(standing.state) || (question.entry.package === name && question.isSuspect(version))) return true;
+        else if (affected(standing.state) || (view.entry.package === name && view.isSuspect(version))) return true;
         else untested += 1;
         return false;
       });
@@ -100,28 +100,28 @@ window.reproUpgrade = (() => {
   function assess(before, after, { device = "cpu", python = null, fits = () => true } = {}) {
     const listed = new Set([...before.keys(), ...after.keys()]);
     const consulted = [...listed].flatMap((name) => packageOf(name).cases).sort((one, other) => one.position - other.position);
-    const questions = consulted.map((entry) => new Question(entry, device, listed));
-    const found = questions.map((question) => question.finding(before, after)).filter(Boolean);
+    const views = consulted.map((entry) => new CaseView(entry, device, listed));
+    const found = views.map((view) => view.finding(before, after)).filter(Boolean);
     const moved = [...listed].filter((name) => !same(before.get(name), after.get(name))).sort();
     const moves = moved.map((name) => {
-      const touching = questions.filter((each) => packagesOf(each.entry).includes(name) && each.onlyIf.length === 0);
+      const touching = views.filter((view) => packagesOf(view.entry).includes(name) && view.onlyIf.length === 0);
       const { releases } = packageOf(name);
       const isUsable = (version) => same(version, after.get(name)) || !needsAnotherPython(name, version, python);
       const candidates = nearestFirst(installable(releases, python), parse(after.get(name))).filter(isUsable);
       return {
         package: name,
-        cases: questions.filter((each) => packagesOf(each.entry).includes(name)).length,
-        yanked: releases.some((each) => each.yanked && same(each.version, after.get(name))),
+        cases: views.filter((view) => packagesOf(view.entry).includes(name)).length,
+        yanked: releases.some((release) => release.yanked && same(release.version, after.get(name))),
         hitsNone: alternative(touching, before, after, name, candidates, fits),
-        hitsNothingNew: alternative(touching.filter((each) => !each.standing(before).hit), before, after, name, candidates, fits),
+        hitsNothingNew: alternative(touching.filter((view) => !view.standing(before).hit), before, after, name, candidates, fits),
       };
     });
     return {
       moves,
       consulted,
-      questions,
-      findings: found.filter((each) => each.onlyIf.length === 0),
-      conditional: found.filter((each) => each.onlyIf.length > 0 && (each.change !== "unknown" || each.crash)),
+      views,
+      findings: found.filter((finding) => finding.onlyIf.length === 0),
+      conditional: found.filter((finding) => finding.onlyIf.length > 0 && (finding.change !== "unknown" || finding.crash)),
     };
   }
 

@@ -31,7 +31,7 @@ window.reproUpgradeCases = (() => {
       after.undecided.length > 0 && `It applies only with ${after.undecided.join(", ")}, and your version of that is not known.`,
       entry.flaky[device]?.includes(after.version) && `Runs disagree on ${after.version}.`,
       crash?.isOld && "It crashed in the same way before.",
-    ].filter(Boolean).map((each) => meta(each));
+    ].filter(Boolean).map((remark) => meta(remark));
   }
 
   function workaround({ entry, device, after }, { label, code, requirement, workaround: name }) {
@@ -49,7 +49,7 @@ window.reproUpgradeCases = (() => {
     const requirement = words.join(" ");
     if (!remedy.version || admits(remedy.version)) return { ...remedy, requirement };
     const { releases, read, inGrids } = packageOf(remedy.package);
-    const version = [releases, read, inGrids].map((each) => installable(each, python).findLast(admits)).find(Boolean);
+    const version = [releases, read, inGrids].map((list) => installable(list, python).findLast(admits)).find(Boolean);
     return version && { ...remedy, requirement, version, measured: false, basis: ["It leaves out the releases that cannot be installed or fail beside your other versions."] };
   }
 
@@ -74,8 +74,8 @@ window.reproUpgradeCases = (() => {
   function remedies(finding, answer) {
     const { headline, upgrade_helps, remedies: all } = finding.entry.advice;
     const isTooOld = ({ kind }) => kind === "upgrade-other";
-    const useful = [...all.filter(isTooOld), ...all.filter((each) => !isTooOld(each))].map((each) => (each.package ? narrowedTo(each, answer) : each));
-    const drawn = useful.filter(Boolean).map((each) => (each.package ? move(finding, each, answer) : workaround(finding, each))).filter(Boolean);
+    const useful = [...all.filter(isTooOld), ...all.filter((remedy) => !isTooOld(remedy))].map((remedy) => (remedy.package ? narrowedTo(remedy, answer) : remedy));
+    const drawn = useful.filter(Boolean).map((remedy) => (remedy.package ? move(finding, remedy, answer) : workaround(finding, remedy))).filter(Boolean);
     return [
       !upgrade_helps && headline && element("p", {}, element("b", {}, `${headline}.`)),
       drawn.length > 0 && element("ul", { class: "ways", "aria-label": "What to do" }, drawn.map((parts) => element("li", {}, parts))),

@@ -13,8 +13,8 @@ window.reproCheck = (() => {
   function latestOf(name, python, withResults) {
     const { releases, read, cases } = packageOf(name);
     const fitting = installable(releases).filter((version) => !needsAnotherPython(name, version, python));
-    const usable = [fitting, installable(releases), installable(read, python)].find((each) => each.length > 0) ?? [];
-    const isDecided = (version) => cases.some(({ states }) => [...states.values()].some((each) => affected(each.get(version)) || passes(each.get(version))));
+    const usable = [fitting, installable(releases), installable(read, python)].find((list) => list.length > 0) ?? [];
+    const isDecided = (version) => cases.some(({ states }) => [...states.values()].some((byRelease) => affected(byRelease.get(version)) || passes(byRelease.get(version))));
     return (withResults && usable.findLast(isDecided)) || (usable.at(-1) ?? newestChoice(choicesOf(name)));
   }
 
@@ -59,7 +59,7 @@ window.reproCheck = (() => {
     };
     const newest = withForcedMoves(asAsked(before, targets, options));
     const exact = new Set([...targets.keys()].filter((name) => targets.get(name) !== LATEST));
-    const chooser = new window.reproInstall({ before, after: newest.after, asked: targets, exact, python, questions: newest.upgrade.questions, grids, requirements, finder });
+    const chooser = new window.reproInstall({ before, after: newest.after, asked: targets, exact, python, views: newest.upgrade.views, grids, requirements, finder });
     const install = chooser.choose();
     const heldBack = heldBackBy(install, newest, targets, requirements);
     const held = new Map(heldBack.map(({ package: name, version }) => [name, version]));
@@ -77,7 +77,7 @@ window.reproCheck = (() => {
       forcedHits: newlyHit(upgrade).filter((id) => !asked.hit.includes(id)),
       unlisted: await unlistedMoves(before, asked.after, targets.keys(), requirements),
       pairs: finder.byPair(after).map((pair) => ({ ...pair, nearest: finder.nearestFitting(pair, (other) => options.fits(new Map([...after, ...other]))) })),
-      grids: changes(grids, before, after).map((each) => ({ ...each, nearest: each.fails ? nearestWorking(each, after, grids) : new Map() })),
+      grids: changes(grids, before, after).map((change) => ({ ...change, nearest: change.fails ? nearestWorking(change, after, grids) : new Map() })),
       install,
       unread: [...known(after)].filter((pin) => isUnread(...pin)).map(([name, version]) => ({ package: name, version, standIn: requirements.standIn(name, version) })),
       unchecked: [...before.keys()].filter((name) => packageOf(name).read.length === 0),

@@ -36,7 +36,7 @@ window.reproUpgradeAnswer = (() => {
   function headline(answer, count, { pasted, unread, others }) {
     const failing = new Set(answer.pairs.map(({ conflicts: [worst] }) => worst.atImport && worst.isNew && worst.package).filter(Boolean));
     const broken = answer.grids.filter(({ fails, failedBefore, unknownBefore }) => fails && !failedBefore && !unknownBefore);
-    const pairs = (isExact) => broken.filter((each) => each.isExact === isExact && !failing.has(each.grid.packages[0])).map(({ grid }) => grid.packages.join(" with "));
+    const pairs = (isExact) => broken.filter((change) => change.isExact === isExact && !failing.has(change.grid.packages[0])).map(({ grid }) => grid.packages.join(" with "));
     const claims = [
       answer.unmet.length > 0 && "cannot be installed as asked",
       failing.size > 0 && `breaks the import of ${some([...failing], 3)}`,
@@ -111,7 +111,7 @@ window.reproUpgradeAnswer = (() => {
   // For each package that was asked to move to a release that hits a case, where else it could go.
   function nearest(answer, { targets, linkTo }) {
     const release = (name, { version, untested, downgrade }) => {
-      const pins = [...targets.keys()].map((each) => ({ package: each, version: each === name ? version : answer.after.get(each) }));
+      const pins = [...targets.keys()].map((target) => ({ package: target, version: target === name ? version : answer.after.get(target) }));
       const objection = answer.objectionTo([name, version]);
       const moved = !objection && alsoMoves(answer.movedWith([name, version]));
       const notes = [downgrade && " That is a downgrade.", untested > 0 && ` ${sentence(counted(untested, "case"))} untested there.`, objection && ` But ${objection}.`, moved && ` ${moved}`];
@@ -134,7 +134,7 @@ window.reproUpgradeAnswer = (() => {
   function unreadLines({ pasted: { doubts, leftOut }, unread }) {
     const line = ({ line: number, text, reason }) => [number && `Line ${number}: `, element("code", {}, text), element("span", { class: "meta" }, ` ${reason}`)];
     const lines = (all) => list("steps", [...all.slice(0, LINES_SHOWN).map(line), ...(all.length > LINES_SHOWN ? [`${all.length - LINES_SHOWN} more`] : [])]);
-    const others = leftOut.filter((each) => (each.doubtful || each.unread) && !doubts.includes(each));
+    const others = leftOut.filter((entry) => (entry.doubtful || entry.unread) && !doubts.includes(entry));
     const folded = (summary, all, open) => element("details", open ? { open: "" } : {}, element("summary", {}, summary), lines(all));
     const parts = [
       unread > 0 && element("p", {}, `${sentence(counted(unread, "line"))} of the environment behind this address could not be read.`),
@@ -160,9 +160,9 @@ window.reproUpgradeAnswer = (() => {
   function gridPair(change, { before }) {
     const { grid, stated, pair, pairs, cell, fails, isExact, nearest: working } = change;
     const href = `${grid.page}?${new URLSearchParams(grid.packages.map((name, side) => [name, pair[side]]))}`;
-    const name = element("a", { href }, grid.packages.map((each, side) => `${each} ${stated[side]}`).join(" with "));
-    const knowledgeAt = (each) => window.reproPairs.cellAt(grid, each).knowledge.replace(/^read$/, "read from the releases");
-    const basis = element("span", { class: "meta" }, ` (${pairs.map((each) => knowledgeAt(each) + (isExact ? "" : ` at ${each.join(" with ")}`)).join(", and ")})`);
+    const name = element("a", { href }, grid.packages.map((member, side) => `${member} ${stated[side]}`).join(" with "));
+    const knowledgeAt = (releases) => window.reproPairs.cellAt(grid, releases).knowledge.replace(/^read$/, "read from the releases");
+    const basis = element("span", { class: "meta" }, ` (${pairs.map((releases) => knowledgeAt(releases) + (isExact ? "" : ` at ${releases.join(" with ")}`)).join(", and ")})`);
     return [
       element("p", {}, name, ` ${isExact ? "" : "likely "}${fails ? "fails" : "works"}${pastOf(change)}`, basis),
       fails && [element("pre", { class: "message" }, cell.error), meta(`The job: ${grid.title}. Nearest that works: ${either(working, before) || "none in the grid"}.`)],
@@ -182,7 +182,7 @@ window.reproUpgradeAnswer = (() => {
   function environment(answer, { linkWith }) {
     const forced = (move) => step({ ...move, after: move.after ?? "another release" }, `since ${move.because}`);
     const conflicts = (atImport) => rows(answer.pairs.filter(({ conflicts: [worst] }) => worst.atImport === atImport).map((pair) => conflict(pair, answer)));
-    const inGrids = (key) => rows(answer.grids.filter((each) => each[key]).map((each) => gridPair(each, answer)));
+    const inGrids = (key) => rows(answer.grids.filter((change) => change[key]).map((change) => gridPair(change, answer)));
     const unlisted = [
       "You did not list these, so they are assumed to be at the newest release that fits now, and their cases are not counted. ",
       element("a", { href: linkWith(answer.unlisted) }, "Count them too"),
@@ -223,21 +223,21 @@ window.reproUpgradeAnswer = (() => {
 
   // `asked` is { pasted, unread, others, targets, device }, with `linkTo` and `linkWith` for the addresses of related questions.
   function draw(answer, asked) {
-    const groups = GROUPS.map((group) => ({ ...group, findings: answer.findings.filter((each) => groupOf(each) === group.id) }));
+    const groups = GROUPS.map((group) => ({ ...group, findings: answer.findings.filter((finding) => groupOf(finding) === group.id) }));
     const { css, words } = headline(answer, Object.fromEntries(groups.map(({ id, findings }) => [id, findings.length])), asked);
     const tally = groups.filter(({ rare, findings }) => !rare || findings.length > 0).map(({ id, count, css: look, findings: { length } }) =>
       element("li", { class: length ? look : "none" }, element(length ? "a" : "span", length ? { href: `#${id}` } : {}, element("b", {}, String(length)), ` ${count}`)),
     );
     const sections = groups.map(({ id, heading, note, brief, findings }) => {
       const isTouched = ({ entry }) => !brief && packagesOf(entry).some(answer.isMoved);
-      const [cards, others] = [findings.filter(isTouched), findings.filter((each) => !isTouched(each))];
+      const [cards, others] = [findings.filter(isTouched), findings.filter((finding) => !isTouched(finding))];
       const content = [
-        cards.length > 0 && element("ul", { class: "findings" }, cards.map((each) => card(each, answer))),
-        others.length > 0 && element("ul", { class: "rows" }, others.map((each) => row(each, answer))),
+        cards.length > 0 && element("ul", { class: "findings" }, cards.map((finding) => card(finding, answer))),
+        others.length > 0 && element("ul", { class: "rows" }, others.map((finding) => row(finding, answer))),
       ];
       return section(id, heading, note, findings.length > 0 && content);
     });
-    const conditional = answer.conditional.map((each) => card(each, answer, GROUPS.find(({ id }) => id === groupOf(each)).heading));
+    const conditional = answer.conditional.map((finding) => card(finding, answer, GROUPS.find(({ id }) => id === groupOf(finding)).heading));
     const unlisted = asked.pasted.count > 0 ? "These concern you only if you have a package that is not in what you pasted." : "Paste your environment to see whether these concern you.";
     const moves = [...asked.targets.keys()].map((name) => step({ package: name, before: answer.before.get(name), after: answer.after.get(name) }));
     const { first, last } = environment(answer, asked);

@@ -18,7 +18,7 @@ window.reproRequirements = (() => {
       const key = `${name} ${version}`;
       if (!this.#declared.has(key)) {
         const release = readAs(name, version) ?? this.standIn(name, version);
-        const applying = (all = []) => all.filter(({ pythons }) => pythons?.includes(this.python ?? DEFAULT_PYTHON) ?? true).map((each) => each.specifier);
+        const applying = (all = []) => all.filter(({ pythons }) => pythons?.includes(this.python ?? DEFAULT_PYTHON) ?? true).map((declared) => declared.specifier);
         const found = [...packageOf(name).requires].map(([needs, byRelease]) => [needs, applying(byRelease.get(release))]);
         this.#declared.set(key, new Map(found.filter(([, specifiers]) => specifiers.length > 0)));
       }
@@ -48,7 +48,7 @@ window.reproRequirements = (() => {
 
     // The others of `versions` that could not stay beside that release.
     movedWith(versions, name, version) {
-      const pairs = this.unmet(new Map([...versions, [name, version]])).map((each) => [each.package, each.needs]);
+      const pairs = this.unmet(new Map([...versions, [name, version]])).map((unmet) => [unmet.package, unmet.needs]);
       return [...new Set(pairs.filter((pair) => pair.includes(name)).flat())].filter((other) => other !== name).sort();
     }
 
@@ -67,8 +67,8 @@ window.reproRequirements = (() => {
       const [current, settled, moves] = [new Map(versions), [...held].sort(), new Map()];
       const isRead = (name) => packageOf(name).read.length > 0;
       const only = (names) => new Map(names.map((name) => [name, current.get(name)]));
-      const free = ({ package: name, needs }) => [name, needs].filter((each) => !settled.includes(each));
-      const movable = () => this.unmet(only([...settled, ...current.keys()])).find((each) => free(each).length === 1 && !moves.has(free(each)[0]));
+      const free = ({ package: name, needs }) => [name, needs].filter((member) => !settled.includes(member));
+      const movable = () => this.unmet(only([...settled, ...current.keys()])).find((unmet) => free(unmet).length === 1 && !moves.has(free(unmet)[0]));
       for (let unmet = movable(); unmet; unmet = movable()) {
         const [name] = free(unmet);
         const others = only(settled);

@@ -20,9 +20,9 @@ window.reproInstall = (() => {
 
     // `after` includes the forced moves.
     // `asked` are the packages with a target, and `exact` those whose target names its version.
-    constructor({ before, after, asked, exact, python, questions, grids, requirements, finder }) {
+    constructor({ before, after, asked, exact, python, views, grids, requirements, finder }) {
       Object.assign(this, { before, after, asked, exact, python, grids, requirements, finder });
-      this.questions = questions.filter((each) => each.onlyIf.length === 0 && !each.standing(before).hit);
+      this.views = views.filter((view) => view.onlyIf.length === 0 && !view.standing(before).hit);
     }
 
     // Null if no set was found.
@@ -59,7 +59,7 @@ window.reproInstall = (() => {
 
     #hitBy(versions) {
       const whole = this.#whole(versions);
-      return this.questions.filter((view) => view.standing(whole).hit);
+      return this.views.filter((view) => view.standing(whole).hit);
     }
 
     // For each case that they newly hit, the best upgrade of another package that avoids it.
@@ -97,7 +97,7 @@ window.reproInstall = (() => {
       if (unmet) return unmet.text;
       const found = this.finder.byPair(pair).flatMap(({ conflicts }) => conflicts).find(({ atImport }) => atImport);
       if (found) return `${found.package} ${pair.get(found.package)} cannot be imported beside ${found.needs} ${pair.get(found.needs)}`;
-      const failing = this.grids.map((grid) => standing(grid, pair)).find((each) => each?.fails);
+      const failing = this.grids.map((grid) => standing(grid, pair)).find((found) => found?.fails);
       return failing ? `${together(pair)} ${failing.isExact ? "fails" : "likely fails"}` : null;
     }
 
@@ -106,7 +106,7 @@ window.reproInstall = (() => {
       // A release that was built for the very other one is above a mere suspicion.
       const isMatched = [...pair].some((pin) => this.requirements.pinsOneOf(...pin, pair));
       const versions = this.#whole(pair);
-      const found = this.questions.find((view) => isOfPair(view) && (isMatched ? view.standing(versions).hit : view.mayHit(this.before, versions)));
+      const found = this.views.find((view) => isOfPair(view) && (isMatched ? view.standing(versions).hit : view.mayHit(this.before, versions)));
       if (found) return `${together(pair)} is not clear of ${found.entry.id}`;
       const isGiven = (name) => pair.get(name) === this.before.get(name) || (this.asked.has(name) && pair.get(name) === this.after.get(name));
       const covers = (grid) => grid.packages.every((name, side) => pair.has(name) && (!isGiven(name) || standIn(grid, side, pair.get(name))));
@@ -117,7 +117,7 @@ window.reproInstall = (() => {
     // Newest first.
     #releases(name) {
       const { read, releases, inGrids } = packageOf(name);
-      return installable([read, releases].find((each) => each.length > 0) ?? inGrids, this.python).reverse();
+      return installable([read, releases].find((list) => list.length > 0) ?? inGrids, this.python).reverse();
     }
 
     #neededBy(name) {
@@ -132,8 +132,8 @@ window.reproInstall = (() => {
       const first = needsAnotherPython(name, now, this.python) || (isUnread(name, now) && !this.exact.has(name)) ? [] : [now];
       if (!givesWay) return first;
       const between = isOlder(now, old)
-        ? releases.filter((each) => isOlder(now, each) && isOlder(each, old)).reverse()
-        : releases.filter((each) => isOlder(each, now) && !isOlder(each, old));
+        ? releases.filter((version) => isOlder(now, version) && isOlder(version, old)).reverse()
+        : releases.filter((version) => isOlder(version, now) && !isOlder(version, old));
       // Giving way is no cure for a failing pair if it only leads to where the grid ends.
       const failing = this.grids.filter((grid) => grid.packages.includes(name) && standing(grid, this.after)?.fails);
       const isCovered = (version) => failing.every((grid) => releasesFor(grid, grid.packages.indexOf(name), version).length > 0);
@@ -143,8 +143,8 @@ window.reproInstall = (() => {
     // From the version in use.
     #away(name, downgrades, exact) {
       const [old, releases] = [this.before.get(name), this.#releases(name)];
-      const goesBack = (each) => isOlder(this.after.get(each), this.before.get(each));
-      const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((each) => isOlder(each, old)) : [];
+      const goesBack = (member) => isOlder(this.after.get(member), this.before.get(member));
+      const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((version) => isOlder(version, old)) : [];
       const risk = (version) => this.#risk(name, version);
       return [old, ...sortedBy(releases.filter((version) => isOlder(old, version)), risk), ...sortedBy(older, risk)];
     }
@@ -152,7 +152,7 @@ window.reproInstall = (() => {
     // The cases that it is known to hit, that it was not built for the other releases, and those that it may hit.
     #risk(name, version) {
       const versions = new Map(this.after).set(name, version);
-      const own = this.questions.filter((view) => view.entry.package === name);
+      const own = this.views.filter((view) => view.entry.package === name);
       const [hit, feared] = [own.filter((view) => view.standing(versions).hit), own.filter((view) => view.mayHit(this.before, versions))];
       return [hit.length, !this.requirements.pinsOneOf(name, version, this.after), feared.length];
     }
@@ -168,7 +168,7 @@ window.reproInstall = (() => {
           const objecting = chosen.find((pin) => this.objection(pin, [name, version], isChoosy));
           const found = objecting ? new Set([objecting[0], name]) : extend([...chosen, [name, version]]);
           if (found instanceof Map || !found.delete(name)) return found;
-          for (const each of found) blamed.add(each);
+          for (const other of found) blamed.add(other);
         }
         return blamed;
       };
@@ -177,7 +177,7 @@ window.reproInstall = (() => {
     }
 
     #chosen(name, versions, barred, isChoosy) {
-      const objection = (each) => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, each], isChoosy)).find(Boolean);
+      const objection = (tried) => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, tried], isChoosy)).find(Boolean);
       const [before = null, version] = [this.before.get(name), versions.get(name)];
       const wanted = this.asked.has(name) ? this.after.get(name) : before;
       const hit = barred.get(`${name} ${wanted}`);
@@ -186,9 +186,9 @@ window.reproInstall = (() => {
       if (!this.asked.has(name) && !because) return null;
       const isOpen = packageOf(name).read.length === 0 && !this.exact.has(name);
       let oldest = null;
-      for (const each of isOpen ? this.#releases(name).filter((other) => isOlder(other, version) && !isOlder(other, before) && !barred.has(`${name} ${other}`)) : []) {
-        if (objection(each) || compareKeys(this.#risk(name, each), this.#risk(name, version)) > 0) break;
-        oldest = each;
+      for (const lower of isOpen ? this.#releases(name).filter((other) => isOlder(other, version) && !isOlder(other, before) && !barred.has(`${name} ${other}`)) : []) {
+        if (objection(lower) || compareKeys(this.#risk(name, lower), this.#risk(name, version)) > 0) break;
+        oldest = lower;
       }
       const requirement = oldest ? `${name}>=${oldest},<=${version}` : `${name}==${version}`;
       const yanked = [...packageOf(name).releases, ...packageOf(name).read].some((release) => release.yanked && same(release.version, version));

@@ -10,14 +10,14 @@ window.reproPairs = (() => {
 
   // That release if the grid has it, or else the nearest patch of its minor version.
   function standIn(grid, side, stated) {
-    const patches = parse(stated) ? grid.versions[side].filter((each) => minorOf(each) === minorOf(stated)) : [];
-    return patches.find((each) => !isOlder(each, stated)) ?? patches.at(-1);
+    const patches = parse(stated) ? grid.versions[side].filter((version) => minorOf(version) === minorOf(stated)) : [];
+    return patches.find((version) => !isOlder(version, stated)) ?? patches.at(-1);
   }
 
   // The release that stands in for it, or else the two between which it lies. Empty outside the grid.
   function releasesFor(grid, side, stated) {
     const [own, versions] = [standIn(grid, side, stated), grid.versions[side]];
-    const above = parse(stated) ? versions.findIndex((each) => isOlder(stated, each)) : -1;
+    const above = parse(stated) ? versions.findIndex((version) => isOlder(stated, version)) : -1;
     return own ? [own] : above > 0 ? versions.slice(above - 1, above + 1) : [];
   }
 
@@ -27,7 +27,7 @@ window.reproPairs = (() => {
   function cellsBeside(grid, name, versions) {
     const side = grid.packages.indexOf(name);
     const theirs = side < 0 ? [] : releasesFor(grid, 1 - side, versions.get(grid.packages[1 - side]));
-    return theirs.length === 0 ? [] : grid.versions[side].map((ours) => [ours, theirs.map((each) => cellAt(grid, side ? [each, ours] : [ours, each]))]);
+    return theirs.length === 0 ? [] : grid.versions[side].map((ours) => [ours, theirs.map((their) => cellAt(grid, side ? [their, ours] : [ours, their]))]);
   }
 
   // What a release itself requires does not bar it, since an installer would move the other package to fit.
@@ -51,16 +51,16 @@ window.reproPairs = (() => {
     const [fails, works] = [affected, passes].map((is) => pairs.every((pair) => is(cellAt(grid, pair).state)));
     if (pairs.length === 0 || (pairs.length > 1 && !fails && !works)) return null;
     const [pair] = pairs;
-    return { grid, stated, pair, pairs, cell: cellAt(grid, pair), fails, works, isExact: pair.every((each, side) => same(each, stated[side])) };
+    return { grid, stated, pair, pairs, cell: cellAt(grid, pair), fails, works, isExact: pair.every((version, side) => same(version, stated[side])) };
   }
 
   // For each of the two, the nearest release that works with the other, and that no grid bars. Any upgrade comes before a downgrade.
   function nearestWorking({ grid, pair }, versions, grids) {
     const nearest = grid.packages.map((name, side) => {
-      const barred = grids.flatMap((each) => barredMinors(each, name, versions));
+      const barred = grids.flatMap((other) => barredMinors(other, name, versions));
       const works = ([version, cells]) => cells.every(({ state }) => passes(state)) && !barred.includes(minorOf(version));
       const working = cellsBeside(grid, name, versions).filter(works).map(([version]) => version);
-      return [name, working.find((each) => isOlder(pair[side], each)) ?? working.at(-1)];
+      return [name, working.find((version) => isOlder(pair[side], version)) ?? working.at(-1)];
     });
     return new Map(nearest.filter(([, version]) => version));
   }
@@ -80,7 +80,7 @@ window.reproPairs = (() => {
   function withinWorkingRegions(text, versions, grids) {
     const { name, clauses } = requirement(text);
     const bounds = clauses.map((clause) => clause.replace(/^\W+/, "")).filter(parse);
-    const isAdmitted = (minor) => [`${minor}.0`, `${minor}.999`, ...bounds.filter((each) => minorOf(each) === minor)].some((each) => meets(parse(each), { clauses }));
+    const isAdmitted = (minor) => [`${minor}.0`, `${minor}.999`, ...bounds.filter((version) => minorOf(version) === minor)].some((version) => meets(parse(version), { clauses }));
     const admitted = (minors) => [...new Set(minors)].filter(isAdmitted).sort(window.reproVersions.order);
     const failing = admitted(grids.flatMap((grid) => barredMinors(grid, name, versions)));
     const known = grids.flatMap((grid) => cellsBeside(grid, name, versions)).map(([version]) => minorOf(version));
@@ -89,7 +89,7 @@ window.reproPairs = (() => {
     const above = failing.find((minor) => isOlder(kept.at(-1), minor));
     const between = failing.filter((minor) => isOlder(kept[0], minor) && isOlder(minor, kept.at(-1)));
     const added = [isOlder(failing[0], kept[0]) && `>=${kept[0]}`, ...between.map((minor) => `!=${minor}.*`), above && `<${above}`].filter(Boolean);
-    const own = clauses.filter((clause) => clause[0] === "!" || !added.some((each) => each[0] === clause[0]));
+    const own = clauses.filter((clause) => clause[0] === "!" || !added.some((bound) => bound[0] === clause[0]));
     return name + [...own, ...added].sort((one, other) => ">=~!<".indexOf(one[0]) - ">=~!<".indexOf(other[0])).join();
   }
 

@@ -7,7 +7,7 @@ window.reproConflicts = (() => {
   // Those of the versions that were read, as they are spelt there.
   const asRead = (versions) => new Map([...versions].map(([name, version]) => [name, readAs(name, version)]).filter(([, version]) => version));
   // Where a release was not read, the next one stands in.
-  const standIn = (name, version) => parse(version) && (packageOf(name).read.find((each) => !isOlder(each.version, version)) ?? packageOf(name).read.at(-1))?.version;
+  const standIn = (name, version) => parse(version) && (packageOf(name).read.find((release) => !isOlder(release.version, version)) ?? packageOf(name).read.at(-1))?.version;
 
   return class ConflictFinder {
     constructor(before, requirements) {
@@ -19,7 +19,7 @@ window.reproConflicts = (() => {
     byPair(stated) {
       const versions = asRead(stated);
       const names = [...versions.keys()].sort();
-      const pairs = names.flatMap((name) => names.map((needs) => new Map([name, needs].map((each) => [each, versions.get(each)]))));
+      const pairs = names.flatMap((name) => names.map((needs) => new Map([name, needs].map((member) => [member, versions.get(member)]))));
       const moving = pairs.filter((pair) => pair.size === 2 && [...pair].some(([name, version]) => this.before.get(name) !== version));
       const rank = ({ isNew, atImport }) => (isNew && atImport ? 0 : atImport ? 1 : 2);
       const found = moving.map((pair) => ({ pair, conflicts: this.#ofPair(pair, this.before).sort((one, other) => rank(one) - rank(other)) }));
@@ -30,10 +30,10 @@ window.reproConflicts = (() => {
     nearestFitting({ pair, conflicts: [worst] }, works) {
       const nearest = [...pair].map(([name, version]) => {
         const releases = this.requirements.installable(name);
-        const candidates = [...releases.filter((each) => isOlder(version, each)), ...releases.filter((each) => isOlder(each, version)).reverse()];
+        const candidates = [...releases.filter((release) => isOlder(version, release)), ...releases.filter((release) => isOlder(release, version)).reverse()];
         const fits = (other) =>
           this.requirements.unmet(other).length === 0 && !this.#ofPair(other, new Map()).some((left) => left.atImport || left.name === worst.name) && works(other);
-        return [name, candidates.find((each) => fits(new Map(pair).set(name, each)))];
+        return [name, candidates.find((release) => fits(new Map(pair).set(name, release)))];
       });
       return new Map(nearest.filter(([, version]) => version));
     }

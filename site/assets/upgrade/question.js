@@ -10,7 +10,7 @@ window.reproQuestion = (() => {
 
   function fromAddress(search) {
     const asked = new URLSearchParams(search);
-    const [names, froms, tos] = ["package", "from", "to"].map((key) => asked.getAll(key).map((each) => each.trim()));
+    const [names, froms, tos] = ["package", "from", "to"].map((key) => asked.getAll(key).map((value) => value.trim()));
     const rows = Array.from({ length: Math.max(names.length, 1) }, (_, i) => ({ name: names[i] ?? "", from: froms[i] ?? "", to: tos[i] ?? "" }));
     const text = (asked.get("env") ?? "").replaceAll(",", "\n");
     const countOf = (key) => Math.max(Number.parseInt(asked.get(key), 10) || 0, 0);
@@ -44,12 +44,12 @@ window.reproQuestion = (() => {
     }
   }
 
-  const spelt = ({ versions }, version) => versions.find((each) => same(each, version));
+  const spelt = ({ versions }, version) => versions.find((known) => same(known, version));
 
   function noSuchRelease({ name, versions }, version) {
     if (versions.length === 0) return `No release of ${name} has been measured yet.`;
     if (!parse(version)) return `“${version}” is not a version. Pick a release of ${name}.`;
-    const near = [versions.findLast((each) => isOlder(each, version)), versions.find((each) => isOlder(version, each))];
+    const near = [versions.findLast((known) => isOlder(known, version)), versions.find((known) => isOlder(version, known))];
     if (near.every(Boolean)) return `${name} has no release ${version} that is known here. The nearest are ${near.join(" and ")}.`;
     return `${name} has no release ${version} that is known here. The ${near[0] ? `newest is ${near[0]}` : `oldest is ${near[1]}`}.`;
   }

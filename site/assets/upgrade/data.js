@@ -20,7 +20,7 @@ window.reproUpgradeData = (() => {
       grids: grids.map((grid) => ({ ...grid, cells: cellsOf(grid) })),
       cases: cases.map((entry) => ({ ...entry, states: byDevice(entry.states), errors: byDevice(entry.errors) })),
       requires: mapped(requires, (runs) => along(read, runs)),
-      imports: mapped(imports, (names) => names.map((each) => ({ ...each, uses: along(read, each.uses) }))),
+      imports: mapped(imports, (names) => names.map((imported) => ({ ...imported, uses: along(read, imported.uses) }))),
     };
   }
 
@@ -34,7 +34,7 @@ window.reproUpgradeData = (() => {
   // The position of a release among those that were read, or -1.
   function readAt(name, version) {
     const { read, positions } = packageOf(name);
-    return positions.get(version) ?? read.findIndex((each) => window.reproVersions.same(each.version, version));
+    return positions.get(version) ?? read.findIndex((release) => window.reproVersions.same(release.version, version));
   }
 
   // Its spelling there.
@@ -55,7 +55,7 @@ window.reproUpgradeData = (() => {
   }
 
   // Oldest first.
-  const installable = (releases, python) => releases.filter((each) => isInstallable(each, python)).map((each) => each.version);
+  const installable = (releases, python) => releases.filter((release) => isInstallable(release, python)).map((release) => release.version);
 
   return { load, packageOf, readAt, readAs, isUnread, needsAnotherPython, installable };
 })();
