@@ -81,7 +81,7 @@ window.reproUpgradeAnswer = (() => {
     const names = strangers.length > 0 ? some(strangers, 4) : `${counted(others, "more package")} of the environment behind this address`;
     return [
       held.length > 0 && element("div", { id: "held" }, meta("The newest releases cannot be installed together, so this is the answer for the nearest that can."), list("steps", held)),
-      strangers.length + others > 0 && element("p", { class: "meta", id: "strangers" }, `Nothing is known here of ${names}. Their requirements were not checked, and may refuse this upgrade.`),
+      strangers.length + others > 0 && element("p", { class: "meta", id: "strangers" }, `Nothing is known here of ${names}. ${strangers.length + others > 1 ? "Their" : "Its"} requirements were not checked, and may refuse this upgrade.`),
     ];
   }
 
