@@ -10,6 +10,8 @@ from repro.registry.util import one_line, shorten
 from repro.registry.verdict import Outcome, Reading, State, most_telling, without_paths
 
 _LIMITS = (Ending.TIMEOUT, Ending.MEMORY, Ending.PROCESSES)
+# What Triton and torch say where there is no card. People who have one never meet it.
+_NEEDS_A_GPU = re.compile(r"\b0 active drivers|Found no NVIDIA driver|No CUDA GPUs are available")
 _NOT_INSTALLABLE = "no environment resolves"
 
 
@@ -35,7 +37,8 @@ class PairRun:
             return cls(reading, State.UNAVAILABLE, detail, _NOT_INSTALLABLE)
         if evidence.ending in _LIMITS:
             return cls(reading, State.OTHER_ERROR, detail, evidence.ending)
-        state = State.UNAVAILABLE if reading.outcome is Outcome.UNAVAILABLE else State.BUG
+        cannot_tell = reading.outcome is Outcome.UNAVAILABLE or _NEEDS_A_GPU.search(detail)
+        state = State.UNAVAILABLE if cannot_tell else State.BUG
         failures = failures_of(evidence) if state is State.BUG else []
         raised = most_telling(failures[0].chain) if failures else None
         signature = error = _in_one_line(raised) if raised else detail

@@ -65,6 +65,7 @@ def visit(browser):
 def expect():
     from playwright.sync_api import expect
 
+    expect.set_options(timeout=30_000)  # CI runs these beside other tests.
     return expect
 
 

@@ -39,6 +39,12 @@ def test_measured_beats_read_and_read_beats_inferred(tmp_path):
     assert judged(publish_grid(tmp_path, "..O .O. O..", missing=missing)) == "ooO oOo Ooo"
 
 
+def test_a_release_that_needs_a_gpu_does_not_fail_for_want_of_one(tmp_path):
+    assert (
+        judged(publish_grid(tmp_path, "X.X", errors={"X": "0 active drivers ([]). There should only be one."})) == "???"
+    )
+
+
 def test_a_name_that_came_and_went_makes_two_regions(tmp_path):
     grid = publish_grid(tmp_path, ".O..", missing=[("lib.Hinge", ["1.0"], ["1.0", "1.2", "1.3"])])
     assert [region.releases(1) for region in grid.regions] == [["1.2", "1.3"], ["1.0"]]
