@@ -122,7 +122,7 @@ def _conflict(pair: PairConflicts, brief: bool = False) -> Item:
 def _environment_data(check: ProjectCheck) -> dict[str, object]:
     return {
         "forced": [asdict(move) | {"newly_hit": _hit_by(move, check)} for move in check.forced],
-        "unchecked": check.unchecked,
+        "unknown_requirements": check.unchecked,
         "unmet": list(map(str, check.unmet)),
         "conflicts": [
             asdict(conflict) | {"versions": pair.versions, "nearest": pair.nearest}

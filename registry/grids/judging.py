@@ -82,7 +82,8 @@ class Judged:
             run = self._measured[box.measured[-1]]
             state = State.INFERRED_BUG if run.state.affected else run.state
             cells |= dict.fromkeys(spots, GridCell(state, "inferred", run.error))
-            regions.append(self._region(run, [*box.measured, *spots]))
+            if spots or run.reading.attempts:  # Pairs that the resolver refused make no failing region.
+                regions.append(self._region(run, [*box.measured, *spots]))
         for missing, spots in self._missing.items():
             said = f"{missing.package} imports {missing.name}, which is not there"
             cells |= dict.fromkeys(spots, GridCell(State.INFERRED_BUG, "read", said))
