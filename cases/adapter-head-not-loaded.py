@@ -6,7 +6,7 @@
 # title = "from_pretrained on a LoRA adapter's folder leaves the trained classification head random"
 # source = "https://github.com/huggingface/transformers/pull/48595"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.44.2"
 # reported = { transformers = "5.16.1" }
 # expect = "bug"
 # concerns = [

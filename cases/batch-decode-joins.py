@@ -6,7 +6,7 @@
 # title = "batch_decode of a flat list of ids gives one joined string, not a string for each token"
 # source = "https://github.com/EleutherAI/delphi/pull/177"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "5.0.0" }
 # expect = "bug"
 # concerns = ["'batch_decode'", "transformer_lens", "nnsight"]

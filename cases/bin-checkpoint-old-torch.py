@@ -6,7 +6,7 @@
 # title = "from_pretrained refuses a pytorch_model.bin checkpoint on a torch before 2.6"
 # source = "https://github.com/huggingface/transformers/issues/38464"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "4.52.4" }
 # expect = "bug"
 # hold = { torch = "2.5.1" }

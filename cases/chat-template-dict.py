@@ -6,7 +6,7 @@
 # title = "apply_chat_template returns a dict, so the length of a tokenized chat is always 2"
 # source = "https://github.com/NovaSky-AI/SkyRL/pull/1325"
 # package = "transformers"
-# range = ">=4.46.3"
+# range = ">=4.37.2"
 # reported = { transformers = "5.3.0" }
 # expect = "bug"
 # related = ["trl-prompt-in-loss"]

@@ -6,7 +6,7 @@
 # title = "save_pretrained leaves the chat template out of tokenizer_config.json, where other tools look for it"
 # source = "https://github.com/huggingface/text-generation-inference/issues/3247"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "4.52.3" }
 # expect = "bug"
 # concerns = [

@@ -6,7 +6,7 @@
 # title = "from_pretrained leaves a custom model's non-persistent buffers as uninitialised memory"
 # source = "https://github.com/huggingface/transformers/issues/48892"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "5.17.0" }
 # expect = "bug"
 # related = ["custom-init-overwrites", "custom-no-post-init"]

@@ -6,7 +6,7 @@
 # title = "from_pretrained gives a custom model random weights in place of the saved ones, without a warning"
 # source = "https://github.com/huggingface/transformers/issues/46620"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.44.2"
 # reported = { transformers = "5.12.0" }
 # expect = "bug"
 # related = ["custom-buffer-garbage", "custom-no-post-init"]

@@ -6,7 +6,7 @@
 # title = "A custom model that never calls post_init cannot be loaded: no attribute all_tied_weights_keys"
 # source = "https://github.com/ML-GSAI/LLaDA/issues/130"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "5.3.0" }
 # expect = "bug"
 # related = ["custom-buffer-garbage", "custom-init-overwrites"]

@@ -6,7 +6,7 @@
 # title = "Florence-2's remote code cannot be loaded: object has no attribute '_supports_sdpa'"
 # source = "https://github.com/kijai/ComfyUI-Florence2/issues/174"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "4.54.0" }
 # expect = "bug"
 # related = ["custom-no-post-init"]

@@ -6,7 +6,7 @@
 # title = "An audio column can no longer be read with soundfile and librosa: please install torchcodec"
 # source = "https://github.com/huggingface/datasets/issues/7678"
 # package = "datasets"
-# range = ">=3.2.0"
+# range = ">=3.0.2"
 # reported = { datasets = "4.0.0" }
 # expect = "bug"
 # unless = ["torchcodec"]

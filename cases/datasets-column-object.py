@@ -6,7 +6,7 @@
 # title = "Indexing a dataset by a column's name gives a Column, not a list or an array"
 # source = "https://github.com/huggingface/datasets/issues/7709"
 # package = "datasets"
-# range = ">=2.21.0"
+# range = ">=2.17.1"
 # reported = { datasets = "4.0.0" }
 # expect = "bug"
 # concerns = ["datasets", "'load_dataset'", "'load_from_disk'", "'with_format'", "'set_format'"]

@@ -6,7 +6,7 @@
 # title = "from_pretrained keeps a checkpoint's half precision, where it used to load float32"
 # source = "https://github.com/filliptm/ComfyUI_FL-CosyVoice3/issues/6"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.37.2"
 # reported = { transformers = "5.0.0" }
 # expect = "bug"
 # concerns = [

@@ -6,7 +6,7 @@
 # title = "from_pretrained fails inside an older accelerate's init_empty_weights: unexpected _is_hf_initialized"
 # source = "https://github.com/huggingface/transformers/issues/44291"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.44.2"
 # reported = { transformers = "5.2.0" }
 # expect = "bug"
 # hold = { accelerate = "1.12.0" }

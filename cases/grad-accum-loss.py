@@ -6,7 +6,7 @@
 # title = "Trainer's loss is multiplied by the number of gradient accumulation steps"
 # source = "https://github.com/huggingface/transformers/pull/35438"
 # package = "transformers"
-# range = ">=4.45.2"
+# range = ">=4.44.2"
 # reported = { transformers = "4.47.0" }
 # expect = "bug"
 # concerns = [

@@ -6,7 +6,7 @@
 # title = "AutoTokenizer silently splits numbers differently for Granite, whose checkpoints name GPT2Tokenizer"
 # source = "https://github.com/huggingface/transformers/issues/45812"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.46.3"
 # reported = { transformers = "5.8.0" }
 # expect = "bug"
 # concerns = [

@@ -6,7 +6,7 @@
 # title = "A dataset named without its owner, such as imdb, cannot be loaded: repository id must be 'namespace/name'"
 # source = "https://github.com/huggingface/datasets/issues/8612"
 # package = "huggingface-hub"
-# range = ">=0.27.0"
+# range = ">=0.20.3"
 # reported = { huggingface-hub = "1.31.0" }
 # expect = "bug"
 # concerns = [

@@ -6,7 +6,7 @@
 # title = "An older diffusers cannot be imported: no cached_download in huggingface_hub"
 # source = "https://github.com/mit-han-lab/distrifuser/issues/24"
 # package = "huggingface-hub"
-# range = ">=0.25.2"
+# range = ">=0.20.3"
 # reported = { huggingface-hub = "0.26.0" }
 # expect = "bug"
 # hold = { diffusers = "0.24.0" }

@@ -6,7 +6,7 @@
 # title = "The huggingface-cli command is not found, or no longer works"
 # source = "https://github.com/tenstorrent/tt-inference-server/pull/1028"
 # package = "huggingface-hub"
-# range = ">=0.27.0"
+# range = ">=0.20.3"
 # reported = { huggingface-hub = "1.0.1" }
 # expect = "bug"
 # concerns = ["'huggingface-cli'"]

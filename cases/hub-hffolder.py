@@ -6,7 +6,7 @@
 # title = "HfFolder cannot be imported from huggingface_hub"
 # source = "https://github.com/oobabooga/textgen/issues/7289"
 # package = "huggingface-hub"
-# range = ">=0.25.2"
+# range = ">=0.20.3"
 # reported = { huggingface-hub = "1.0.1" }
 # expect = "bug"
 # concerns = ["'HfFolder'", "gradio", "diffusers"]

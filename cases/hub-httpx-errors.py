@@ -6,7 +6,7 @@
 # title = "except httpx.HTTPError no longer catches huggingface_hub's HTTP errors"
 # source = "https://github.com/huggingface/huggingface_hub/pull/4921"
 # package = "huggingface-hub"
-# range = ">=1.0.0"
+# range = ">=0.24.7"
 # reported = { huggingface-hub = "2.0.0" }
 # expect = "bug"
 # concerns = ["httpx", "'httpx'"]

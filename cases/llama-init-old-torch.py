@@ -6,7 +6,7 @@
 # title = "No Llama or Qwen model can be built on an older torch: ALL_PARALLEL_STYLES is None"
 # source = "https://github.com/VainF/Torch-Pruning/issues/486"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.44.2"
 # reported = { transformers = "4.52.3" }
 # expect = "bug"
 # hold = { torch = "2.3.1" }

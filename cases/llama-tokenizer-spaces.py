@@ -6,7 +6,7 @@
 # title = "AutoTokenizer drops every space for byte-level checkpoints that name LlamaTokenizerFast, as DeepSeek's do"
 # source = "https://github.com/huggingface/transformers/issues/48206"
 # package = "transformers"
-# range = ">=4.46.3"
+# range = ">=4.44.2"
 # reported = { transformers = "5.15.1" }
 # expect = "bug"
 # concerns = [

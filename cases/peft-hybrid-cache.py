@@ -6,7 +6,7 @@
 # title = "An older peft cannot be imported: no HybridCache in transformers"
 # source = "https://github.com/zai-org/GLM-Image/issues/3"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.46.3"
 # reported = { transformers = "5.0.0" }
 # expect = "bug"
 # hold = { peft = "0.17.1" }

@@ -6,7 +6,7 @@
 # title = "No transformers model can be imported on an older torch: name 'Replicate' is not defined"
 # source = "https://github.com/kijai/ComfyUI-Florence2/issues/156"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.44.2"
 # reported = { transformers = "4.52.2" }
 # expect = "bug"
 # hold = { torch = "2.3.1" }

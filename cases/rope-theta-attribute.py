@@ -6,7 +6,7 @@
 # title = "config.rope_theta is gone, so code that reads it with a default gets the wrong RoPE base"
 # source = "https://github.com/deepspeedai/DeepSpeed/pull/8345"
 # package = "transformers"
-# range = ">=4.46.3"
+# range = ">=4.37.2"
 # reported = { transformers = "5.16.1" }
 # expect = "bug"
 # concerns = ["'rope_theta'", "'trust_remote_code'", "'deepspeed'", "vllm", "sglang", "unsloth"]

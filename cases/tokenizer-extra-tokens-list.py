@@ -6,7 +6,7 @@
 # title = "A tokenizer saved by transformers 5 cannot be loaded by 4: 'list' object has no attribute 'keys'"
 # source = "https://github.com/ml-explore/mlx-lm/issues/661"
 # package = "transformers"
-# range = ">=4.46.3"
+# range = ">=4.37.2"
 # reported = { transformers = "4.57.3" }
 # expect = "bug"
 # concerns = [

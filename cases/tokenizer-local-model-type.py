@@ -6,7 +6,7 @@
 # title = "A large tokenizer cannot be loaded from a local folder: 'dict' object has no attribute 'model_type'"
 # source = "https://github.com/huggingface/transformers/issues/42374"
 # package = "transformers"
-# range = ">=4.47.1"
+# range = ">=4.44.2"
 # reported = { transformers = "4.57.2" }
 # expect = "bug"
 # concerns = [
