@@ -9,10 +9,7 @@
 # range = ">=4.37.2"
 # reported = { transformers = "4.52.3" }
 # expect = "bug"
-# concerns = [
-#   "transformers + 'save_pretrained'", "transformers + 'push_to_hub'", "transformers + 'Trainer'",
-#   "'tokenizer_config'", "trl", "unsloth", "axolotl",
-# ]
+# concerns = ["'tokenizer_config'", "'gguf'", "'ollama'", "llama_cpp", "vllm + 'save_pretrained'"]
 # kind = "breaking-change"
 # cause = """The template is now saved in a file of its own, chat_template.jinja. Servers and converters that read \
 #   only tokenizer_config.json take the model to have none."""

@@ -9,10 +9,7 @@
 # range = ">=4.51.0"
 # reported = { transformers = "5.4.0" }
 # expect = "bug"
-# concerns = [
-#   "transformers + 'from_pretrained'", "transformers + 'Config'", "transformers.pipeline", "vllm", "sglang",
-#   "mlx_lm", "trl", "sentence_transformers", "setfit", "unsloth", "axolotl",
-# ]
+# concerns = ["'config.json'", "'deepseek'", "transformers + 'trust_remote_code'", "vllm", "sglang", "mlx_lm"]
 # kind = "library-bug"
 # cause = """Configs are now dataclasses whose types are checked strictly, and a whole number is not taken for a \
 #   float. Some fields allow both, but published checkpoints have whole numbers in others too."""

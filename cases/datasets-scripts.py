@@ -9,10 +9,7 @@
 # range = ">=2.16.0"
 # reported = { datasets = "4.0.0" }
 # expect = "bug"
-# concerns = [
-#   "'load_dataset'", "datasets + 'trust_remote_code'", "'GeneratorBasedBuilder'", "'get_dataset_config_names'",
-#   "lm_eval", "mteb", "axolotl",
-# ]
+# concerns = ["datasets + 'trust_remote_code'", "'GeneratorBasedBuilder'", "lm_eval", "mteb"]
 # kind = "breaking-change"
 # cause = """datasets no longer runs a dataset's own Python file, even with trust_remote_code=True. A repository or \
 #   folder that still holds one is refused."""

@@ -9,10 +9,7 @@
 # range = ">=4.46.3"
 # reported = { transformers = "5.8.0" }
 # expect = "bug"
-# concerns = [
-#   "'AutoTokenizer'", "'AutoProcessor'", "'GPT2Tokenizer'", "'granite'", "transformers.pipeline", "vllm", "sglang",
-#   "mlx_lm", "trl", "sentence_transformers", "setfit", "unsloth", "axolotl",
-# ]
+# concerns = ["'granite'", "'GPT2Tokenizer'", "vllm", "sglang", "mlx_lm"]
 # kind = "library-bug"
 # cause = """GPT2Tokenizer now builds GPT-2's own pre-tokenizer, and takes only the vocabulary and merges from \
 #   tokenizer.json. A checkpoint that names that class, but splits its text by another rule, gets other ids."""

@@ -9,10 +9,7 @@
 # range = ">=4.37.2"
 # reported = { transformers = "4.57.3" }
 # expect = "bug"
-# concerns = [
-#   "transformers + 'Tokenizer'", "transformers + 'Processor'", "diffusers", "transformers.pipeline", "vllm",
-#   "sglang", "mlx_lm", "trl", "sentence_transformers", "setfit", "unsloth", "axolotl",
-# ]
+# concerns = ["'extra_special_tokens'", "'tokenizer_config'", "vllm", "sglang", "mlx_lm"]
 # kind = "breaking-change"
 # cause = """transformers 5 saves additional special tokens as a list under extra_special_tokens. In transformers 4 \
 #   that key holds a dict of named tokens, such as image_token."""

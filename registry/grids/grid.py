@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from packaging.version import Version
@@ -91,7 +92,15 @@ class Grid:
         """That release if the grid has it, or else the nearest patch of its minor version."""
         if (version := public_version(stated)) is None:
             return None
-        patches = [
-            ours for ours in self.versions(package) if Version(ours).release[:2] == (version.major, version.minor)
-        ]
-        return next((ours for ours in patches if Version(ours) >= version), patches[-1] if patches else None)
+        patches = self._patches.get((package, version.major, version.minor), {})
+        return next((text for ours, text in patches.items() if ours >= version), next(reversed(patches.values()), None))
+
+    @cached_property
+    def _patches(self) -> dict[tuple[str, int, int], dict[Version, str]]:
+        """By package and minor version, since a search for versions to install asks thousands of times."""
+        found: dict[tuple[str, int, int], dict[Version, str]] = {}
+        for package in self.packages:
+            for text in self.versions(package):
+                version = Version(text)
+                found.setdefault((package, version.major, version.minor), {})[version] = text
+        return found
