@@ -6,7 +6,7 @@ from repro.runner.planning.ladder import RUNGS
 
 _OF_ONE_MACHINE = re.compile(
     r"(?<![\w.>~-])/(?:home|root|Users|tmp|var|work)/\S*|\w:\\\\Users\\\\\S*"  # a home or scratch folder
-    r"|https?://[^\s\"]*(?:/simple\b|/packages/|/whl/|\.whl|pypi|pythonhosted|:\d+|@)"  # an index, or a file in one
+    r"|https?://[^\s\"\\]*(?:/simple\b|/packages/|/whl/|\.whl|pypi|pythonhosted|:\d+|@)"  # an index, or a file in one
 )
 
 

@@ -12,6 +12,7 @@ from repro.cli.terminal import Style
 from repro.registry.errors import Inconclusive, ReproError
 from repro.registry.grids import Grid, GridCell, Pair
 from repro.registry.grids.data import cell_data, grid_data, region_data
+from repro.registry.grids.loading import results_file
 from repro.registry.grids.pairs import PairStanding
 from repro.registry.grids.selection import Selection
 from repro.registry.grids.words import basis_of, line_answer, pair_answer, region_in_words, spans, working_spans
@@ -101,6 +102,8 @@ def nearest_working_items(standing: PairStanding, nearest: Mapping[str, str] | N
 
 
 def _why_empty(grid: Grid, selection: Selection) -> str:
+    if not grid.cells and results_file(grid.workload).exists():
+        return f"The code of {grid.workload.id} has changed since its results were published, if only in its spacing."
     if not grid.cells:
         return f"{grid.workload.id} has not been run."
     lacking = next(wanted for name, wanted in selection.requirements.items() if not selection.versions(grid, name))

@@ -10,7 +10,6 @@ from packaging.utils import canonicalize_name
 
 from repro.registry.api.package import PackageApi
 from repro.registry.api.segments import FORMAT
-from repro.registry.cache import content_of
 from repro.registry.filesystem import Home
 
 SHIPPED = Path(__file__).parent / "data"
@@ -43,7 +42,7 @@ class ApiHistory:
         """All that it holds, for the key of whatever is worked out from it and cached."""
         for package in self.packages():
             yield package.name.encode()
-            yield from (content_of(segment.path) for segment in package.segments)
+            yield from (segment.path.read_bytes() for segment in package.segments)
 
     def providing(self, dotted: str) -> PackageApi | None:
         """The package that installs the first part of that name."""

@@ -60,7 +60,9 @@ def exact_version(requirement: Requirement) -> str | None:
 
 def did_you_mean(spelling: str, known: Iterable[str]) -> str | None:
     known = sorted(set(known))
-    close = difflib.get_close_matches(spelling.lower(), known, n=3, cutoff=0.65)
+    # Beside a name that is one slip away, looser ones are noise.
+    close = difflib.get_close_matches(spelling.lower(), known, n=3, cutoff=0.9)
+    close = close or difflib.get_close_matches(spelling.lower(), known, n=3, cutoff=0.65)
     close = close or [name for name in known if spelling.lower() in name][:3]
     return f"Did you mean {' or '.join(close)}?" if close else None
 

@@ -87,6 +87,7 @@ def test_lint_notices_a_workload_that_has_left_its_results_behind(grid, repro):
     repro("lint", "--require-results", "--cases", "cases")
     workload = repro.folder / "cases/grids/glue-lib.py"
     workload.write_text(workload.read_text() + "import glue\n")
+    assert "has changed since its results were published" in grid("glue", "lib", status=3).stderr
     assert (
         "grids/glue-lib: its published results belong to other code"
         in repro("lint", "--cases", "cases", status=1).stdout
