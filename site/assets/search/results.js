@@ -31,7 +31,7 @@ window.reproResults = (() => {
   }
 
   async function adviserFor({ packages }) {
-    await loadAll("upgrade-data", "upgrade", "upgrade-grids", "upgrade-requirements");
+    await loadAll("upgrade/data", "upgrade", "upgrade/grids", "upgrade/requirements");
     // A grid comes with the data of its first package, which need not be among the user's.
     await reproUpgradeData.load([...reproData.grid_owners, ...packages.keys()]);
     return new Adviser(packages, reproPairs.gridsOf(reproData.grid_owners, "cpu"), new reproRequirements(packages, null));
