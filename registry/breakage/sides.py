@@ -55,6 +55,13 @@ def read_sides(history: ApiHistory, before: Versions, after: Versions, imported:
     return ReadSides(old, new, stood_in, list(filter(None, gaps)))
 
 
+def as_read(history: ApiHistory, versions: Versions) -> Versions:
+    """Only the releases that were read themselves, since a stand-in may lie on the far side of a removal."""
+    stated = ((package, versions.get(package.name, "")) for package in history.packages())
+    exact = ((package, version) for package, version in stated if public_version(version) and package.covers(version))
+    return {package.name: package.around(version)[0] for package, version in exact}
+
+
 def _gap(package: PackageApi, *stated: str) -> Gap | None:
     is_optional = not package.versions
     versions = sorted(filter(None, map(public_version, stated)))

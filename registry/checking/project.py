@@ -9,7 +9,7 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.api.stack import ApiStack
 from repro.registry.breakage.conflicts import ConflictFinder, PairConflicts
 from repro.registry.breakage.requirements import ForcedMove, Unmet
-from repro.registry.breakage.sides import read_sides
+from repro.registry.breakage.sides import as_read, read_sides
 from repro.registry.breakage.touching import untouched_cases
 from repro.registry.checking.check import Check, check_upgrade, stated_versions
 from repro.registry.checking.examination import CodeCheck, Examination
@@ -95,9 +95,9 @@ def check_project(
 
     asked = look_up(before, moves.with_releases(profiles))
     whole = moves.completed(asked, look_up, modules)
-    sides = read_sides(history, stated_versions(whole.check.before), stated_versions(whole.check.after), modules)
     imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)] if code else []
-    finder = ConflictFinder(ApiStack(history, sides.before), moves.requirements, imported, ignored_pairs)
+    read_before = ApiStack(history, as_read(history, stated_versions(whole.check.before)))
+    finder = ConflictFinder(read_before, moves.requirements, imported, ignored_pairs)
     install = None
     if code is None and not isinstance(to, StatedEnvironment):
         heeded = [profile for profile in profiles if profile.case.id not in ignore]
@@ -105,12 +105,11 @@ def check_project(
     if held_back := moves.held_back(whole, install):
         asked = _with_held_back(asked, held_back, look_up)
         whole = moves.completed(asked, look_up, modules)
-        sides = read_sides(history, stated_versions(whole.check.before), stated_versions(whole.check.after))
 
     new_hits = set(whole.check.names("newly_hit")) - set(asked.names("newly_hit"))
     forced_hits = [impact for impact in whole.check.upgrade.findings if impact.profile.case.id in new_hits]
-    pairs = list(finder.by_pair(sides.as_stated, whole.check.fits))
     versions = stated_versions(whole.check.before), stated_versions(whole.check.after)
+    pairs = list(finder.by_pair(as_read(history, versions[1]), whole.check.fits))
     in_grids = pair_findings(grids, *versions, guessed=set() if code else {move.package for move in whole.forced})
     check = whole.check if code else asked
     remarks = (*check.remarks, *unknown_pairs(ignored_pairs, known), *moves.unread_remarks(whole.check))
@@ -119,6 +118,7 @@ def check_project(
     examined = None
     if code:
         check, folded = _without(untouched, check)
+        sides = read_sides(history, *versions, modules)
         examined = Examination(history, moves.requirements, finder, check, sides, code, device).result(folded)
     unknown = [name for name in whole.check.names("unknown") if name not in asked.names("unknown")]
     found = ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined, in_grids, install)

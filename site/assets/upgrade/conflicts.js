@@ -1,17 +1,15 @@
 // Pairs of releases of which one imports a name that the other lacks. registry/breakage/conflicts.py does the same.
 "use strict";
 window.reproConflicts = (() => {
-  const { parse, isOlder } = window.reproVersions;
+  const { isOlder } = window.reproVersions;
   const { packageOf, readAt, readAs } = window.reproUpgradeData;
 
   // Those of the versions that were read, as they are spelt there.
   const asRead = (versions) => new Map([...versions].map(([name, version]) => [name, readAs(name, version)]).filter(([, version]) => version));
-  // Where a release was not read, the next one stands in.
-  const standIn = (name, version) => parse(version) && (packageOf(name).read.find((release) => !isOlder(release.version, version)) ?? packageOf(name).read.at(-1))?.version;
 
   return class ConflictFinder {
     constructor(before, requirements) {
-      this.before = new Map([...before].map(([name, version]) => [name, standIn(name, version)]).filter(([, version]) => version));
+      this.before = asRead(before);
       this.requirements = requirements;
     }
 
