@@ -59,6 +59,10 @@ class Objections:
         for view in (view for view in self._avoidable if packages_of(view.profile) == pair.keys()):
             if view.standing(versions).hit if is_matched else view.may_hit(self._before, versions):
                 yield f"{_together(pair)} is not clear of {view.profile.case.id}"
+        # A last patch often does no more than declare a limit that its minor version always had.
+        for grid in self._grids:
+            if (standing := standing_of(grid, pair)) and (patch := standing.refusing_patch):
+                yield f"{_together(pair)} is in doubt, as {patch} refuses that pair"
         # A release that is neither in use nor asked for is our choice, and so has to be inside the working region.
         given = [(name, version) for name, version in pair.items() if (name, version) in self._given]
         for grid in self._grids if len(given) < len(pair) else ():

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import Version
 
 from repro.registry.breakage.requirements import DeclaredRequirements
@@ -70,7 +70,16 @@ class Ranges:
 
     def _specifier(self, name: str, more: Iterable[str] = ()) -> SpecifierSet:
         declared = (item for pin in self._chosen.items() for item in self._requirements.of(*pin).get(name, ()))
-        return SpecifierSet(",".join(str(item.specifier) for item in (*declared, *map(Requirement, more))))
+        return _tightest([clause for item in (*declared, *map(Requirement, more)) for clause in item.specifier])
+
+
+def _tightest(clauses: Sequence[Specifier]) -> SpecifierSet:
+    """Of several `>=` or several `<`, one says it all."""
+    bounds = {
+        operator: pick((c.version for c in clauses if c.operator == operator), key=Version, default=None)
+        for operator, pick in ((">=", max), ("<", min))
+    }
+    return SpecifierSet(clause for clause in clauses if bounds.get(clause.operator, clause.version) == clause.version)
 
 
 def _is_past(version: str, specifier: SpecifierSet) -> bool:

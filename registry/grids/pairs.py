@@ -30,6 +30,14 @@ class PairStanding:
     def is_exact(self) -> bool:
         return all(map(same_release, self.stated, self.pair))
 
+    @property
+    def refusing_patch(self) -> str | None:
+        """The grid's release that refuses the pair, if it is another patch than the stated one."""
+        sides = zip(self.grid.packages, self.stated, self.pair, strict=True)
+        others = {package: ours for package, stated, ours in sides if not same_release(stated, ours)}
+        refuser = refuser_of(self.cell)
+        return f"{refuser} {others[refuser]}" if refuser in others else None
+
     def nearest_working(self, versions: Versions | None = None, grids: Sequence[Grid] = ()) -> dict[str, str]:
         """For each of the two, the nearest release that works with the other. Any upgrade comes before a downgrade.
 

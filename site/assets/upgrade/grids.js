@@ -51,7 +51,10 @@ window.reproPairs = (() => {
     const [fails, works] = [affected, passes].map((is) => pairs.every((pair) => is(cellAt(grid, pair).state)));
     if (pairs.length === 0 || (pairs.length > 1 && !fails && !works)) return null;
     const [pair] = pairs;
-    return { grid, stated, pair, pairs, cell: cellAt(grid, pair), fails, works, isExact: pair.every((version, side) => same(version, stated[side])) };
+    const cell = cellAt(grid, pair);
+    const side = grid.packages.indexOf(cell.refuser);
+    const refusingPatch = side >= 0 && !same(pair[side], stated[side]) ? `${cell.refuser} ${pair[side]}` : null;
+    return { grid, stated, pair, pairs, cell, fails, works, refusingPatch, isExact: pair.every((version, side) => same(version, stated[side])) };
   }
 
   // For each of the two, the nearest release that works with the other, and that no grid bars. Any upgrade comes before a downgrade.

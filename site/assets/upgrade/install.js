@@ -15,6 +15,14 @@ window.reproInstall = (() => {
   const isPast = (version, clauses) =>
     clauses.some((clause) => /^[<=~]/.test(clause) && !meets(parse(version), { clauses: [clause] }) && !isOlder(version, clause.replace(/^\W+|\.\*$/g, "")));
 
+  // Of several ">=" or several "<", one says it all.
+  function tightest(clauses) {
+    const bound = (clause) => clause.replace(/^\W+/, "");
+    const rising = (operator) => clauses.filter((clause) => operator.test(clause)).sort((one, other) => isOlder(bound(other), bound(one)) - isOlder(bound(one), bound(other)));
+    const needless = [...rising(/^>=/).slice(0, -1), ...rising(/^<[^=]/).slice(1)];
+    return clauses.filter((clause) => !needless.includes(clause));
+  }
+
   return class SetChooser {
     #objections = new Map();
 
@@ -108,6 +116,8 @@ window.reproInstall = (() => {
       const versions = this.#whole(pair);
       const found = this.views.find((view) => isOfPair(view) && (isMatched ? view.standing(versions).hit : view.mayHit(this.before, versions)));
       if (found) return `${together(pair)} is not clear of ${found.entry.id}`;
+      const patch = this.grids.map((grid) => standing(grid, pair)?.refusingPatch).find(Boolean);
+      if (patch) return `${together(pair)} is in doubt, as ${patch} refuses that pair`;
       const isGiven = (name) => pair.get(name) === this.before.get(name) || (this.asked.has(name) && pair.get(name) === this.after.get(name));
       const covers = (grid) => grid.packages.every((name, side) => pair.has(name) && (!isGiven(name) || standIn(grid, side, pair.get(name))));
       const isOutside = ![...pair.keys()].every(isGiven) && this.grids.some((grid) => covers(grid) && !standing(grid, pair)?.works);
@@ -198,7 +208,7 @@ window.reproInstall = (() => {
     // What the chosen releases require of a package, and `more` requirements do.
     #clauses(name, chosen, more = []) {
       const declared = [...chosen].flatMap((pin) => this.requirements.of(...pin).get(name) ?? []).flatMap((specifier) => specifier.split(","));
-      return [...new Set([...declared, ...more.flatMap((text) => parseRequirement(text).clauses)].filter(Boolean))].sort();
+      return tightest([...new Set([...declared, ...more.flatMap((text) => parseRequirement(text).clauses)].filter(Boolean))]).sort();
     }
 
     // For the packages that must move, and of which only an installer knows the releases. `remedies` are by the case that they avoid.
