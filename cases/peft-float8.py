@@ -1,6 +1,6 @@
 # /// script
 # requires-python = ">=3.9"
-# dependencies = ["torch", "transformers", "peft"]
+# dependencies = ["torch", "transformers<5.19", "peft"]  # Later releases of transformers refuse the torch held here.
 #
 # [tool.repro]
 # title = "get_peft_model fails on a torch that has no float8_e8m0fnu"
