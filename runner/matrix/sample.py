@@ -19,10 +19,14 @@ def sampled(releases: Sequence[Release], sample: Sample, history: History, plain
         return list(releases)
     if sample == "new":
         return _new(releases, history)
-    last_patches = list({Version(release.version).release[:2]: release for release in releases}.values())
     if sample == "live":
-        return [*(patch for patch in last_patches[:-1] if plain.outcome(patch.version) is Outcome.BUG), releases[-1]]
-    return last_patches
+        affected = _last_patches([release for release in releases if plain.outcome(release.version) is Outcome.BUG])
+        return [*(release for release in affected if release is not releases[-1]), releases[-1]]
+    return _last_patches(releases)
+
+
+def _last_patches(releases: Sequence[Release]) -> list[Release]:
+    return list({Version(release.version).release[:2]: release for release in releases}.values())
 
 
 def is_settled(history: History, release: Release, limits: Limits) -> bool:
