@@ -94,8 +94,8 @@ window.reproVersions = (() => {
 
   // Whether some patch release of that minor version meets the clauses.
   function fitsPython(clauses, minor) {
-    const named = clauses.map((clause) => clause.replace(/^[<>=!~]+/, "")).filter((each) => each.startsWith(`${minor}.`) && parse(each));
-    return [`${minor}.0`, `${minor}.99`, ...named].some((each) => meets(parse(each), { clauses }));
+    const named = clauses.map((clause) => clause.replace(/^[<>=!~]+/, "")).filter((bound) => bound.startsWith(`${minor}.`) && parse(bound));
+    return [`${minor}.0`, `${minor}.99`, ...named].some((patch) => meets(parse(patch), { clauses }));
   }
 
   // Whether something is known to be older than something else. Either may be no version.

@@ -16,7 +16,7 @@
     const classes = definitionsNamed(situation, owner, "class");
     if (!classes.length) return oneOf(api.likelyBases(situation, owner, method).map((base) => ofSubclass(base, method, complaint, situation, owner)));
     const asked = [method, complaint.name].find(isParticular) ?? method;
-    return api.amongNamesakes(classes, situation, asked, (each) => ofClass(each, method, complaint, situation));
+    return api.amongNamesakes(classes, situation, asked, (namesake) => ofClass(namesake, method, complaint, situation));
   }
 
   function ofClass(owner, method, complaint, situation) {
@@ -75,9 +75,9 @@
     const [isConstructor, source] = [method === "__init__", situation.lastFrame?.source ?? ""];
     const functions = isConstructor ? [] : definitionsNamed(situation, method, "function");
     const isTelling = isParticular(method) || isParticular(complaint.name) || functions.some(({ name }) => source.includes(name));
-    const found = isTelling ? oneOf(functions.map((each) => ofFunction(each, complaint, situation, source))) : [];
+    const found = isTelling ? oneOf(functions.map((candidate) => ofFunction(candidate, complaint, situation, source))) : [];
     if (found.length || Number(situation.python?.split(".")[1]) >= 10) return found;
-    const ofClasses = (classes) => oneOf(classes.map((each) => ofClass(each, method, complaint, situation)));
+    const ofClasses = (classes) => oneOf(classes.map((candidate) => ofClass(candidate, method, complaint, situation)));
     const called = isConstructor ? distinct(captured(source, /\b([A-Z]\w+)(?:\.from_pretrained)?\(/g)) : [];
     const classes = called.flatMap((name) => definitionsNamed(situation, name, "class"));
     if (classes.length) return ofClasses(classes);
@@ -130,10 +130,10 @@
 
   function callFit(signature, { name, takes }, exactly) {
     if (!signature || signature.foreignBases.length) return "unknown";
-    if (!takes) return [...signature.required].some((each) => each.toLowerCase() === name.toLowerCase()) ? "fails" : "works";
+    if (!takes) return [...signature.required].some((required) => required.toLowerCase() === name.toLowerCase()) ? "fails" : "works";
     const { positional } = signature;
     if (signature.anyPositional || positional.length >= Number(name)) return "works";
-    return !exactly || (positional.filter((each) => each.required).length === takes[0] && positional.length === takes[1]) ? "fails" : "otherwise";
+    return !exactly || (positional.filter((parameter) => parameter.required).length === takes[0] && positional.length === takes[1]) ? "fails" : "otherwise";
   }
 
   function keywordSuspect(callable, keyword, timeline) {

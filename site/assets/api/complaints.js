@@ -37,7 +37,7 @@
     const ending = text.slice(-REACH).trim();
     if (!seen.length && ending.includes("\n")) return complaintsIn(text.slice(0, -REACH) + ending.replaceAll("\n", ""));
     const counting = seen.reverse().filter(({ position }) => !isWarning(text, position));
-    const found = new Map(counting.map((each) => [[each.subject, each.name, each.owner].join(" "), each]));
+    const found = new Map(counting.map((complaint) => [[complaint.subject, complaint.name, complaint.owner].join(" "), complaint]));
     return [...found.values()].sort((one, other) => other.position - one.position).slice(0, MOST_COMPLAINTS);
   }
 

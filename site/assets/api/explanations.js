@@ -34,9 +34,9 @@
       const pythons = pkg.timeline(key("python", "!python"));
       let found = pkg.versions.filter((version) => !this.python || !pythons.has(version) || runs(pythons.get(version).text, this.python));
       for (const frame of this.frames.filter(({ top }) => pkg.modules.includes(top)).slice(-FRAMES_USED)) {
-        const functions = (/^\w+$/.test(frame.function) ? pkg.keys(frame.function) : []).filter((each) => each.isName && each.module === frame.module);
+        const functions = (/^\w+$/.test(frame.function) ? pkg.keys(frame.function) : []).filter((named) => named.isName && named.module === frame.module);
         const keys = or(functions, [api.moduleKey(frame.module)]);
-        found = or(found.filter((version) => keys.some((each) => pkg.timeline(each).has(version))), found);
+        found = or(found.filter((version) => keys.some((named) => pkg.timeline(named).has(version))), found);
       }
       return found;
     }
@@ -76,7 +76,7 @@
     let stretches = failingStretches(fits).filter(({ worked, worksAgain }) => worked || worksAgain);
     if (stated.length) {
       const version = situation.versions.get(pkg.name);
-      if (stretches.length && stated.every((each) => fits.get(each) === "works") && pkg.covers(version)) {
+      if (stretches.length && stated.every((release) => fits.get(release) === "works") && pkg.covers(version)) {
         situation.notes.push(
           `By reading, ${pkg.name} ${version} does not give this error for ${suspect.words}. Check that the failing program runs in that environment, and that no file of yours hides the package.`,
         );
@@ -144,7 +144,7 @@
     const [start, end] = [`${api.leafOf(dotted)}\t!import ${within ? `${within} ` : ""}`, ` ${api.parentOf(dotted)}\t`];
     const found = [...pkg.timelinesOn("imports", (line) => line.startsWith(start) && line.includes(end))];
     const isTool = ({ owner }) => api.pattern("tool").test(owner.slice(0, owner.lastIndexOf(" ") + 1));
-    const imports = found.flatMap(([each, timeline]) => [...timeline].filter(([, fact]) => within || !(isTool(each) || fact.flags.includes("conditional"))));
+    const imports = found.flatMap(([imported, timeline]) => [...timeline].filter(([, fact]) => within || !(isTool(imported) || fact.flags.includes("conditional"))));
     const versions = pkg.versions.filter((version) => imports.some(([importing]) => importing === version));
     return versions.length ? { pkg, versions, whenLoaded: imports.some(([, fact]) => !fact.flags.includes("late")) } : null;
   }
@@ -156,10 +156,10 @@
     }
     const others = api.packages.filter((pkg) => pkg !== api.providing(imported));
     api.pieces(others.flatMap((pkg) => pkg.piecesOn("imports")));
-    let found = others.map((pkg) => importerOf(pkg, imported)).filter((each) => each && overlap(or(situation.stated(each.pkg), each.versions), each.versions));
+    let found = others.map((pkg) => importerOf(pkg, imported)).filter((importer) => importer && overlap(or(situation.stated(importer.pkg), importer.versions), importer.versions));
     found = or(found.filter(({ pkg }) => situation.versions.has(pkg.name)), found);
     const lastDate = ({ pkg, versions }) => pkg.releases.get(versions.at(-1)).date ?? "";
-    return or(found.filter((each) => each.whenLoaded), found).sort((one, other) => api.order(lastDate(other), lastDate(one))).slice(0, IMPORTERS_NAMED);
+    return or(found.filter((importer) => importer.whenLoaded), found).sort((one, other) => api.order(lastDate(other), lastDate(one))).slice(0, IMPORTERS_NAMED);
   }
 
   function advised(found, situation, imported) {

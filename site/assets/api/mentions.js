@@ -8,9 +8,9 @@
   function placesOf(name, source, situation) {
     if (source || name.includes(".")) return [[source, name].filter(Boolean).join(".")];
     const found = ["class", "function"].flatMap((kind) => api.definitionsNamed(situation, name, kind));
-    const tops = found.map((each) => [each.pkg, `${api.headOf(each.name)}.${name}`]);
-    const offered = tops.filter((each) => api.steps(api.nameTimeline(...each)).some(({ key }) => key));
-    return api.or(offered.map(([, top]) => top), found.map((each) => each.name));
+    const tops = found.map((definition) => [definition.pkg, `${api.headOf(definition.name)}.${name}`]);
+    const offered = tops.filter((top) => api.steps(api.nameTimeline(...top)).some(({ key }) => key));
+    return api.or(offered.map(([, top]) => top), found.map((definition) => definition.name));
   }
 
   function accounts(name, source, isImport, situation) {

@@ -9,8 +9,8 @@
 
   function asSpelt(pkg, dotted, situation) {
     const [top, ...parts] = dotted.split(".");
-    const within = (spelt, part) => pkg.namedKeys(part).filter((each) => each.isName && each.owner.replace(/\/$/, "") === spelt).map((each) => each.leaf);
-    const module = pkg.modules.find((each) => each.toLowerCase() === top.toLowerCase()) ?? top;
+    const within = (spelt, part) => pkg.namedKeys(part).filter((named) => named.isName && named.owner.replace(/\/$/, "") === spelt).map((named) => named.leaf);
+    const module = pkg.modules.find((module) => module.toLowerCase() === top.toLowerCase()) ?? top;
     return parts.reduce((spelt, part) => `${spelt}.${situation.spelt(part, within(spelt, part))}`, module);
   }
 
@@ -53,9 +53,9 @@
     if (hook && !providing(hook)) return [];
     const classes = api.definitionsNamed(situation, owner, "class");
     if (!classes.length) return oneOf(api.likelyBases(situation, owner, member).map((base) => memberOf(base, member, situation, owner)));
-    return api.amongNamesakes(or(classes.filter((each) => each.pkg.modules.includes(hook)), classes), situation, member, (each) => {
-      const own = memberOf(each, member, situation);
-      return own.length ? own : oneOf(api.foreignBases(each).map((base) => memberOf(base, member, situation)));
+    return api.amongNamesakes(or(classes.filter((candidate) => candidate.pkg.modules.includes(hook)), classes), situation, member, (candidate) => {
+      const own = memberOf(candidate, member, situation);
+      return own.length ? own : oneOf(api.foreignBases(candidate).map((base) => memberOf(base, member, situation)));
     });
   }
 
@@ -100,7 +100,7 @@
     if (subject === "key" && lastFrame && !lastFrame.file.includes("configuration_auto")) return [];
     if (subject === "command" && /^no such/i.test(text.slice(position)) && lastFrame && !text.includes("subprocess")) return [];
     const accounts = (subject === "extra" ? api.packages.filter((pkg) => pkg.name === canonical(owner)) : api.packagesFor(leaf)).map((pkg) => {
-      const entry = pkg.namedKeys(leaf).find((each) => each.owner === `!${noun.replace(" ", "-")}`);
+      const entry = pkg.namedKeys(leaf).find((named) => named.owner === `!${noun.replace(" ", "-")}`);
       const blames = entry ? explain(suspect(pkg, entry.leaf, `the ${noun} ${name}`, api.keyTimeline(pkg, entry)), situation) : [];
       return blames.map((blame) => advised(blame, situation.at([])));
     });

@@ -89,7 +89,7 @@
 
   function commandOrModelType(name) {
     for (const [owner, kind] of [["!command", "command"], ["!model-type", "model type"]]) {
-      const pkg = api.packagesFor(name).find((each) => each.timeline(key(name, owner)).size);
+      const pkg = api.packagesFor(name).find((provider) => provider.timeline(key(name, owner)).size);
       if (pkg) return { pkg, name, kind, timeline: api.keyTimeline(pkg, key(name, owner)) };
     }
     return null;
@@ -97,7 +97,7 @@
 
   function unread(top, suggests) {
     const modules = suggests ? similar(top, api.packages.flatMap((pkg) => pkg.modules).filter(api.providing)) : [];
-    const classes = suggests && !modules.length && !api.isLower(top) ? similarClasses(top).flatMap((each) => elsewhere(...each)) : [];
+    const classes = suggests && !modules.length && !api.isLower(top) ? similarClasses(top).flatMap((similar) => elsewhere(...similar)) : [];
     const keywords = api.isLower(top) && (suggests || top.includes("_")) ? api.classesWithField(top).map((holder) => `${holder}(${top})`) : [];
     const remedy = `${api.isLower(top) ? `A keyword is looked up as Class(${top}). ` : ""}Only the terminal can read another package: repro api does so.`;
     return new NoSuchName(`No package that was read has a module, class or function ${top}. ${remedy}`, [...modules, ...classes, ...keywords]);
@@ -130,7 +130,7 @@
   }
 
   function answerOf({ pkg, name, kind }, changes, now, last) {
-    const [releases, removal] = [`${pkg.name} ${span(now.versions)}`, changes.findLast((each) => each.kind === "removed" && each.name === name)];
+    const [releases, removal] = [`${pkg.name} ${span(now.versions)}`, changes.findLast((change) => change.kind === "removed" && change.name === name)];
     if (now.state === "unknown") return `Reading cannot tell whether ${releases} has ${name}${now.why && `: ${now.why}`}.`;
     if (now.state === "absent") return removal ? `${pkg.name} removed ${name} in ${removal.isExact ? "" : "or before "}${removal.at}.` : `${releases} does not have ${name}.`;
     const deprecated = last.fact.deprecated === null ? "" : `, and it is ${api.deprecation(last.fact.deprecated)}`;
@@ -144,7 +144,7 @@
       const { pkg, name, timeline } = asked;
       const isExact = ({ before, at }) => pkg.versions.indexOf(at) - pkg.versions.indexOf(before) === 1 && !pkg.refusedBetween(before, at).length;
       const found = [...api.changesIn(pkg, name, timeline), ...(asked.isPackage ? api.pieces([`${pkg.name}/packaging`])[0] : [])];
-      const changes = found.map((each) => ({ ...each, isExact: isExact(each), date: pkg.releases.get(each.at).date }));
+      const changes = found.map((change) => ({ ...change, isExact: isExact(change), date: pkg.releases.get(change.at).date }));
       const stretches = stretchesOf(timeline);
       const answer = answerOf(asked, changes, stretches.at(-1), steps(timeline).findLast(({ fact }) => fact));
       return { name, package: pkg.name, versions: pkg.versions, changes, stretches, answer };

@@ -60,7 +60,7 @@
     const went = (timeline) => timeline.has(before) && !timeline.has(at);
     if (similar.some(([{ leaf }, timeline]) => went(timeline) && pasted.chunksShared(leaf) > 1)) return false;
     const owners = places.slice(0, 20).map(([{ owner }]) => `\t${owner}\t`);
-    for (const [{ owner }, timeline] of pkg.timelinesOn("messages", (line) => owners.some((each) => line.includes(each)))) {
+    for (const [{ owner }, timeline] of pkg.timelinesOn("messages", (line) => owners.some((wanted) => line.includes(wanted)))) {
       if (went(timeline) && places.some(([place, own]) => place.owner === owner && own.get(at).text === timeline.get(before).text)) return false;
     }
     return places.some(([{ owner }, timeline]) => {
@@ -76,7 +76,7 @@
     if (matching.length !== 1) return [];
     const [{ pkg, same }] = matching;
     const isPrivate = same.every(([{ module }]) => module.includes("._") && module !== situation.lastFrame?.module);
-    if (isPrivate && pkg.keys("_C").some((each) => each.isModule)) return [];
+    if (isPrivate && pkg.keys("_C").some((named) => named.isModule)) return [];
     const fits = new Map(pkg.versions.map((version) => [version, same.some(([, timeline]) => timeline.has(version)) ? "fails" : "works"]));
     const stated = situation.stated(pkg);
     const stretches = api.failingStretches(fits).filter(({ versions }) => !stated.length || api.overlap(stated, versions));

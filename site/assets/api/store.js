@@ -104,7 +104,7 @@
     }
 
     keys(leaf) {
-      const exact = this.namedKeys(leaf).filter((each) => each.leaf === leaf);
+      const exact = this.namedKeys(leaf).filter((named) => named.leaf === leaf);
       return exact.length ? exact : this.namedKeys(leaf);
     }
 
@@ -139,11 +139,11 @@
   const packages = reproApiIndex.packages.map((described) => new Package(described));
   const providers = new Map(reproApiIndex.packages.flatMap(({ provides }, place) => provides.map((module) => [module, packages[place]])));
   const providing = (dotted) => providers.get(headOf(dotted).toLowerCase());
-  const packageNamed = (name) => packages.find((each) => each.name === name);
+  const packageNamed = (name) => packages.find((pkg) => pkg.name === name);
 
   // Every package, with its piece for that leaf loaded at one go.
   function packagesFor(leaf) {
-    api.pieces(packages.flatMap((each) => each.blocksFor(leaf)).filter(Boolean));
+    api.pieces(packages.flatMap((pkg) => pkg.blocksFor(leaf)).filter(Boolean));
     return packages;
   }
 

@@ -17,9 +17,9 @@
 
   function signature(parameters, { anyPositional = false, anyKeyword = false, takes = [], oldKeywords = [], foreignBases = [] }) {
     const names = (wanted) => parameters.filter(wanted).map(({ name }) => name);
-    const keywords = new Set([...names((each) => each.byKeyword), ...takes, ...oldKeywords.map(([name]) => name)]);
-    const positional = parameters.filter((each) => each.byPosition);
-    return { parameters, anyPositional, anyKeyword, oldKeywords, foreignBases, keywords, positional, required: new Set(names((each) => each.required)) };
+    const keywords = new Set([...names((parameter) => parameter.byKeyword), ...takes, ...oldKeywords.map(([name]) => name)]);
+    const positional = parameters.filter((parameter) => parameter.byPosition);
+    return { parameters, anyPositional, anyKeyword, oldKeywords, foreignBases, keywords, positional, required: new Set(names((parameter) => parameter.required)) };
   }
 
   function parseSignature(text, more) {
@@ -101,13 +101,13 @@
         for (const name of fact.bases) {
           const base = this.follow(`:${name}`, key.module);
           const inherited = base.key && base.kind === "class" && depth < MAX_DEPTH ? this.lineage(base.key, depth + 1) : null;
-          keys.push(...(inherited?.classes ?? []).map(([each]) => each));
+          keys.push(...(inherited?.classes ?? []).map(([base]) => base));
           foreign.push(...(inherited?.foreign ?? (base.foreign.length ? base.foreign : [reproApiIndex.builtins.includes(name) ? `builtins.${name}` : "?"])));
         }
       } finally {
         this.lineages.delete(key); // A piece may have been missing.
       }
-      const classes = distinct(keys.reverse()).reverse().map((each) => [each, this.factOf(each)]);
+      const classes = distinct(keys.reverse()).reverse().map((base) => [base, this.factOf(base)]);
       return this.lineages.set(key, { classes, foreign: distinct(foreign) }).get(key);
     }
 

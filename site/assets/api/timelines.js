@@ -14,7 +14,7 @@
   const keyTimeline = (pkg, wanted) => across(pkg, (surface) => surface.at(wanted) ?? ABSENT);
 
   const certainty = ({ presence, flags }) => 2 * DOUBTS.indexOf(presence) + flags.includes("sets");
-  const leastCertain = (all) => all.reduce((least, each) => (certainty(each) < certainty(least) ? each : least));
+  const leastCertain = (all) => all.reduce((least, found) => (certainty(found) < certainty(least) ? found : least));
 
   function settled(timeline, leaf, crossed) {
     const inheritedFrom = api.remembered((base) => inherited(base, leaf, crossed));
@@ -45,15 +45,15 @@
   const depth = ({ owner }) => 1000 * owner.includes("._") + owner.split(".").length;
 
   function definitionTimeline(pkg, leaf, kind) {
-    const keys = pkg.namedKeys(leaf).filter((each) => each.leaf === leaf && each.isName && !each.isMember && !each.isModule && isReal(each));
-    const defining = keys.filter((each) => steps(pkg.named(leaf).get(each)).some((fact) => fact.startsWith(kind)));
+    const keys = pkg.namedKeys(leaf).filter((named) => named.leaf === leaf && named.isName && !named.isMember && !named.isModule && isReal(named));
+    const defining = keys.filter((named) => steps(pkg.named(leaf).get(named)).some((fact) => fact.startsWith(kind)));
     if (!defining.length) return new Map();
     const byDepth = steps(Map.groupBy(keys.sort((one, other) => depth(one) - depth(other)), depth));
     return across(pkg, (surface) => {
-      let here = defining.map((each) => surface.at(each)).filter((each) => each?.kind === kind);
+      let here = defining.map((entry) => surface.at(entry)).filter((entry) => entry?.kind === kind);
       for (const group of here.length === 1 ? [] : byDepth) {
-        const reached = group.filter((each) => surface.at(each)).map((each) => surface.follow(`:${leaf}`, each.owner));
-        const nearest = new Map(reached.filter((each) => each.kind === kind).map((each) => [each.key, each]));
+        const reached = group.filter((named) => surface.at(named)).map((named) => surface.follow(`:${leaf}`, named.owner));
+        const nearest = new Map(reached.filter((found) => found.kind === kind).map((found) => [found.key, found]));
         if (nearest.size) {
           here = steps(nearest);
           break;
@@ -64,7 +64,7 @@
   }
 
   function publicName(pkg, timeline) {
-    const [version, step] = [...timeline].findLast(([, each]) => each.key);
+    const [version, step] = [...timeline].findLast(([, candidate]) => candidate.key);
     return shortestName(pkg, version, step.key);
   }
 
@@ -105,10 +105,10 @@
 
   // As in registry/api/names.py.
   function classesWithField(field) {
-    const holders = api.packagesFor(field).flatMap((pkg) => pkg.namedKeys(field).filter((each) => each.isMember && each.leaf === field).map((each) => [pkg, each.holder.dotted]));
+    const holders = api.packagesFor(field).flatMap((pkg) => pkg.namedKeys(field).filter((named) => named.isMember && named.leaf === field).map((named) => [pkg, named.holder.dotted]));
     const timelines = (holders.length <= MOST_HOLDERS ? holders : []).map(([pkg, dotted]) => [pkg, nameTimeline(pkg, dotted)]);
     const taking = timelines.filter(([pkg, timeline]) => steps(keywordTimeline(pkg, timeline, field)).some(({ presence }) => presence === "present"));
-    return api.distinct(taking.map((each) => publicName(...each))).sort((one, other) => one.split(".").length - other.split(".").length || api.order(one, other));
+    return api.distinct(taking.map((holder) => publicName(...holder))).sort((one, other) => one.split(".").length - other.split(".").length || api.order(one, other));
   }
 
   Object.assign(api, { classesWithField, steps, nameTimeline, moduleTimeline, memberTimeline, keyTimeline, definitionTimeline, keywordTimeline, keywordsOf, publicName, shortestName });

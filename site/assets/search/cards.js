@@ -88,10 +88,10 @@ window.reproCards = (() => {
 
   // "4.47" is the release 4.47.0. Only if there is no such release does it stand for its series.
   function releaseCards(name, version) {
-    const packages = reproData.packages.filter((each) => !name || each.name === name);
-    const found = packages.flatMap((each) => {
-      const release = each.releases.find((other) => same(other, version)) ?? each.releases.find((other) => other.startsWith(`${version}.`));
-      return release ? [{ title: `${each.name} ${release}`, href: releaseAddress(each.name, release), cases: each.changed_at.filter((at) => at === release).length }] : [];
+    const packages = reproData.packages.filter((pkg) => !name || pkg.name === name);
+    const found = packages.flatMap((pkg) => {
+      const release = pkg.releases.find((other) => same(other, version)) ?? pkg.releases.find((other) => other.startsWith(`${version}.`));
+      return release ? [{ title: `${pkg.name} ${release}`, href: releaseAddress(pkg.name, release), cases: pkg.changed_at.filter((at) => at === release).length }] : [];
     });
     if (name && !found.length) return [packageCard(packages[0], `No release ${version} of it is known here. Its page lists those that are.`)];
     return found.sort((one, other) => other.cases - one.cases).map(({ title, href, cases }) =>

@@ -79,7 +79,7 @@ window.reproWords = (() => {
     scores() {
       const found = ranked.search(this.query.filter((term) => counts.has(term)).join());
       const scored = found.map(({ id, score, match }) => ({ clues: cases[id], score, share: this.shareOfText(cases[id], new Map(Object.entries(match))) }));
-      return nearTheBest(nearTheBest(scored, (each) => each.share, shares.near_best), (each) => each.score, shares.score);
+      return nearTheBest(nearTheBest(scored, (hit) => hit.share, shares.near_best), (hit) => hit.score, shares.score);
     }
 
     titleCoverage({ title }) {

@@ -95,7 +95,7 @@
       let tried = 0;
       for (const selected of selections([...named].sort())) {
         if (++tried > MOST_SELECTIONS) break;
-        if (conflicts.some((conflict) => selected.filter((each) => conflict.includes(each.split(" ")[1])).length > 1)) continue;
+        if (conflicts.some((conflict) => selected.filter((choice) => conflict.includes(choice.split(" ")[1])).length > 1)) continue;
         const settle = (...found) => (selected.includes(choice(found.at(-1))) !== Boolean(found.at(-1).negated) ? ALWAYS : NEVER);
         if (stated.markerOf(CLAUSES.reduce((text, clause) => text.replace(clause.every, settle), marker))(this.markerPython)) return true;
       }
@@ -106,7 +106,7 @@
       const packages = new Map();
       for (const name of [...this.#pins.keys()].sort()) {
         const pins = this.#pins.get(name);
-        const versions = pins.map(({ version }) => version).sort(compare).filter((each, i, all) => i === 0 || compare(each, all[i - 1]));
+        const versions = pins.map(({ version }) => version).sort(compare).filter((version, i, all) => i === 0 || compare(version, all[i - 1]));
         const reason = `${name} is stated as ${versions.map(spelt).join(" and as ")}`;
         if (versions.length === 1) packages.set(name, spelt(versions[0]));
         else for (const { text, line } of pins) this.cannotRead(text, { reason, line, name });

@@ -82,7 +82,7 @@
     takeLooseRow(text, number) {
       const row = TABLE_ROW.full(text);
       const nearby = this.bare.slice(Math.max(0, number - 2), number + 1).map(TABLE_ROW.full);
-      const isRow = row && (this.isPlain || nearby.filter((each) => each && dots(each[2]) > 1).length > 1);
+      const isRow = row && (this.isPlain || nearby.filter((neighbour) => neighbour && dots(neighbour[2]) > 1).length > 1);
       if (isRow) this.pinRow(row, number);
       return isRow;
     }
@@ -104,7 +104,7 @@
       const commands = isDocker ? text.replace(/^RUN( --\S+)*/, "").split("&&") : [text];
       const installs = commands.map((command) => INSTALL.full(command.trim())?.[1]).filter(Boolean);
       for (const words of installs) {
-        for (const word of words.split(" ").map((each) => each.replace(/^['"]+|['"]+$/g, ""))) {
+        for (const word of words.split(" ").map((quoted) => quoted.replace(/^['"]+|['"]+$/g, ""))) {
           if (word.startsWith("git+")) takeOptionOrLocation(this.found, word, number);
           else if (/^[\w.[\],-]+([<>~=!]=|[<>]\d)/.test(word)) stated.takeLine(this.found, word.replace(/;+$/, ""), number);
         }

@@ -7,7 +7,7 @@
   const noteProject = (found, entry) => found.leaveOut(quote(entry), { reason: "the project itself", name: entry.name, doubtful: false });
 
   function applies(found, entry, conflicts) {
-    let markers = [entry["resolution-markers"], entry.marker, entry.markers].find((each) => each && each.length !== 0) ?? [];
+    let markers = [entry["resolution-markers"], entry.marker, entry.markers].find((stated) => stated && stated.length !== 0) ?? [];
     // Poetry's, by group. A group that is not named has none.
     if (stated.isTable(markers)) markers = (entry.groups ?? []).every((group) => group in markers) ? Object.values(markers) : [];
     return markers.length === 0 || [markers].flat().some((marker) => found.appliesWithSomeExtras(marker, conflicts));
@@ -37,7 +37,7 @@
   // uv's, such as extra-3-app-cpu.
   function nameInMarkers(conflicting) {
     const owner = `${conflicting.package.length}-${conflicting.package}`;
-    const kind = ["extra", "group"].find((each) => each in conflicting);
+    const kind = ["extra", "group"].find((field) => field in conflicting);
     return kind ? `${kind}-${owner}-${conflicting[kind]}` : `project-${owner}`;
   }
 
@@ -54,7 +54,7 @@
       seen.set(entry, [...(seen.get(entry) ?? []), extra]);
       const { dependencies = [], "optional-dependencies": optional = {}, "dev-dependencies": dev = {} } = entry;
       const edges = extra === "*" ? [...Object.values(optional), ...Object.values(dev)].flat() : extra ? (optional[extra] ?? []) : dependencies;
-      for (const edge of edges.filter((each) => applies(found, each, conflicts))) {
+      for (const edge of edges.filter((edge) => applies(found, edge, conflicts))) {
         const agrees = (other) => ["version", "source"].every((key) => !(key in edge) || JSON.stringify(other[key]) === JSON.stringify(edge[key]));
         for (const target of entries.filter((other) => other.name === edge.name && agrees(other))) {
           waiting.push(...["", ...(edge.extra ?? [])].map((wanted) => [target, wanted]));

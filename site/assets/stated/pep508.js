@@ -66,7 +66,7 @@
     const joined = (word, part, quantifier) => () => {
       const parts = [part()];
       while (take(word)) parts.push(part());
-      return (python) => parts[quantifier]((each) => each(python));
+      return (python) => parts[quantifier]((holds) => holds(python));
     };
     const either = joined("or", joined("and", comparison, "every"), "some");
     const marker = either();

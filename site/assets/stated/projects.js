@@ -14,11 +14,11 @@
 
   // Names with their constraints, as Poetry, Pipenv and pixi write them.
   function takeTable(found, packages) {
-    for (const [name, choices] of entries(packages).filter(([each]) => each !== "python")) {
+    for (const [name, choices] of entries(packages).filter(([name]) => name !== "python")) {
       for (const details of [choices].flat().map((choice) => (typeof choice === "string" ? { version: choice } : choice))) {
         const text = name + stated.standardSpecifier(details.version ?? "*");
         const markers = [details.markers, details.platform && `sys_platform == '${details.platform}'`].filter(Boolean);
-        const applies = stated.admitsPython(details.python ?? "", found.markerPython) && markers.every((each) => found.appliesWithSomeExtras(each));
+        const applies = stated.admitsPython(details.python ?? "", found.markerPython) && markers.every((marker) => found.appliesWithSomeExtras(marker));
         if (!applies) found.isElsewhere(text, name);
         else if (isUnreleased(details)) found.isUnreleased(text, name);
         else takeLine(found, text);
@@ -41,13 +41,13 @@
       ...["dev", "constraint", "override"].map((kind) => tool.uv?.[`${kind}-dependencies`]),
       tool.rye?.["dev-dependencies"],
       ...values(tool.pdm?.["dev-dependencies"]),
-      ...values(tool.hatch?.envs).flatMap((each) => [each.dependencies, each["extra-dependencies"]]),
+      ...values(tool.hatch?.envs).flatMap((environment) => [environment.dependencies, environment["extra-dependencies"]]),
     ];
     return lists.flatMap((list = []) => list.filter((entry) => !entry["include-group"]));
   }
 
   function takeDynamic(found, dynamic, tool) {
-    for (const key of ["dependencies", "optional-dependencies"].filter((each) => dynamic.includes(each) && !tool.poetry?.dependencies)) {
+    for (const key of ["dependencies", "optional-dependencies"].filter((field) => dynamic.includes(field) && !tool.poetry?.dependencies)) {
       const declared = tool.setuptools?.dynamic?.[key];
       if (!declared) found.cannotRead(`dynamic ${key}`, { reason: "only a build of the project can tell them", unread: "reference" });
       else for (const name of (key === "dependencies" ? [declared] : values(declared)).flatMap(({ file }) => file)) noteOtherFile(found, name);
@@ -81,7 +81,7 @@
   function iniSections(text) {
     const sections = new Map();
     let section, key;
-    for (const line of text.split("\n").filter((each) => !/^\s*([#;]|$)/.test(each))) {
+    for (const line of text.split("\n").filter((line) => !/^\s*([#;]|$)/.test(line))) {
       const [heading, setting] = [/^\s*\[(.+)\]/.exec(line), /^([^=:]+)[=:](.*)/.exec(line)];
       if (key && /^\s/.test(line)) section.set(key, `${section.get(key)}\n${line.trim()}`);
       else if (heading) [section, key] = [sections.set(heading[1], new Map()).get(heading[1]), null];
