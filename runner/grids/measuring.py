@@ -18,12 +18,15 @@ from repro.registry.grids.plane import Cells, Spot
 from repro.registry.grids.selection import Selection
 from repro.registry.grids.survey import Survey
 from repro.registry.grids.surveying import survey_of
+from repro.registry.history import history_of
+from repro.registry.knowledge import records_for
+from repro.registry.records import StoredResults
 from repro.registry.util import counted
+from repro.registry.verdict import Outcome, stretches
 from repro.runner.events import Remark
 from repro.runner.experiment import ProbeOptions, experiment_for
 from repro.runner.grids.axes import axis_of
 from repro.runner.grids.cells import CellRunner
-from repro.runner.grids.suspects import suspect_pairs
 from repro.runner.measure.estimate import disk_estimate
 from repro.runner.search.grid import edge_cells, inner_cells
 from repro.runner.session import Session
@@ -64,7 +67,7 @@ def measure_grid(
     else:
         if session.settings.fresh:
             walk.forget(wanted)
-        walk.settle(wanted, list(suspect_pairs(before, cases, session.store)))
+        walk.settle(wanted, list(_suspect_pairs(before, cases, session.store)))
     if publish:
         publish_grid(workload, session.store)
     return GridRun(before, walk.judged.grid(), session.prober.probes_run - probes_before)
@@ -163,3 +166,14 @@ class _Walk:
         unknown, disk = (wanted & known.unknown).bit_count(), disk_estimate(session.planner, session.home.cache, work)
         plan = f"{counted(unknown, 'cell')} unknown, and about {counted(min(len(spots), len(lines)), 'pair')} to run."
         session.observer(Remark(f"{self._workload.id}: {plan} {disk}"))
+
+
+def _suspect_pairs(grid: Grid, cases: Iterable[Case], store: StoredResults) -> Iterator[list[Pair]]:
+    """For each stretch that a case affects, where it is about one package and holds the other."""
+    for case in (case for case in cases if case.package in grid.packages):
+        other = grid.other(case.package)
+        if held := grid.stand_in(other, case.recipe().held.get(other)):
+            states = history_of(case, records_for(case, store), device=grid.device).states
+            for stretch in (stretch for stretch in stretches(states) if stretch.outcome is Outcome.BUG):
+                affected = (version for version in grid.versions(case.package) if version in stretch.states)
+                yield [grid.pair({case.package: version, other: held}) for version in affected]
