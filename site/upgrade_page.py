@@ -106,7 +106,7 @@ def _grid(grid: Grid, position: int) -> Json:
 
     def cell(row: str, column: str) -> Json:
         found = grid.cells[row, column]
-        error = printable(found.error) if found.state.affected else ""
+        error = "" if found.knowledge == "declared" else printable(found.error)
         return {"state": found.state, "knowledge": found.knowledge, "error": error, "refuser": refuser_of(found)}
 
     return {

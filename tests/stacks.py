@@ -63,6 +63,8 @@ def in_full(check):
             for found in check.grids
         ],
         "unknown_before": [found.change.unknown_before for found in check.grids],
+        "undecided": [found.change.is_newly_undecided for found in check.grids],
+        "for_another_python": check.for_another_python,
         "nearest": [found.nearest for found in check.grids if found.change.after.cell.state.affected],
         "moved_with": [check.cases.moved_with("lib", version) for version in ("1.0", "1.4")],
         "install": check.install and asdict(check.install),

@@ -11,7 +11,7 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.cache import LookupCache
 from repro.registry.catalog import Catalog
-from repro.registry.diagnosis.mentions import guessed_from_names
+from repro.registry.diagnosis.mentions import guessed_from_names, pointers
 from repro.registry.errors import InputError
 from repro.registry.knowledge import existing_store
 from repro.registry.lookup import look_up
@@ -58,11 +58,12 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
         grids = grids_about(text, causes.versions, known.folders, store, cache)
         regions = regions_with_error(text, grids, causes.versions, environment)
         python = environment.python if environment else None
-        requirements = DeclaredRequirements(history, causes.versions, causes.versions.keys(), python)
+        requirements = DeclaredRequirements(history, {}, causes.versions.keys(), python)
         adviser = Adviser(causes.versions, grids, requirements if causes.versions else None)
         is_answered = causes.blames or lookup.cases or lookup.incompatibilities or lookup.release or regions
         blames = causes.blames if is_answered else guessed_from_names(Pasted(text).gist, history, causes.versions)
-        return find_report(lookup, replace(causes, blames=blames), len(known.cases), adviser, regions)
+        notes = [*causes.notes, *adviser.notes(), *pointers(text, lookup.release, history)]
+        return find_report(lookup, replace(causes, blames=blames, notes=notes), len(known.cases), adviser, regions)
 
     with existing_store() as store:
         return without_damaged_cases(catalog, report)

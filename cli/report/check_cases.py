@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from repro.cli.report.model import Annotation, Block, Item, Paragraph, Section
-from repro.cli.status import Status
 from repro.cli.terminal import Style
 from repro.registry.checking import Check, Verified
 from repro.registry.checking.advice import Alternative, pin_avoiding, too_old
@@ -56,12 +55,12 @@ def in_full(check: Check) -> list[Block]:
 def in_brief(check: Check, untouched: Sequence[Impact]) -> list[Block]:
     """Beside the user's own lines, only what is newly hit gets more than its name."""
     named = {HEADINGS[effect]: check.names(effect) for effect in ("fixed", "still_hit")}
-    named[HEADINGS["unknown"]] = _untested(check)
+    named[HEADINGS["unknown"]] = untested_cases(check)
     named["Your code never touches"] = [impact.profile.case.id for impact in untouched if impact.change == "newly_hit"]
     others = [Item(f"{heading}: {some_of(names, _CASES_NAMED)}") for heading, names in named.items() if names]
     sections = [
         *_sections(check, "newly_hit", pins=False),
-        Section(_CRASHES, [_entry(name, error) for name, error in _crashes(check).items()]),
+        Section(_CRASHES, [_entry(name, error) for name, error in crash_errors(check).items()]),
         *_asides(check),
         Section("Other cases", others, folded=True),
     ]
@@ -89,7 +88,7 @@ def annotations(check: Check) -> Iterator[Annotation]:
     return (Annotation("known-case", "error", f"{name}: {one_line(titles[name])}") for name in check.names("newly_hit"))
 
 
-def _crashes(check: Check) -> dict[str, str]:
+def crash_errors(check: Check) -> dict[str, str]:
     """The error of each case whose script fails on the new release. The user's code may well fail like it."""
     errors = {impact.profile.case.id: impact.crash for impact in check.upgrade.findings}
     for ran in check.verified:
@@ -98,15 +97,15 @@ def _crashes(check: Check) -> dict[str, str]:
     return {name: error for name in check.names("unknown") if (error := errors.get(name)) is not None}
 
 
-def _untested(check: Check) -> list[str]:
-    crashes = _crashes(check)
+def untested_cases(check: Check) -> list[str]:
+    crashes = crash_errors(check)
     return [name for name in check.names("unknown") if name not in crashes]
 
 
 def _count(check: Check, effect: Effect) -> str:
     if effect == "unknown":
-        crashing = f"{len(crashes)} crashing, " if (crashes := _crashes(check)) else ""
-        return f"{crashing}{len(_untested(check))} {_COUNTS[effect]}"
+        crashing = f"{len(crashes)} crashing, " if (crashes := crash_errors(check)) else ""
+        return f"{crashing}{len(untested_cases(check))} {_COUNTS[effect]}"
     unsure = len(check.unknown_before) if effect == "newly_hit" else 0
     return f"{len(check.names(effect))} {_COUNTS[effect]}" + (f" ({unsure} unknown before)" if unsure else "")
 
@@ -121,39 +120,6 @@ def _conditional(impact: Impact) -> Item:
     if impact.crash is None:
         return _set_aside(impact, condition)
     return _entry(impact.profile.case.id, _CRASHES.lower() + condition, impact.crash)
-
-
-def hit_claims(check: Check) -> list[str]:
-    unsure = check.unknown_before
-    sure = [name for name in check.names("newly_hit") if name not in unsure]
-    claims = [f"starts breaking {some_of(sure, 3)}"] if sure else []
-    return claims + ([f"hits {some_of(unsure, 3)} (unknown before)"] if unsure else [])
-
-
-def answer(
-    check: Check, strict: bool, other_doubts: Sequence[str] = (), forced_hits: Sequence[str] = ()
-) -> tuple[str, Status]:
-    """The `other_doubts`, and the cases that only forced moves hit, change the words and not the status."""
-    if claims := hit_claims(check):
-        return f"This upgrade {', and '.join(claims)}.", Status.UNEXPECTED
-    if check.unread:
-        lines = some_of([f"`{line.text}`" for line in check.unread], 2)
-        return f"This upgrade could not be checked, because {lines} could not be read.", Status.INCONCLUSIVE
-    if check.failed_to_verify:
-        return "This upgrade could not be verified.", Status.INCONCLUSIVE
-    crashes, untested = _crashes(check), _untested(check)
-    doubts = [f"the script of {some_of(list(crashes), 2)} crashes after it"] if crashes else []
-    doubts += [f"no result covers {counted(len(untested), 'case')}"] if untested else []
-    status = Status.INCONCLUSIVE if strict and doubts else Status.ANSWERED
-    beside = [
-        f"{impact.profile.case.id} (beside {' and '.join(impact.only_if)})"
-        for impact in check.upgrade.conditional
-        if impact.crash is not None
-    ]
-    doubts = [*other_doubts, *doubts, *([f"the script of {some_of(beside, 2)} crashes after it"] if beside else [])]
-    if forced_hits:
-        return f"This upgrade forces a move that hits {', and '.join([some_of(forced_hits, 3), *doubts])}.", status
-    return f"This upgrade newly hits no known case{', but ' if doubts else ''}{', and '.join(doubts)}.", status
 
 
 def advice(check: Check) -> list[Block]:
@@ -215,12 +181,12 @@ def _sections(check: Check, effect: Effect, pins: bool = True) -> Iterator[Secti
         elif effect == "unknown":
             # An old release is outside the range of most cases, and a line for each would bury the answer.
             untested[_standing(impact, impact.after), *lines].append(name)
-        elif moved and not moved & packages_of(impact.profile):
+        elif effect == "still_hit" and moved and not moved & packages_of(impact.profile):
             unmoved.append(name)
         else:
             group.append(_entry(name, impact.profile.case.table.title, *_looked_up(check, impact, pins), *lines))
     items += [_entry(", ".join(names), *words) for words, names in untested.items()]
-    items += [_entry(", ".join(unmoved), "in packages that do not move")] if unmoved else []
+    items += [_entry(", ".join(unmoved), "in packages that you are not moving")] if unmoved else []
     yield Section([(_CRASHES, Style.WARNING)], failing)
     yield Section([(HEADINGS[effect], _STYLES[effect])], items, folded=effect == "unknown")
     yield Section([(_UNKNOWN_BEFORE, _STYLES[effect])], unsure)
@@ -350,7 +316,7 @@ def data(check: Check) -> dict[str, object]:
     return {
         **{change: check.names(change) for change in EFFECTS},
         "unknown_before": check.unknown_before,
-        "crashes": _crashes(check),
+        "crashes": crash_errors(check),
         "unread": [asdict(line) for line in check.unread],
         "conditional": [impact.profile.case.id for impact in upgrade.conditional],
         "ignored": {impact.profile.case.id: reason for impact, reason in upgrade.ignored},

@@ -22,6 +22,11 @@ def doubt(findings: Sequence[PairFinding]) -> str | None:
     unsure = [f"{_named(change.after)} {_verb(change.after)}" for change in changes if change.unknown_before]
     sentences = [f"It likely breaks {some_of(likely, 2)}."] if likely else []
     sentences += [f"After it, {some_of(unsure, 2)} (unknown before)."] if unsure else []
+    moved = [found.change for found in findings]
+    undecided = [_named(change.after) for change in moved if change.is_newly_undecided]
+    sentences += [f"The workload passed before, and cannot tell for {some_of(undecided, 2)}."] if undecided else []
+    still = [_named(pair.after) for pair in moved if pair.after.cell.state.affected and not pair.is_newly_failing]
+    sentences += [f"A pair still fails: {some_of(still, 2)}."] if still else []
     return " ".join(sentences) or None
 
 
@@ -31,6 +36,9 @@ def sections(findings: Sequence[PairFinding]) -> Iterator[Section]:
         Item(_sentence(found.change), _details(found)) for found in findings if found.change.after.cell.state.affected
     ]
     yield Section([("Pairs that do not work together", Style.BAD)], failing)
+    undecided = [change.after for change in changes if change.is_newly_undecided]
+    items = [Item(f"{_named(after)} ({_basis(after)})", [_in_workload(after)]) for after in undecided]
+    yield Section([("Pairs for which the workload cannot tell", Style.WARNING)], items)
     working = [
         Item(
             _sentence(change),
@@ -100,5 +108,8 @@ def _sentence(change: PairChange) -> str:
 
 def _details(finding: PairFinding) -> list[Line]:
     standing = finding.change.after
-    job = f'in the workload "{one_line(standing.grid.workload.table.title)}": {standing.cell.error}'
-    return [job, *nearest_working_items(standing, finding.nearest)]
+    return [_in_workload(standing), *nearest_working_items(standing, finding.nearest)]
+
+
+def _in_workload(standing: PairStanding) -> str:
+    return f'in the workload "{one_line(standing.grid.workload.table.title)}": {standing.cell.error}'

@@ -11,15 +11,17 @@ from repro.registry.util import some_of
 
 
 def sections(install: VersionSet | None) -> list[Block]:
-    """Nothing where the versions are just those that were asked for."""
-    if install is None or not any(choice.because for choice in install.chosen):
+    """No command where the versions are just those that were asked for."""
+    if install is None:
         return []
+    unproven = [f"Not known to work together: {some_of(install.unproven, 3)}."] if install.unproven else []
+    if not any(choice.because for choice in install.chosen):
+        return [Paragraph(unproven)] if unproven else []
     command = shlex.join(["pip", "install", *(choice.requirement for choice in install.chosen)])
     doubts = [f"{pin.package} {pin.version} is yanked from the index." for pin in install.chosen if pin.yanked]
     doubts += [f"These newly hit {some_of(install.newly_hit, 4)}."] if install.newly_hit else []
-    doubts += [f"Not known to work together: {some_of(install.unproven, 3)}."] if install.unproven else []
     reasons = [_reason(choice) for choice in install.chosen if choice.because or choice.downgrade]
-    return [Section("Versions to install", [Paragraph([[(command, Style.CODE)], *doubts]), *reasons])]
+    return [Section("Versions to install", [Paragraph([[(command, Style.CODE)], *doubts, *unproven]), *reasons])]
 
 
 def held_back(held: Sequence[HeldBack]) -> str:

@@ -89,6 +89,10 @@ class DeclaredRequirements:
         fitting = (v for v in package.versions if v not in pythons or self._supports(pythons[v].text))
         return [version for version in fitting if not package.releases[version].yanked]
 
+    def newest(self, wanted: Requirement) -> str | None:
+        """Of the installable releases that were read."""
+        return next(iter(wanted.specifier.filter(self.installable(self._history.package(wanted.name))[::-1])), None)
+
     def needs_another_python(self, name: str, version: str) -> bool:
         """A release after the last that was read is taken to need what that one does."""
         package = self._history.package(name)

@@ -16,7 +16,7 @@ from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.breakage.sides import Versions
 from repro.registry.checking.advice import installable, is_downgrade, too_old
 from repro.registry.checking.check import Check, stated_versions
-from repro.registry.checking.objections import Objections
+from repro.registry.checking.objections import Care, Objections
 from repro.registry.checking.standing import CaseView
 from repro.registry.checking.upgrade import known_releases
 from repro.registry.checking.version_set import ChosenVersion, Ranges, VersionSet
@@ -34,17 +34,17 @@ _Barred = dict[tuple[str, str], str]
 
 @dataclass(frozen=True)
 class _Leeway:
-    is_choosy: bool = False
+    care: Care = Care.FAILURES
     downgrades: bool = False
     gives_way: bool = False
     """Whether an exact target may be missed."""
 
 
 _LEEWAYS = (
-    _Leeway(is_choosy=True),
+    _Leeway(Care.CASES),
     _Leeway(),
     _Leeway(downgrades=True),
-    _Leeway(is_choosy=True, gives_way=True),
+    _Leeway(Care.CASES, gives_way=True),
     _Leeway(downgrades=True, gives_way=True),
 )
 
@@ -93,18 +93,27 @@ class SetChooser:
             yield from elsewhere(name, has_reason)
 
         for leeway in _LEEWAYS:
-            if versions := self._first_set(names, partial(candidates, leeway), leeway.is_choosy):
-                better, barred = self._avoiding_cases(versions, partial(candidates, leeway), leeway.is_choosy)
-                return self._described(better, barred, leeway.is_choosy)
+            search = partial(self._best_set, names, partial(candidates, leeway))
+            if found := search(leeway.care):
+                # Steering clear of one case is no reason to run into several.
+                hit_as_asked = {view.profile.case.id for view in self._hit_by({})}
+                may_be_worse = leeway.care is Care.CASES and not hit_as_asked.issuperset(found.newly_hit)
+                plainer = search(Care.GRID_DOUBTS) if may_be_worse else None
+                return plainer if plainer and len(plainer.newly_hit) < len(found.newly_hit) else found
         return None
 
-    def _avoiding_cases(self, versions: Versions, candidates: _Candidates, is_choosy: bool) -> tuple[Versions, _Barred]:
+    def _best_set(self, names: Sequence[str], candidates: _Candidates, care: Care) -> VersionSet | None:
+        if not (versions := self._first_set(names, candidates, care)):
+            return None
+        return self._described(*self._avoiding_cases(versions, candidates, care), care)
+
+    def _avoiding_cases(self, versions: Versions, candidates: _Candidates, care: Care) -> tuple[Versions, _Barred]:
         """One case that cannot be avoided is no reason to hit another, which an upgrade of some package avoids."""
         barred: _Barred = {}
 
         def search(without: _Barred) -> Versions | None:
             return self._first_set(
-                list(versions), lambda name: (v for v in candidates(name) if (name, v) not in without), is_choosy
+                list(versions), lambda name: (v for v in candidates(name) if (name, v) not in without), care
             )
 
         for view, remedy in list(self._remedies(versions)):
@@ -125,9 +134,9 @@ class SetChooser:
             if (impact := view.impact(self._before, whole)) and (remedy := next(too_old(impact, whole), None)):
                 yield view, remedy
 
-    def _described(self, versions: Versions, barred: _Barred, is_choosy: bool) -> VersionSet:
+    def _described(self, versions: Versions, barred: _Barred, care: Care) -> VersionSet:
         whole = {**self._after, **versions}
-        chosen = (self._chosen(name, versions, barred, is_choosy) for name in sorted(versions))
+        chosen = (self._chosen(name, versions, barred, care) for name in sorted(versions))
         ranges = Ranges(self._requirements, whole, versions)
         remedies = {view.profile.case.id: remedy for view, remedy in self._remedies(versions) if ranges.admit(remedy)}
         hit = [view.profile.case.id for view in self._hit_by(versions) if view.profile.case.id not in remedies]
@@ -171,12 +180,12 @@ class SetChooser:
         return [*first, *(v for v in between if exact_version(target) or target.specifier.contains(v, True))]
 
     def _elsewhere(self, name: str, may_go_back: bool) -> list[str]:
-        """The releases besides the one in use: upgrades first, and of those, the newest of the least risk."""
+        """The releases besides the one in use: upgrades, the newest of the least risk first, then the nearest older."""
         old, releases = self._before[name], self._releases(name)
         newer = [version for version in releases if is_downgrade(version, old)]
         older = [version for version in releases if may_go_back and is_downgrade(old, version)]
-        risk = partial(self._risk, name)
-        return [*sorted(newer, key=risk), *sorted(older, key=risk)]
+        older.sort(key=lambda version: not self._requirements.pins_one_of(name, version, self._after))
+        return [*sorted(newer, key=partial(self._risk, name)), *older]
 
     def _risk(self, name: str, version: str) -> tuple[int, bool, int]:
         """The cases that it is known to hit, that it was not built for the other releases, and those that it may."""
@@ -191,7 +200,7 @@ class SetChooser:
     def _goes_back(self, name: str) -> bool:
         return is_downgrade(self._before.get(name), self._after[name])
 
-    def _first_set(self, names: Sequence[str], candidates: _Candidates, is_choosy: bool) -> dict[str, str] | None:
+    def _first_set(self, names: Sequence[str], candidates: _Candidates, care: Care) -> dict[str, str] | None:
         """Backtracks, straight to the last package that had a part in a dead end."""
         tries = iter(range(_MOST_TRIES))
 
@@ -200,9 +209,7 @@ class SetChooser:
                 return chosen
             name, blamed = names[len(chosen)], set[str]()
             for version, _ in zip(candidates(name), tries, strict=False):
-                objecting = (
-                    pin[0] for pin in chosen.items() if self._objections.first(pin, (name, version), is_choosy)
-                )
+                objecting = (pin[0] for pin in chosen.items() if self._objections.first(pin, (name, version), care))
                 if other := next(objecting, None):
                     blamed.add(other)
                 elif isinstance(found := extend(chosen | {name: version}), dict) or name not in found:
@@ -213,16 +220,20 @@ class SetChooser:
 
         return found if isinstance(found := extend({}), dict) else None
 
-    def _chosen(self, name: str, versions: Versions, barred: _Barred, is_choosy: bool) -> ChosenVersion | None:
+    def _chosen(self, name: str, versions: Versions, barred: _Barred, care: Care) -> ChosenVersion | None:
         def objection(version: str) -> str | None:
             others = (pin for pin in versions.items() if pin[0] != name)
-            return next(filter(None, (self._objections.first(pin, (name, version), is_choosy) for pin in others)), None)
+            return next(filter(None, (self._objections.first(pin, (name, version), care) for pin in others)), None)
 
         old, new, target = self._before.get(name), versions[name], self._targets.get(name)
         wanted = self._after[name] if target else self._before[name]
-        alone = "was not read" if self._is_unread(name, wanted) else f"needs another Python than {self._python}"
-        alone = f"hits {barred[name, wanted]}" if (name, wanted) in barred else alone
-        because = None if same_release(wanted, new) else objection(wanted) or f"{name} {wanted} {alone}"
+        if same_release(wanted, new):
+            because = None
+        elif target and self._requirements.needs_another_python(name, wanted):
+            because = f"{name} {wanted} needs another Python than {self._python}"
+        else:
+            alone = f"hits {barred[name, wanted]}" if (name, wanted) in barred else "was not read"
+            because = objection(wanted) or f"{name} {wanted} {alone}"
         if not (target or because):
             return None
         requirement = f"{name}=={new}"

@@ -44,8 +44,7 @@ class Moves:
                 wanted.specifier &= ",".join(f"!={found.version}" for found in releases if is_dropped(found.version))
                 is_met = any(not release.yanked and release.version in wanted.specifier for release in releases)
                 return str(wanted) if is_met else text
-            fitting = list(wanted.specifier.filter(self.requirements.installable(self._history.package(wanted.name))))
-            return f"{wanted.name}=={fitting[-1]}" if fitting else text
+            return f"{wanted.name}=={newest}" if (newest := self.requirements.newest(wanted)) else text
 
         return self._to if isinstance(self._to, StatedEnvironment) else list(map(exact, self._to))
 

@@ -1,7 +1,9 @@
 """What speaks against installing two releases together. `site/assets/upgrade/install.js` does the same."""
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from functools import cache
+from itertools import chain
 
 from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.conflicts import ConflictFinder
@@ -13,6 +15,14 @@ from repro.registry.grids.pairs import standing_of
 from repro.registry.util.names import same_release
 
 _Pin = tuple[str, str]
+
+
+class Care(IntEnum):
+    """What counts against a pair. Each includes those before it."""
+
+    FAILURES = 0
+    GRID_DOUBTS = 1
+    CASES = 2
 
 
 class Objections:
@@ -32,12 +42,14 @@ class Objections:
         self._avoidable = [view for view in views if view.profile.advice.upgrade_helps]
         self.first = cache(self._first)
 
-    def _first(self, one: _Pin, other: _Pin, is_choosy: bool) -> str | None:
+    def _first(self, one: _Pin, other: _Pin, care: Care) -> str | None:
         """Two releases that are installed together already draw none."""
         pair = dict(sorted([one, other]))
         if all(same_release(self._before.get(name), version) for name, version in pair.items()):
             return None
-        return next(self._failures(pair), None) or (next(self._doubts(pair), None) if is_choosy else None)
+        cases = self._cases(pair) if care >= Care.CASES else ()
+        doubts = self._grid_doubts(pair) if care >= Care.GRID_DOUBTS else ()
+        return next(chain(self._failures(pair), cases, doubts), None)
 
     def _failures(self, pair: Versions) -> Iterator[str]:
         yield from map(str, self._requirements.unmet(pair))
@@ -51,14 +63,15 @@ class Objections:
             if (standing := standing_of(grid, pair)) and standing.cell.state.affected:
                 yield f"{_together(pair)} {'fails' if standing.is_exact else 'likely fails'}"
 
-    def _doubts(self, pair: Versions) -> Iterator[str]:
-        """Reasons to prefer another pair, where there is one."""
+    def _cases(self, pair: Versions) -> Iterator[str]:
         # A release that was built for the very other one is above a mere suspicion.
         is_matched = any(self._requirements.pins_one_of(*pin, pair) for pin in pair.items())
         versions = {**self._after, **pair}
         for view in (view for view in self._avoidable if packages_of(view.profile) == pair.keys()):
             if view.standing(versions).hit if is_matched else view.may_hit(self._before, versions):
                 yield f"{_together(pair)} is not clear of {view.profile.case.id}"
+
+    def _grid_doubts(self, pair: Versions) -> Iterator[str]:
         # A last patch often does no more than declare a limit that its minor version always had.
         for grid in self._grids:
             if (standing := standing_of(grid, pair)) and (patch := standing.refusing_patch):

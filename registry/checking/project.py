@@ -25,12 +25,13 @@ from repro.registry.grids import Grid
 from repro.registry.history import Profile
 from repro.registry.model import Device
 from repro.registry.stated import StatedEnvironment
+from repro.registry.util.names import public_version, same_release
 
 
 @dataclass(frozen=True)
 class ProjectCheck:
     cases: Check
-    """With `code` it includes the forced moves, and without it does not."""
+    """With `code` it includes the forced moves, and without it only their end to a case."""
     forced: Sequence[ForcedMove]
     forced_hits: Sequence[Impact]
     """Cases that only the forced moves newly hit."""
@@ -47,6 +48,10 @@ class ProjectCheck:
     """For requirements to apply, the stated packages of which no release was read, and which may refuse the move."""
     forced_unknown: Sequence[str] = ()
     """Cases that no result covers after the forced moves, and that only those concern."""
+    for_another_python: Sequence[str] = ()
+    """The new releases that do not support the stated Python."""
+    unknown_versions: Sequence[str] = ()
+    """Packages of the API history or of a grid that stay at a version which is not stated."""
 
     @property
     def breaks(self) -> bool:
@@ -111,7 +116,7 @@ def check_project(
     versions = stated_versions(whole.check.before), stated_versions(whole.check.after)
     pairs = list(finder.by_pair(as_read(history, versions[1]), whole.check.fits))
     in_grids = pair_findings(grids, *versions, guessed=set() if code else {move.package for move in whole.forced})
-    check = whole.check if code else asked
+    check = whole.check if code else _less_lifted(asked, whole.check)
     remarks = (*check.remarks, *unknown_pairs(ignored_pairs, known), *moves.unread_remarks(whole.check))
     check = replace(check, remarks=remarks, requirements=moves.requirements)
     unchecked = [name for name in stated_versions(before) if asked.asked and not history.package(name).versions]
@@ -120,9 +125,29 @@ def check_project(
         check, folded = _without(untouched, check)
         sides = read_sides(history, *versions, modules)
         examined = Examination(history, moves.requirements, finder, check, sides, code, device).result(folded)
-    unknown = [name for name in whole.check.names("unknown") if name not in asked.names("unknown")]
+    unknown = [name for name in whole.check.names("unknown") if name not in check.names("unknown")]
     found = ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined, in_grids, install)
-    return replace(found, held_back=held_back, unchecked=unchecked, forced_unknown=unknown)
+    moved = [pin for pin in versions[1].items() if not same_release(versions[0].get(pin[0]), pin[1])]
+    return replace(
+        found,
+        held_back=held_back,
+        unchecked=unchecked,
+        forced_unknown=unknown,
+        for_another_python=[" ".join(pin) for pin in moved if is_unusable(*pin)],
+        unknown_versions=[name for name, text in versions[1].items() if name in known and not public_version(text)],
+    )
+
+
+def _less_lifted(asked: Check, whole: Check) -> Check:
+    """A case that needs the old release of a package is not hit if that package has to move too."""
+    after_moves = {impact.profile.case.id: impact for impact in whole.upgrade.findings}
+
+    def in_the_end(impact: Impact) -> Impact | None:
+        last = after_moves.get(impact.profile.case.id)
+        return last if impact.after.hit and not (last and last.after.hit) else impact
+
+    findings = tuple(filter(None, map(in_the_end, asked.upgrade.findings)))
+    return replace(asked, upgrade=replace(asked.upgrade, findings=findings))
 
 
 def _with_held_back(

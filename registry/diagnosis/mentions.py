@@ -20,6 +20,16 @@ _IDENTIFIER = re.compile(r"[a-z]_[a-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]\.[A-Za-
 _FROM = re.compile(r"\bfrom '?(\w+(?:\.\w+)*)", re.ASCII)
 
 
+def pointers(text: str, release: tuple[str, str] | None, history: ApiHistory) -> Iterator[str]:
+    """For a text that is no more than a dotted name, or than the `release` of a package."""
+    name = text.strip()
+    if release and release[0] and (read := history.package(release[0]).versions):
+        if not any(f"{version}.".startswith(f"{release[1]}.") for version in read):
+            yield f"No release {release[1]} of {release[0]} is known. Those that were read are {read[0]} to {read[-1]}."
+    elif "." in name and _WORD.fullmatch(name) and history.providing(name):
+        yield f"`repro api {name}` gives the history of that name."
+
+
 def guessed_from_names(text: str, history: ApiHistory, versions: Mapping[str, str]) -> list[Blame]:
     """`text` is without the lines that state versions. An error in full has been answered, and gets no guess."""
     text = tidied(text)

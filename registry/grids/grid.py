@@ -55,6 +55,11 @@ class FailingRegion:
     def releases(self, side: int) -> list[str]:
         return sorted({pair[side] for pair in self.pairs}, key=Version)
 
+    def spans(self, pair: Pair) -> bool:
+        """Whether the pair lies in the smallest rectangle around the region."""
+        sides = zip(map(self.releases, (0, 1)), pair, strict=True)
+        return all(Version(ours[0]) <= Version(version) <= Version(ours[-1]) for ours, version in sides)
+
 
 @dataclass(frozen=True)
 class Grid:

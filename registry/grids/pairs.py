@@ -75,6 +75,13 @@ class PairChange:
         return self.is_newly_failing and self.had_both and not worked
 
     @property
+    def is_newly_undecided(self) -> bool:
+        """The workload was tried and reached no verdict, which may be a crash of the user's job too."""
+        cell = self.after.cell
+        is_undecided = cell.knowledge in ("measured", "inferred") and not (cell.state.passes or cell.state.affected)
+        return is_undecided and bool(self.before and self.before.cell.state.passes)
+
+    @property
     def is_fixed(self) -> bool:
         return self.after.cell.state.passes and bool(self.before and self.before.cell.state.affected)
 

@@ -155,9 +155,10 @@ def _of_workaround(history: History, way: Workaround) -> Remedy:
     # Without the case's word that newer releases are clear too, only the one that was tried is advised.
     if kind == "upgrade-other" and name in capped and len(written.hold) == 1:
         requirement = " ".join([*written.dependencies, f"{name}>={remedy.version}"])
-        return replace(
-            remedy, requirement=requirement, basis=(basis, f"No newer {name} was run.") if remedy.measured else (basis,)
-        )
+        remarks = [f"No newer {name} was run."] if remedy.measured else []
+        if parse_requirement(capped[name]).specifier != parse_requirement(f"{name}>={remedy.version}").specifier:
+            remarks.append(f"The case states that {capped[name]} is enough, which was not measured.")
+        return replace(remedy, requirement=requirement, basis=(basis, *remarks))
     return remedy
 
 

@@ -59,7 +59,9 @@ def regions_with_error(
         stated = set(standing.around or [standing.pair]) if standing else set()
         for region in () if standing and standing.cell.state.passes else grid.regions:
             if region.raised and any(errors.agreement(region.raised, package) for package in grid.packages):
-                yours = None if stated.isdisjoint(region.pairs) else standing
+                # A cell shows the first error that the workload meets there, and other code may meet another.
+                is_inside = any(map(region.spans, stated))
+                yours = standing if standing and standing.cell.state.affected and is_inside else None
                 is_firm = yours is not None or _shows(pasted, caller_in(grid, region))
                 nearest = yours.nearest_working(versions, grids) if yours else {}
                 found.append(FoundRegion(grid, region, yours, is_firm, nearest))

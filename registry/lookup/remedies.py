@@ -16,9 +16,7 @@ from repro.registry.util import parse_requirement
 from repro.registry.util.names import public_version
 
 _NARROWED = "The pin leaves out the releases that cannot be installed or fail beside your other packages."
-_NONE_FITS = (
-    "No pin is offered: each release of {} that avoids it cannot be installed or fails beside your other packages."
-)
+_MOST_NOTES = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,14 @@ class Adviser:
     def pin(self, requirement: str | None) -> str | None:
         return within_working_regions(requirement, self.versions, self.grids) if requirement else None
 
+    def notes(self) -> list[str]:
+        """A torchvision beside another torch than its own fails with errors that name neither."""
+        unmet = self.requirements.unmet(self.versions) if self.requirements else ()
+        return sorted(
+            f"{found}, and you have {self.versions[found.requirement.name]}. That can cause errors by itself."
+            for found in unmet
+        )[:_MOST_NOTES]
+
     def for_match(self, match: FoundCase) -> CaseAdvice:
         """Only a match by the error gets anything to install."""
         advice = match.profile.advice
@@ -39,13 +45,28 @@ class Adviser:
         return replace(advice, remedies=tuple(map(self._with_moves, fitting)))
 
     def for_blame(self, blame: Blame) -> Blame:
-        if blame.pin is None or (pin := self.pin(blame.pin)) == blame.pin:
+        if blame.pin is None:
             return blame
-        if pin:
-            return replace(blame, pin=pin, advice=[*(line.replace(blame.pin, pin) for line in blame.advice), _NARROWED])
-        lines = (line.replace(f", or hold {blame.pin}", "") for line in blame.advice)
-        kept = [line for line in lines if blame.pin not in line]
-        return replace(blame, pin=None, advice=[*kept, _NONE_FITS.format(blame.change.package)])
+        if (pin := self.pin(blame.pin)) is None:
+            return replace(blame, pin=None, advice=[*blame.advice, self._none_fits(blame.pin)])
+        advice = [line.replace(blame.pin, pin) for line in blame.advice] + ([] if pin == blame.pin else [_NARROWED])
+        name = blame.change.package
+        if self.requirements and name in self.versions and (newest := self.requirements.newest(parse_requirement(pin))):
+            advice += self._also_moves(name, newest)
+        return replace(blame, pin=pin, advice=advice)
+
+    def _none_fits(self, pin: str) -> str:
+        name = parse_requirement(pin).name
+        barring = (grid for grid in self.grids if within_working_regions(pin, self.versions, [grid]) != pin)
+        yours = " or ".join(sorted(f"{grid.other(name)} {self.versions[grid.other(name)]}" for grid in barring))
+        return (
+            f"Each release that {pin} admits cannot be installed or fails beside your {yours}, which has to move too. "
+            f"repro check --to '{pin}' looks for a set that goes together."
+        )
+
+    def _also_moves(self, name: str, version: str) -> list[str]:
+        moved = moved_with(self.requirements, self.versions, name, version) if self.requirements else []
+        return [f"Installing {name} {version} would also move {', '.join(moved)}."] if moved else []
 
     def _fitting(self, remedy: Remedy) -> Remedy:
         """One that moves several packages was measured as a whole."""
@@ -54,20 +75,18 @@ class Adviser:
         if (pin := self.pin(remedy.requirement)) == remedy.requirement:
             return remedy
         if pin is None:
-            return replace(remedy, requirement="", version=None, basis=(_NONE_FITS.format(remedy.package),))
+            return replace(remedy, requirement="", version=None, basis=(self._none_fits(remedy.requirement),))
         if remedy.version and not parse_requirement(pin).specifier.contains(remedy.version, prereleases=True):
             return replace(remedy, requirement=pin, basis=(_NARROWED,))  # What it would have installed is left out.
         return replace(remedy, requirement=pin, basis=(*remedy.basis, _NARROWED))
 
     def _with_moves(self, remedy: Remedy) -> Remedy:
         """It speaks of the remedy's release alone, since the pin may admit an older one that moves nothing."""
-        if not (self.requirements and remedy.package and remedy.version and len(remedy.requirement.split()) == 1):
+        if not (remedy.package and remedy.version and len(remedy.requirement.split()) == 1):
             return remedy
         if not parse_requirement(remedy.requirement).specifier.contains(remedy.version, prereleases=True):
             return remedy
-        moved = moved_with(self.requirements, self.versions, remedy.package, remedy.version)
-        remark = f"Installing {remedy.package} {remedy.version} would also move {', '.join(moved)}."
-        return replace(remedy, basis=(*remedy.basis, remark)) if moved else remedy
+        return replace(remedy, basis=(*remedy.basis, *self._also_moves(remedy.package, remedy.version)))
 
     def _beside_yours(self, remedy: Remedy) -> Remedy:
         stated = self.versions.get(remedy.package or "")

@@ -78,14 +78,14 @@ window.reproFind = (() => {
     errorMatch(clues) {
       const shown = clues.signs.flatMap((sign) => this.showings(sign));
       const { gist } = this;
-      if (this.mayBeAPart && clues.messages.some((each) => each.includes(gist))) shown.push(gist);
+      if (this.mayBeAPart && clues.messages.some((message) => message.includes(gist))) shown.push(gist);
       const shared = clues.functions.filter((name) => this.functions.has(name)).length;
       const placed = clues.functions.length && this.hasTraceback ? shared > 0 : this.lowered.includes(clues.module);
       if (!shown.length || !(placed || shown.some(isSpecific) || (shown.some(Boolean) && !this.hasTraceback))) return null;
       const isAnothers = !shared && this.aroseInAnother(clues);
       const score = (clues.messages.length ? 3 : 2) + Math.min(shared, 3) / 3 - (isAnothers ? OTHER_IMPORTER_COSTS : 0);
       const elsewhere = isAnothers || (clues.functions.length > 0 && [...this.functions].some(Boolean) && !shared);
-      const everyday = !placed && shown.every((part) => new RegExp(reproData.everyday_message, "i").test(part));
+      const everyday = !placed && shown.every((part) => new RegExp(reproData.everyday_message, "i").test(part.replace(new RegExp(ERROR, "g"), "")));
       return { case: clues.id, basis: shared ? "error-and-place" : "error", score, elsewhere, everyday, shown: distinct(shown.filter(Boolean)).slice(0, PARTS_COMPARED) };
     }
 
@@ -149,7 +149,7 @@ window.reproFind = (() => {
     const [whole, spelt, version] = RELEASE.exec(text.trim().toLowerCase()) ?? [];
     if (!spelt) return version && (version.includes(".") || whole.startsWith("v")) ? ["", version] : null;
     const name = spelt.split(/[_. -]/).map(reproWords.usualWord).join("-");
-    const meant = packages.includes(name) ? [name] : distinct(packages).filter((each) => each.endsWith(`-${name}`));
+    const meant = packages.includes(name) ? [name] : distinct(packages).filter((known) => known.endsWith(`-${name}`));
     return meant.length === 1 ? [meant[0], version] : null;
   }
 

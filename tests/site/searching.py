@@ -69,7 +69,10 @@ def read_history(folder):
         made_up.read("lib", _OLD, _OLD, _NEW)
         made_up.read("lib", _NEW | {"core.py": f"{_NEW_CORE}def come_and_go(): ..."}, first=3)
         made_up.read(
-            "user", _USER.format("from lib import fetch_thing", "logs"), _USER.format("", "logs, start_time=0")
+            "user",
+            _USER.format("from lib import fetch_thing", "logs"),
+            _USER.format("", "logs, start_time=0"),
+            requires=["lib!=1.3"],
         )
         made_up.read("transformers", "", _TABLE)
     return ApiHistory([folder / "history"])

@@ -41,17 +41,17 @@ def test_shared_search_vectors(visit, site):
 
 def test_an_everyday_message_alone_is_no_firm_match_here_or_in_the_terminal(visit, repro, expect):
     case = write_case(
-        repro.folder / "cases", "short-list", symptoms=[{"raises": "IndexError", "match": "out of range"}]
+        repro.folder / "cases", "no-number", symptoms=[{"raises": "TypeError", "match": "unsupported operand"}]
     )
-    publish(case, results(case, "pB", letters={"B": [raising("IndexError", "list index out of range", "pick")]}))
-    bare = "IndexError: list index out of range"
+    publish(
+        case, results(case, "pB", letters={"B": [raising("TypeError", "unsupported operand type(s) for //", "pick")]})
+    )
+    bare = "TypeError: unsupported operand type(s) for //"
     whole = f'File "lib/widget.py", line 3, in pick\n{bare}'
-    assert repro("find", "--cases", "cases", "--text", bare).stdout.startswith("This may be the known case short-list")
-    assert repro("find", "--cases", "cases", "--text", whole).stdout.startswith(
-        "This matches the known case short-list"
-    )
+    assert repro("find", "--cases", "cases", "--text", bare).stdout.startswith("This may be the known case no-number")
+    assert repro("find", "--cases", "cases", "--text", whole).stdout.startswith("This matches the known case no-number")
     repro("site", "--cases", "cases", "--out", "www")
     page = visit((repro.folder / "www/index.html").as_uri())
     for text, label in ((bare, "has many causes"), (whole, "same error, same place")):
         page.fill("#query", text)
-        expect(page.locator("[data-case=short-list]")).to_contain_text(label)
+        expect(page.locator("[data-case=no-number]")).to_contain_text(label)

@@ -7,6 +7,7 @@ import pytest
 
 from repro.cli.report.api import READ, api_report
 from repro.registry.api.names import name_history
+from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.diagnosis import diagnose
 from repro.registry.diagnosis.mentions import guessed_from_names
 from repro.registry.grids import load_grids
@@ -53,6 +54,7 @@ SURROUNDINGS = [
     "{}",
     "lib==1.0\nuser==1.0\n{}",
     "lib==1.3\nglue==1.0\n{}",
+    "lib==1.3\nuser==1.0\n{}",
     "lib==1.0\nglue==1.1\n{}",
     "{}\n- `lib` version: 1.3\n- Python version: 3.11.2",
     FRAME.format("/env/site-packages/lib/core"),
@@ -62,7 +64,8 @@ SURROUNDINGS = [
 NAMES = """lib lib.fetch_thing lib.layers lib.lazy.served come_and_go Runner lib.runner.LOG_STEPS Runner(old_size)
 lib.Runner.from_pretrained.in_8_bits lib.load_all_widgets lib.Options Tuner.log_steps user.Tuner.reset_steps lib-cli
 llama9"""
-READ_ABOUT = "(all) => Promise.all(all.map(async (text) => ({ ...(await reproResults.readAbout(text)), adviser: 0 })))"
+READ_ABOUT = """(all) => Promise.all(all.map((text) =>
+  reproResults.readAbout(text).then((read) => ({ ...read, adviser: read.adviser.notes() }))))"""
 CHANGE = ("package", "name", "kind", "at", "before", "detail", "moved_to")
 
 
@@ -110,9 +113,9 @@ def test_errors_get_the_terminals_changes_word_for_word(home, history, grids):
     kinds = set()
     for text, answer in zip(texts, shown, strict=True):
         causes = diagnose(text, history)
-        advised = map(Adviser(causes.versions, grids).for_blame, causes.blames)
-        blames = [asdict(blame) | {"change": fields(blame.change)} for blame in advised]
-        assert (answer["blames"], answer["notes"]) == (blames, causes.notes), text
+        adviser = Adviser(causes.versions, grids, DeclaredRequirements(history, {}, causes.versions.keys(), None))
+        blames = [asdict(blame) | {"change": fields(blame.change)} for blame in map(adviser.for_blame, causes.blames)]
+        assert (answer["blames"], answer["notes"], answer["adviser"]) == (blames, causes.notes, adviser.notes()), text
         kinds |= {(blame.change.kind, blame.certain) for blame in causes.blames}
     assert kinds >= {(kind, True) for kind in ("added", "removed", "changed", "message")} | {("removed", False)}
 

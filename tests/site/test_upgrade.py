@@ -146,7 +146,7 @@ def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
     answered(page)
     page.select_option("[name=to]", "1.3")
     assert "This upgrade breaks the import of tuner." in answered(page)
-    expect(page.locator("#install code")).to_have_text('pip install lib==1.3 tuner==1.2 "spec<2"')
+    expect(page.locator("#install code")).to_have_text('pip install lib==1.3 tuner==1.2 "spec<2,>=1.10"')
     expect(page.locator("#install li").last).to_contain_text("a downgrade")
     page.get_by_role("button", name="Add a package").click()
     answered(page)
@@ -156,7 +156,7 @@ def test_a_whole_stack_gets_one_answer(visit, stack_site, expect):
     text = answered(page)
     assert "lib is held at 1.3, not 1.4, since tuner 1.2 requires lib<1.4,>=1.2." in text
     expect(page.locator("#headline")).to_have_text("This upgrade newly hits no known case.")
-    expect(page.locator("#install code")).to_have_text('pip install hub==1.3 lib==1.3 tuner==1.2 "spec<2"')
+    expect(page.locator("#install code")).to_have_text('pip install hub==1.3 lib==1.3 tuner==1.2 "spec<2,>=1.10"')
     assert answered(visit(page.url)) == text
 
     answered(page, "?package=lib&to=1.4&env=lib==1.2,hub==1.2,tuner==1.1")
@@ -190,6 +190,14 @@ def test_no_all_clear_hides_a_crash_or_what_was_not_checked(visit, stack_site, e
     assert "vllm" not in page.url
     for shown in (page, visit(page.url)):
         expect(shown.locator("#headline")).to_contain_text("but nothing is known of 2 other packages.")
+
+    assert "no longer reaches a verdict for glue with lib" in answered(
+        page, "?package=glue&to=1.3&env=glue==1.2,lib==1.2"
+    )
+    expect(page.locator("#undecided")).to_contain_text("it needs a GPU")
+    answered(page, "?package=hub&from=1.2&to=1.3")
+    page.fill("#freeze", "python==3.11.4\nhub==1.2\n")
+    assert "cannot be installed on Python 3.11 (hub 1.3)" in answered(page)
 
     answered(page, "?package=brush&from=1.0&to=1.2")
     expect(page.locator("#install")).to_contain_text("brush 1.2 is yanked from the index.")

@@ -44,6 +44,8 @@ CHECK = """(questions) => Promise.all(questions.map(async ({ before, to, python 
       [conflicts.map(({ name, atImport, isNew }) => [name, atImport, isNew]), Object.fromEntries(nearest)]),
     grids: grids.map(({ stated, cell, fails, failedBefore }) => [stated, cell.state, fails && !failedBefore]),
     unknown_before: grids.map(({ unknownBefore }) => unknownBefore),
+    undecided: grids.map(({ newlyUndecided }) => newlyUndecided),
+    for_another_python: answer.forAnotherPython,
     nearest: grids.filter(({ fails }) => fails).map(({ nearest }) => Object.fromEntries(nearest)),
     moved_with: ["1.0", "1.4"].map((version) => answer.movedWith(["lib", version])),
     install: install && {
@@ -118,6 +120,7 @@ def test_a_whole_stack(visit, stack, stack_site):
         for versions, python in zip(stacks, (None, "3.11", "3.12", None), strict=True)
         for lib, tuner, hub in itertools.product(["1.0", "1.2", "1.3", "latest"], ["", "1.1", "latest"], ["", "1.3"])
     ]
+    questions.append({"before": {"lib": "1.2", "glue": "1.2"}, "to": {"glue": "1.3"}})
     questions.append({"before": {"lib": "0.9", "glue": "1.3"}, "to": {"lib": "1.0"}})
     questions += [
         {"before": {"audio": audio, "core": "1.0", "frame": "1.5", "kernel": "3.2", "tuner": "1.0"}, "to": to}

@@ -3,8 +3,8 @@
 window.reproAdvice = (() => {
   const { parse, compare, requirement, meets } = window.reproVersions;
   const NARROWED = "The pin leaves out the releases that cannot be installed or fail beside your other packages.";
+  const MOST_NOTES = 3;
 
-  const noneFits = (name) => `No pin is offered: each release of ${name} that avoids it cannot be installed or fails beside your other packages.`;
   const isFirm = (match) => match.basis !== "words" && !match.elsewhere;
 
   class Adviser {
@@ -16,37 +16,54 @@ window.reproAdvice = (() => {
       return this.grids.length ? reproPairs.withinWorkingRegions(text, this.versions, this.grids) : text;
     }
 
+    notes() {
+      const unmet = this.requirements?.unmet(this.versions) ?? [];
+      return unmet.map(({ text, needs }) => `${text}, and you have ${this.versions.get(needs)}. That can cause errors by itself.`).sort().slice(0, MOST_NOTES);
+    }
+
     remediesFor(match) {
       const { remedies } = reproData.cases.find(({ id }) => id === match.case).advice;
       return remedies.filter((remedy) => isFirm(match) || !remedy.requirement).map((remedy) => this.withMoves(this.besideYours(this.fitting(remedy))));
     }
 
     forBlame(blame) {
-      const pin = blame.pin && this.pin(blame.pin);
-      if (pin === blame.pin) return blame;
-      if (pin) return { ...blame, pin, advice: [...blame.advice.map((line) => line.replaceAll(blame.pin, pin)), NARROWED] };
-      const kept = blame.advice.map((line) => line.replace(`, or hold ${blame.pin}`, "")).filter((line) => !line.includes(blame.pin));
-      return { ...blame, pin, advice: [...kept, noneFits(blame.change.package)] };
+      if (!blame.pin) return blame;
+      const [pin, name] = [this.pin(blame.pin), blame.change.package];
+      if (!pin) return { ...blame, pin, advice: [...blame.advice, this.noneFits(blame.pin)] };
+      const advice = [...blame.advice.map((line) => line.replaceAll(blame.pin, pin)), ...(pin === blame.pin ? [] : [NARROWED])];
+      const newest = this.versions.has(name) && this.requirements?.installable(name).findLast((version) => meets(parse(version), requirement(pin)));
+      return { ...blame, pin, advice: [...advice, ...(newest ? this.alsoMoves(name, newest) : [])] };
+    }
+
+    noneFits(pin) {
+      const { name } = requirement(pin);
+      const barring = this.grids.filter((grid) => reproPairs.withinWorkingRegions(pin, this.versions, [grid]) !== pin);
+      const yours = barring.map(({ packages }) => packages.find((other) => other !== name)).map((other) => `${other} ${this.versions.get(other)}`).sort().join(" or ");
+      return `Each release that ${pin} admits cannot be installed or fails beside your ${yours}, which has to move too. repro check --to '${pin}' looks for a set that goes together.`;
+    }
+
+    alsoMoves(name, version) {
+      const moved = this.requirements?.movedWith(this.versions, name, version) ?? [];
+      return moved.length > 0 ? [`Installing ${name} ${version} would also move ${moved.join(", ")}.`] : [];
     }
 
     fitting(remedy) {
       const pin = remedy.package && /^\S+$/.test(remedy.requirement) ? this.pin(remedy.requirement) : remedy.requirement;
       if (pin === remedy.requirement) return remedy;
-      if (!pin) return { ...remedy, requirement: "", version: null, basis: [noneFits(remedy.package)] };
+      if (!pin) return { ...remedy, requirement: "", version: null, basis: [this.noneFits(remedy.requirement)] };
       const installsTheSame = !remedy.version || meets(parse(remedy.version), requirement(pin));
       return { ...remedy, requirement: pin, basis: [...(installsTheSame ? remedy.basis : []), NARROWED] };
     }
 
     withMoves(remedy) {
       const { package: name, version, requirement: pin } = remedy;
-      const isKnown = this.requirements && name && version && /^\S+$/.test(pin) && meets(parse(version), requirement(pin));
-      const moved = isKnown ? this.requirements.movedWith(this.versions, name, version) : [];
-      return moved.length > 0 ? { ...remedy, basis: [...remedy.basis, `Installing ${name} ${version} would also move ${moved.join(", ")}.`] } : remedy;
+      const isKnown = name && version && /^\S+$/.test(pin) && meets(parse(version), requirement(pin));
+      return isKnown ? { ...remedy, basis: [...remedy.basis, ...this.alsoMoves(name, version)] } : remedy;
     }
 
     besideYours(remedy) {
       const [name, stated] = [remedy.package, this.versions.get(remedy.package)];
-      const wanted = remedy.requirement.split(" ").find((each) => each.startsWith(name) && requirement(each).name === name);
+      const wanted = remedy.requirement.split(" ").find((text) => text.startsWith(name) && requirement(text).name === name);
       if (!parse(stated) || !remedy.version || !wanted) return remedy;
       if (meets(parse(stated), requirement(wanted))) {
         return { ...remedy, basis: [...remedy.basis, `Your ${name} ${stated} meets this already, so your error may have another cause.`] };

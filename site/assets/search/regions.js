@@ -48,13 +48,21 @@ window.reproRegions = (() => {
     return shown.type === type.toLowerCase() && (isPlaced || is_distinctive === "anywhere" || (is_distinctive && !frames.length)) && says(shown, message);
   }
 
+  function spans({ pairs }, pair) {
+    const { order, isOlder } = window.reproVersions;
+    return pair.every((version, side) => {
+      const releases = pairs.map((both) => both.split(" ")[side]).sort(order);
+      return !isOlder(version, releases[0]) && !isOlder(releases.at(-1), version);
+    });
+  }
+
   // `grids` are those of the packages that have `versions`, as the upgrade view has them.
   function regionsWithError(text, { versions, grids }) {
     const errors = errorsIn(text).slice(-200);
     const found = regions.filter((region) => errors.some((shown) => agrees(shown, region))).flatMap((region) => {
       const grid = grids.find(({ page }) => page === region.page);
       const standing = grid && reproPairs.standing(grid, versions);
-      const isYours = Boolean(standing?.pairs.some((pair) => region.pairs.includes(pair.join(" "))));
+      const isYours = Boolean(standing?.fails && standing.pairs.some((pair) => spans(region, pair)));
       const isFirm = isYours || new RegExp(...region.naming).test(reproFind.printable(text).replace(/[\s\u2500-\u257f]+/g, " "));
       return standing?.works ? [] : [{ ...region, isFirm, yours: isYours ? { ...standing, nearest: reproPairs.nearestWorking(standing, versions, grids) } : null }];
     });

@@ -34,7 +34,7 @@ window.reproResults = (() => {
     await loadAll("upgrade/data", "upgrade", "upgrade/grids", "upgrade/requirements");
     // A grid comes with the data of its first package, which need not be among the user's.
     await reproUpgradeData.load([...reproData.grid_owners, ...packages.keys()]);
-    return new Adviser(packages, reproPairs.gridsOf(reproData.grid_owners, "cpu"), new reproRequirements(packages, null));
+    return new Adviser(packages, reproPairs.gridsOf(reproData.grid_owners, "cpu"), new reproRequirements(new Map(), null));
   }
 
   async function regionsIn(text, adviser) {
@@ -64,11 +64,12 @@ window.reproResults = (() => {
     return { ...causes, isError: blames.length > 0, blames: blames.length || regions.length ? blames : await guessesFor(text, adviser), regions, adviser };
   }
 
-  function notesOf({ blames, notes, uncovered, failure }) {
+  function notesOf({ blames, notes, uncovered, failure, adviser }) {
     const sides = new Set(blames.filter(({ certain }) => !certain).map(({ too_new }) => too_new));
     return [
       ...(sides.size > 1 ? ["Your version decides which it is. Paste it with the error, as pip freeze prints it."] : []),
       ...notes,
+      ...adviser.notes(),
       ...uncovered.map((note) => `${note} Only the terminal can tell more: repro find --read reads it from your index.`),
       ...(failure ? [`Only the cases were searched: ${failure}`] : []),
     ];
@@ -87,8 +88,8 @@ window.reproResults = (() => {
   function resultsFor(text, read) {
     const { blames, name, regions, adviser, isError } = read ?? NOTHING_READ;
     const matches = matchesOf(text, isError);
-    const release = releaseNamed(text, reproData.packages.map((each) => each.name));
-    const named = reproData.packages.find((each) => each.name === reproVersions.canonical(text));
+    const release = releaseNamed(text, reproData.packages.map((pkg) => pkg.name));
+    const named = reproData.packages.find((pkg) => pkg.name === reproVersions.canonical(text));
     const hasName = name && (name.answer || (name.suggestions.length > 0 && !matches.length));
     const pages = [...(release ? cards.releaseCards(...release) : []), ...(named ? [cards.packageCard(named)] : [])];
     const names = hasName ? [cards.nameCard(name)] : [];

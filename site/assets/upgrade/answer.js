@@ -39,6 +39,7 @@ window.reproUpgradeAnswer = (() => {
     const pairs = (isExact) => broken.filter((change) => change.isExact === isExact && !failing.has(change.grid.packages[0])).map(({ grid }) => grid.packages.join(" with "));
     const claims = [
       answer.unmet.length > 0 && "cannot be installed as asked",
+      answer.forAnotherPython.length > 0 && `cannot be installed on Python ${answer.python} (${some(answer.forAnotherPython, 2)})`,
       failing.size > 0 && `breaks the import of ${some([...failing], 3)}`,
       pairs(true).length > 0 && `breaks ${some(pairs(true), 2)}`,
       pairs(false).length > 0 && `likely breaks ${some(pairs(false), 2)}`,
@@ -64,6 +65,7 @@ window.reproUpgradeAnswer = (() => {
     const doubts = [
       answer.install?.chosen.some(({ because, package: name }) => because && ![...answer.forced, ...answer.heldBack].some((move) => move.package === name)) && "other versions go together better",
       ...answer.grids.filter(({ unknownBefore }) => unknownBefore).map(({ grid, isExact }) => `${grid.packages.join(" with ")} ${isExact ? "" : "likely "}fails after it (unknown before)`),
+      ...answer.grids.filter(({ newlyUndecided }) => newlyUndecided).map(({ grid }) => `the workload no longer reaches a verdict for ${grid.packages.join(" with ")}`),
       answer.grids.some(({ fails, failedBefore }) => fails && failedBefore) && "a pair still fails",
       ...crashes,
       count.unknown > 0 && `no result covers ${counted(count.unknown, "case")}`,
@@ -158,14 +160,16 @@ window.reproUpgradeAnswer = (() => {
   }
 
   function gridPair(change, { before }) {
-    const { grid, stated, pair, pairs, cell, fails, isExact, nearest: working } = change;
+    const { grid, stated, pair, pairs, cell, fails, works, isExact, nearest: working } = change;
     const href = `${grid.page}?${new URLSearchParams(grid.packages.map((name, side) => [name, pair[side]]))}`;
     const name = element("a", { href }, grid.packages.map((member, side) => `${member} ${stated[side]}`).join(" with "));
     const knowledgeAt = (releases) => window.reproPairs.cellAt(grid, releases).knowledge.replace(/^read$/, "read from the releases");
     const basis = element("span", { class: "meta" }, ` (${pairs.map((releases) => knowledgeAt(releases) + (isExact ? "" : ` at ${releases.join(" with ")}`)).join(", and ")})`);
+    const error = element("pre", { class: "message" }, cell.error);
+    if (!fails && !works) return [element("p", {}, name, basis), error, meta(`The job: ${grid.title}.`)];
     return [
       element("p", {}, name, ` ${isExact ? "" : "likely "}${fails ? "fails" : "works"}${pastOf(change)}`, basis),
-      fails && [element("pre", { class: "message" }, cell.error), meta(`The job: ${grid.title}. Nearest that works: ${either(working, before) || "none in the grid"}.`)],
+      fails && [error, meta(`The job: ${grid.title}. Nearest that works: ${either(working, before) || "none in the grid"}.`)],
     ];
   }
 
@@ -193,6 +197,7 @@ window.reproUpgradeAnswer = (() => {
         section("unmet", "Cannot be installed together", null, rows(answer.unmet.map(({ text }) => text))),
         section("conflicts", "Conflicts", "Read from the releases, not run.", conflicts(true)),
         section("failing", "Pairs that do not work together", null, inGrids("fails")),
+        section("undecided", "Pairs for which the workload cannot tell", "It passed with your old versions.", inGrids("newlyUndecided")),
         section("forced", "Also has to move", "To the newest release that fits, or to the one that was built for your target. The versions to install may differ, to avoid a case.", rows(answer.forced.map(forced))),
         section("unlisted", "Moves along with it", unlisted, rows(answer.unlisted.map(forced))),
       ],

@@ -72,6 +72,7 @@ window.reproCheck = (() => {
       python,
       forced,
       unmet,
+      forAnotherPython: [...after].filter(([name, version]) => !same(before.get(name), version) && needsAnotherPython(name, version, python)).map((pin) => pin.join(" ")),
       heldBack,
       remarks: newest.asked.passedOver.filter(([name]) => !held.has(name)).map(([name, version]) => `No result covers ${name} ${version}, so this is the answer for ${after.get(name)}.`),
       forcedHits: newlyHit(upgrade).filter((id) => !asked.hit.includes(id)),
@@ -82,7 +83,7 @@ window.reproCheck = (() => {
       unread: [...known(after)].filter((pin) => isUnread(...pin)).map(([name, version]) => ({ package: name, version, standIn: requirements.standIn(name, version) })),
       unchecked: [...before.keys()].filter((name) => packageOf(name).read.length === 0),
       // What speaks against one release beside the other targets. Any other package would move to fit.
-      objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0] && targets.has(name)).map((other) => chooser.objection(other, pin, false)).find(Boolean),
+      objectionTo: (pin) => [...known(after)].filter(([name]) => name !== pin[0] && targets.has(name)).map((other) => chooser.objection(other, pin)).find(Boolean),
       movedWith: (pin) => requirements.movedWith(known(asked.after), ...pin),
       narrowed: (requirement) => withinWorkingRegions(requirement, after, grids),
       isMoved: (name) => !same(before.get(name), after.get(name)),

@@ -73,7 +73,8 @@ window.reproPairs = (() => {
     const moving = grids.filter((grid) => grid.packages.some((name) => !same(before.get(name), after.get(name))));
     return moving.map((grid) => [standing(grid, after), standing(grid, before)]).filter(([now]) => now).map(([now, old]) => {
       const [failedBefore, worked] = [Boolean(old?.fails), old?.works && old.pairs.length === 1];
-      return { ...now, old, failedBefore, unknownBefore: now.fails && !failedBefore && !worked && now.grid.packages.every((name) => before.has(name)) };
+      const newlyUndecided = Boolean(old?.works) && !now.fails && !now.works && ["measured", "inferred"].includes(now.cell.knowledge);
+      return { ...now, old, failedBefore, newlyUndecided, unknownBefore: now.fails && !failedBefore && !worked && now.grid.packages.every((name) => before.has(name)) };
     });
   }
 

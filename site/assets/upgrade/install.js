@@ -8,7 +8,8 @@ window.reproInstall = (() => {
   const { standIn, releasesFor, standing } = window.reproPairs;
   const together = (pair) => [...pair].map((pin) => pin.join(" ")).join(" with ");
   const MOST_TRIES = 20000;
-  const LEEWAYS = [{ isChoosy: true }, {}, { downgrades: true }, { isChoosy: true, givesWay: true }, { downgrades: true, givesWay: true }];
+  const [FAILURES, GRID_DOUBTS, CASES] = [0, 1, 2];
+  const LEEWAYS = [{ care: CASES }, {}, { downgrades: true }, { care: CASES, givesWay: true }, { downgrades: true, givesWay: true }];
 
   const compareKeys = (one, other) => one.map((key, i) => (key > other[i]) - (key < other[i])).find(Boolean) ?? 0;
   const sortedBy = (items, keysOf) => items.map((item) => [keysOf(item), item]).sort(([one], [other]) => compareKeys(one, other)).map(([, item]) => item);
@@ -38,24 +39,33 @@ window.reproInstall = (() => {
       const { asked, exact } = this;
       const movable = [...this.after].filter(([name, version]) => parse(version) && (asked.has(name) || this.#releases(name).length > 0));
       const names = sortedBy(movable.map(([name]) => name), (name) => [!exact.has(name), !asked.has(name), -this.#neededBy(name).size, name]);
-      for (const { isChoosy = false, downgrades, givesWay } of LEEWAYS) {
+      for (const { care = FAILURES, downgrades, givesWay } of LEEWAYS) {
         const candidates = (name) => (asked.has(name) ? this.#towards(name, givesWay || !exact.has(name)) : this.#away(name, downgrades, exact));
         const lists = names.map(candidates);
-        const versions = this.#firstSet(names, lists, isChoosy);
-        if (versions) return this.#described(...this.#avoidingCases(versions, lists, isChoosy), isChoosy);
+        const found = this.#bestSet(names, lists, care);
+        if (!found) continue;
+        const hitAsAsked = this.#hitBy(new Map()).map(({ entry }) => entry);
+        const mayBeWorse = care === CASES && found.newlyHit.some((entry) => !hitAsAsked.includes(entry));
+        const plainer = mayBeWorse && this.#bestSet(names, lists, GRID_DOUBTS);
+        return plainer && plainer.newlyHit.length < found.newlyHit.length ? plainer : found;
       }
       return null;
     }
 
+    #bestSet(names, candidates, care) {
+      const versions = this.#firstSet(names, candidates, care);
+      return versions && this.#described(...this.#avoidingCases(versions, candidates, care), care);
+    }
+
     // One case that cannot be avoided is no reason to hit another, which an upgrade of some package avoids.
     // Beside the versions, it gives the case that each barred release is too old for.
-    #avoidingCases(first, candidates, isChoosy) {
+    #avoidingCases(first, candidates, care) {
       const names = [...first.keys()];
       let [versions, barred] = [first, new Map()];
       for (const [view, { package: name }] of this.#remedies(first).filter(([, remedy]) => first.has(remedy.package))) {
         const hitting = candidates[names.indexOf(name)].filter((version) => view.standing(this.#whole(versions).set(name, version)).hit);
         const more = new Map([...hitting.map((version) => [`${name} ${version}`, view.entry.id]), ...barred]);
-        const found = this.#firstSet(names, candidates.map((list, i) => list.filter((version) => !more.has(`${names[i]} ${version}`))), isChoosy);
+        const found = this.#firstSet(names, candidates.map((list, i) => list.filter((version) => !more.has(`${names[i]} ${version}`))), care);
         if (found && this.#hitBy(found).length < this.#hitBy(versions).length) [versions, barred] = [found, more];
       }
       return [versions, barred];
@@ -77,9 +87,9 @@ window.reproInstall = (() => {
       return this.#hitBy(versions).map((view) => [view, view.entry.advice.remedies.find(isAhead)]).filter(([, remedy]) => remedy);
     }
 
-    #described(versions, barred, isChoosy) {
+    #described(versions, barred, care) {
       const whole = this.#whole(versions);
-      const chosen = [...versions.keys()].sort().map((name) => this.#chosen(name, versions, barred, isChoosy));
+      const chosen = [...versions.keys()].sort().map((name) => this.#chosen(name, versions, barred, care));
       const isRange = ({ package: name, requirement, version }) => !versions.has(name) && !requirement.includes(" ") && !(version && isPast(version, this.#clauses(name, versions)));
       const remedies = new Map(this.#remedies(versions).filter(([, remedy]) => isRange(remedy)).map(([view, remedy]) => [view.entry.id, remedy]));
       const newlyHit = this.#hitBy(versions).map(({ entry }) => entry).filter(({ id }) => !remedies.has(id));
@@ -90,12 +100,12 @@ window.reproInstall = (() => {
     }
 
     // What speaks against two releases together, each as [name, version].
-    objection(one, other, isChoosy) {
-      const key = `${one} ${other} ${isChoosy}`;
+    objection(one, other, care = FAILURES) {
+      const key = `${one} ${other} ${care}`;
       if (!this.#objections.has(key)) {
         const pair = new Map(sortedBy([one, other], ([name]) => [name]));
         const isOld = [...pair].every(([name, version]) => same(this.before.get(name), version));
-        this.#objections.set(key, isOld ? null : (this.#failure(pair) ?? (isChoosy ? this.#doubt(pair) : null)));
+        this.#objections.set(key, isOld ? null : this.#failure(pair) || (care >= CASES && this.#case(pair)) || (care >= GRID_DOUBTS && this.#gridDoubt(pair)) || null);
       }
       return this.#objections.get(key);
     }
@@ -109,13 +119,16 @@ window.reproInstall = (() => {
       return failing ? `${together(pair)} ${failing.isExact ? "fails" : "likely fails"}` : null;
     }
 
-    #doubt(pair) {
+    #case(pair) {
       const isOfPair = ({ entry }) => entry.advice.upgrade_helps && new Set(packagesOf(entry)).size === 2 && packagesOf(entry).every((name) => pair.has(name));
       // A release that was built for the very other one is above a mere suspicion.
       const isMatched = [...pair].some((pin) => this.requirements.pinsOneOf(...pin, pair));
       const versions = this.#whole(pair);
       const found = this.views.find((view) => isOfPair(view) && (isMatched ? view.standing(versions).hit : view.mayHit(this.before, versions)));
-      if (found) return `${together(pair)} is not clear of ${found.entry.id}`;
+      return found ? `${together(pair)} is not clear of ${found.entry.id}` : null;
+    }
+
+    #gridDoubt(pair) {
       const patch = this.grids.map((grid) => standing(grid, pair)?.refusingPatch).find(Boolean);
       if (patch) return `${together(pair)} is in doubt, as ${patch} refuses that pair`;
       const isGiven = (name) => pair.get(name) === this.before.get(name) || (this.asked.has(name) && pair.get(name) === this.after.get(name));
@@ -156,7 +169,7 @@ window.reproInstall = (() => {
       const goesBack = (member) => isOlder(this.after.get(member), this.before.get(member));
       const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((version) => isOlder(version, old)) : [];
       const risk = (version) => this.#risk(name, version);
-      return [old, ...sortedBy(releases.filter((version) => isOlder(old, version)), risk), ...sortedBy(older, risk)];
+      return [old, ...sortedBy(releases.filter((version) => isOlder(old, version)), risk), ...sortedBy(older, (version) => [!this.requirements.pinsOneOf(name, version, this.after)])];
     }
 
     // The cases that it is known to hit, that it was not built for the other releases, and those that it may hit.
@@ -168,14 +181,14 @@ window.reproInstall = (() => {
     }
 
     // Backtracks, straight to the last package that had a part in a dead end.
-    #firstSet(names, candidates, isChoosy) {
+    #firstSet(names, candidates, care) {
       let tries = 0;
       const extend = (chosen) => {
         if (chosen.length === names.length) return new Map(chosen);
         const [name, blamed] = [names[chosen.length], new Set()];
         for (const version of candidates[chosen.length]) {
           if (++tries > MOST_TRIES) break;
-          const objecting = chosen.find((pin) => this.objection(pin, [name, version], isChoosy));
+          const objecting = chosen.find((pin) => this.objection(pin, [name, version], care));
           const found = objecting ? new Set([objecting[0], name]) : extend([...chosen, [name, version]]);
           if (found instanceof Map || !found.delete(name)) return found;
           for (const other of found) blamed.add(other);
@@ -186,13 +199,13 @@ window.reproInstall = (() => {
       return found instanceof Map ? found : null;
     }
 
-    #chosen(name, versions, barred, isChoosy) {
-      const objection = (tried) => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, tried], isChoosy)).find(Boolean);
+    #chosen(name, versions, barred, care) {
+      const objection = (tried) => [...versions].filter(([other]) => other !== name).map((pin) => this.objection(pin, [name, tried], care)).find(Boolean);
       const [before = null, version] = [this.before.get(name), versions.get(name)];
       const wanted = this.asked.has(name) ? this.after.get(name) : before;
       const hit = barred.get(`${name} ${wanted}`);
-      const alone = hit ? `hits ${hit}` : isUnread(name, wanted) ? "was not read" : `needs another Python than ${this.python}`;
-      const because = same(wanted, version) ? null : (objection(wanted) ?? `${name} ${wanted} ${alone}`);
+      const python = this.asked.has(name) && needsAnotherPython(name, wanted, this.python) && `${name} ${wanted} needs another Python than ${this.python}`;
+      const because = same(wanted, version) ? null : python || objection(wanted) || `${name} ${wanted} ${hit ? `hits ${hit}` : "was not read"}`;
       if (!this.asked.has(name) && !because) return null;
       const isOpen = packageOf(name).read.length === 0 && !this.exact.has(name);
       let oldest = null;

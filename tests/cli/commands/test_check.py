@@ -205,7 +205,7 @@ def test_a_package_that_is_just_too_old_is_upgraded_first(check):
 
 def test_what_the_upgrade_leaves_alone_is_brief_and_named(check):
     text = check("--to", "lib==1.1", freeze="lib==1.0\nglue==3.0\npaint-shop==1.1\n").stdout
-    assert "wet-paint  in packages that do not move" in text
+    assert "wet-paint  in packages that you are not moving" in text
     assert "Assumed unchanged: paint-shop." in text
 
 

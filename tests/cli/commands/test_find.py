@@ -185,12 +185,12 @@ def test_a_pin_admits_nothing_that_fails_beside_the_other_packages(repro, glue, 
     [match] = repro("find", "-t", f"glue=={glue}\nlib==1.0\n{BENT}", "--cases", "cases", "--json").json["matches"]
     [remedy] = match["advice"]["remedies"]
     assert (match["pin"], remedy["requirement"]) == (pin, pin or "")
-    assert ("fails beside your other packages" in remedy["basis"][0]) == (pin is None)
+    assert ("fails beside your glue 1.0, which has to move" in remedy["basis"][0]) == (pin is None)
 
 
 @pytest.mark.parametrize(
     ("picture", "advice"),
-    [("XOO", "or hold lib>=1.1,<1.2."), ("XXO", "Update the code that relies on it. No pin is offered")],
+    [("XOO", "or hold lib>=1.1,<1.2."), ("XXO", "fails beside your glue 1.0, which has to move too")],
 )
 def test_nor_does_the_pin_of_a_change_that_was_read(repro, made_up, picture, advice):
     made_up.publish("lib", "def fetch_thing(): ...", "def fetch_thing(): ...", "")
@@ -199,6 +199,33 @@ def test_nor_does_the_pin_of_a_change_that_was_read(repro, made_up, picture, adv
     text = f"glue==1.0\nlib==1.2\n{GONE.replace('gadget', 'lib')}"
     [change] = repro("find", "-t", text, "--cases", "cases", "--json").json["changes"]
     assert advice in " ".join(change["advice"])
+
+
+def test_what_the_stated_releases_require_is_said(repro, made_up):
+    made_up.publish("lib", "def fetch_thing(): ...", "")
+    made_up.publish("glue", "", requires=["lib>=1.1"])
+    repro("read", "lib", "glue")
+    write_case(repro.folder / "cases")
+
+    def found(text):
+        return repro("find", "-t", text, "--cases", "cases", "--json").json
+
+    [change] = found(f"glue==1.0\nlib==1.1\n{GONE.replace('gadget', 'lib')}")["changes"]
+    assert change["advice"][-1] == "Installing lib 1.0 would also move glue."
+    assert found("glue==1.0\nlib==1.0\nRuntimeError: operator glue::stick does not exist")["notes"] == [
+        "glue 1.0 requires lib>=1.1, and you have 1.0. That can cause errors by itself."
+    ]
+    assert found("lib 9.9")["notes"] == ["No release 9.9 of lib is known. Those that were read are 1.0 to 1.1."]
+    assert found("lib 1.1")["notes"] == []
+    assert found("lib.fetch_thing")["notes"] == ["`repro api lib.fetch_thing` gives the history of that name."]
+
+
+def test_a_failing_pair_is_in_a_region_although_the_workload_meets_another_error_first(repro):
+    write_case(repro.folder / "cases")
+    publish_grid(repro.folder / "cases", "OX OY OX")
+    text = f"glue==1.1\nlib==1.1\nTypeError: {ERRORS['X']}"
+    [region] = repro("find", "-t", text, "--cases", "cases", "--json").json["grids"]
+    assert (region["firm"], region["nearest"]) == (True, {"lib": "1.0"})
 
 
 def test_a_region_is_the_answer_only_if_something_points_at_its_caller(repro):

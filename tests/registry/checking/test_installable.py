@@ -43,7 +43,27 @@ def test_the_report_gives_the_set_and_calls_a_downgrade_one(stack):
 @pytest.mark.parametrize(
     ("before", "to", "answer"),
     [
-        ({"lib": "1.1", "hub": "1.0"}, {"lib": "1.2"}, "This upgrade forces a move that hits lost-file."),
+        (
+            {"lib": "1.1", "hub": "1.0"},
+            {"lib": "1.2"},
+            "This upgrade forces a move that hits lost-file, and it would hit old-tuner (beside tuner<1.1).",
+        ),
+        (
+            {"lib": "1.0", "glue": "1.3", "peg": "?"},
+            {"glue": "1.0"},
+            "This upgrade newly hits no known case, but your version of peg is not known.",
+        ),
+        (
+            {"lib": "1.2", "glue": "1.2"},
+            {"glue": "1.3"},
+            "This upgrade newly hits no known case. "
+            "The workload passed before, and cannot tell for glue 1.3 with lib 1.2.",
+        ),
+        (
+            {"lib": "1.3", "glue": "1.0"},
+            {"glue": "1.3"},
+            "This upgrade newly hits no known case. A pair still fails: glue 1.3 with lib 1.3.",
+        ),
         (
             {"lib": "1.2", "tuner": "1.1"},
             {"lib": "1.3"},
@@ -70,6 +90,12 @@ def test_the_report_gives_the_set_and_calls_a_downgrade_one(stack):
 def test_the_first_line_says_what_does_not_fail_the_gate(stack, before, to, answer):
     report = check_report(stack.check(before, to), strict=True)
     assert (report.answer, report.status) == (answer, 0)
+
+
+def test_a_python_that_is_too_old_is_the_reason(stack):
+    check = stack.check({"hub": "1.2", "lib": "1.1"}, {"hub": "1.3"}, python="3.11")
+    assert check_report(check, strict=False).answer.endswith("Python 3.11 cannot install hub 1.3.")
+    assert check.install.chosen[0].because == "hub 1.3 needs another Python than 3.11"
 
 
 def test_what_was_not_read_is_named(stack):
