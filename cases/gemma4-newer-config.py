@@ -20,7 +20,7 @@
 #   "Models without attention_k_eq_v are not run, and may load on more releases.",
 # ]
 # symptoms = [
-#   { raises = "TypeError", match = "for //: 'int' and 'NoneType'" },
+#   { raises = "TypeError", match = "unsupported operand .* //: 'int' and 'NoneType'", raised_in = "transformers" },
 #   { raises = "AmbiguousGlobalPerLayerAttributeError", match = "is a per-layer attribute" },
 # ]
 #
