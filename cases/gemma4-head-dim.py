@@ -10,10 +10,7 @@
 # reported = { transformers = "5.15.0" }
 # expect = "bug"
 # related = ["gemma4-newer-config"]
-# concerns = [
-#   "'gemma4'", "'gemma-4'", "'gemma_4'", "transformers + 'head_dim'", "transformers + 'num_key_value_heads'", "vllm",
-#   "sglang", "unsloth", "llmcompressor", "compressed_tensors",
-# ]
+# concerns = ["'gemma4'", "'gemma-4'", "'gemma_4'", "'global_head_dim'"]
 # kind = "breaking-change"
 # cause = """Gemma 4's config now keeps the sizes of its heads for each layer, and refuses to give one for the whole \
 #   model. The refusal is no AttributeError, so it passes through hasattr, and through getattr with a default."""

@@ -9,7 +9,7 @@
 # range = ">=0.36.0"
 # reported = { huggingface-hub = "1.22.0" }
 # expect = "bug"
-# concerns = ["'snapshot_download'", "'HF_HUB_OFFLINE'", "optimum", "diffusers"]
+# concerns = ["'snapshot_download'", "'HF_HUB_OFFLINE'", "optimum", "diffusers + 'local_files_only'"]
 # kind = "breaking-change"
 # cause = """snapshot_download now keeps the repository's list of files, and offline it checks the cache against \
 #   that list. Files that the first call skipped on purpose count as missing, unless the second skips them too."""
