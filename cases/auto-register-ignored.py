@@ -6,7 +6,7 @@
 # title = "AutoModel.register silently ignores a class that is to replace a built-in model, even with exist_ok=True"
 # source = "https://github.com/RobTand/prismaquant/issues/19"
 # package = "transformers"
-# range = ">=5.10.0"
+# range = ">=4.51.0"
 # reported = { transformers = "5.13.1" }
 # expect = "bug"
 # related = ["tokenizer-register-string"]

@@ -6,7 +6,7 @@
 # title = "snapshot_download refuses a cached model offline if some files were left out: IncompleteSnapshotError"
 # source = "https://github.com/huggingface/optimum-intel/pull/1855"
 # package = "huggingface-hub"
-# range = ">=0.36.0"
+# range = ">=0.26.5"
 # reported = { huggingface-hub = "1.22.0" }
 # expect = "bug"
 # concerns = ["'snapshot_download'", "'HF_HUB_OFFLINE'", "optimum", "diffusers + 'local_files_only'"]

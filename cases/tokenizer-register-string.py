@@ -6,7 +6,7 @@
 # title = "mlx-lm cannot be imported, as AutoTokenizer.register fails: 'str' object has no attribute '__module__'"
 # source = "https://github.com/ml-explore/mlx-lm/issues/1458"
 # package = "transformers"
-# range = ">=4.57.6"
+# range = ">=4.46.3"
 # reported = { transformers = "5.13.0" }
 # expect = "bug"
 # related = ["auto-register-ignored"]
