@@ -4,7 +4,8 @@
 
 An answer is one case at one release of its package. It is untested if the published results say neither that the
 release is affected nor that it passes, whether measured or inferred. That includes releases outside the case's range,
-and those on which its script cannot run. Pre-releases are left out, and so are cases that live in a repository.
+and those on which its script cannot run. Left out are pre-releases, releases to which the case says that it does not
+apply, and cases that live in a repository.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from repro.registry.case import Case
 from repro.registry.catalog import load_catalog
 from repro.registry.history import history_of
 from repro.registry.published import published_records
+from repro.registry.util import parse_requirement
 from repro.registry.verdict import State
 
 TWO_YEARS = timedelta(days=730)
@@ -23,10 +25,12 @@ TWO_YEARS = timedelta(days=730)
 
 def recent_states(case: Case, today: date) -> list[State]:
     history = history_of(case, published_records(case), device="cuda" if case.table.needs.gpu else "cpu")
+    own = [found.specifier for found in map(parse_requirement, case.table.applies) if found.name == case.package]
     return [
         history.states.get(release.version, State.NOT_RUN)
         for release in history.listed
         if release.is_final and release.uploaded and today - TWO_YEARS <= release.uploaded.date() <= today
+        if all(release.version in specifier for specifier in own)
     ]
 
 

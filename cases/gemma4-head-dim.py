@@ -10,6 +10,7 @@
 # reported = { transformers = "5.15.0" }
 # expect = "bug"
 # related = ["gemma4-newer-config"]
+# applies = ["transformers>=5.5.0"]
 # concerns = ["'gemma4'", "'gemma-4'", "'gemma_4'", "'global_head_dim'"]
 # kind = "breaking-change"
 # cause = """Gemma 4's config now keeps the sizes of its heads for each layer, and refuses to give one for the whole \

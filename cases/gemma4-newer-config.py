@@ -10,6 +10,7 @@
 # reported = { transformers = "5.13.1" }
 # expect = "bug"
 # related = ["gemma4-head-dim"]
+# applies = ["transformers>=5.5.0"]
 # concerns = ["'gemma4'", "'gemma-4'", "'gemma_4'", "'per_layer_config'", "'global_head_dim'"]
 # kind = "breaking-change"
 # cause = """transformers 5.15 saves the sizes of the full-attention layers in per_layer_config, and leaves out \

@@ -9,6 +9,7 @@
 # range = ">=5.3.0"
 # reported = { transformers = "5.13.1" }
 # expect = "bug"
+# applies = ["transformers>=5.3.0"]
 # concerns = ["'layers_block_type'", "'layer_types'", "'nemotron'", "'granite'", "'zamba'", "'mamba'"]
 # kind = "breaking-change"
 # cause = """The config now turns "mamba" into "linear_attention" and "attention" into "full_attention", whatever \

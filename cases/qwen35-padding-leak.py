@@ -9,6 +9,7 @@
 # range = ">=5.2.0"
 # reported = { transformers = "5.12.1" }
 # expect = "bug"
+# applies = ["transformers>=4.57.0"]
 # concerns = ["'qwen3.5'", "'qwen3_5'", "'qwen3.6'", "'qwen3-next'", "'qwen3_next'", "'qwen3next'"]
 # kind = "library-bug"
 # cause = """The linear-attention layers zero the padded positions only if the batch has more than one row. \

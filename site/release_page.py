@@ -70,7 +70,8 @@ class ReleasePage:
     @property
     def conditional(self) -> int:
         """Of the affected cases, those that need certain versions of another package."""
-        return sum(bool(row.profile.case.table.applies) for group in AFFECTED for row in self.groups.get(group, ()))
+        tables = (row.profile.case.table for group in AFFECTED for row in self.groups.get(group, ()))
+        return sum(bool(table.applies_to_others) for table in tables)
 
 
 def release_pages(

@@ -216,7 +216,9 @@ def _looked_up(check: Check, impact: Impact, pins: bool) -> Iterator[str]:
         if pin:
             notes = _notes(check, table.package, pin.version, "a downgrade" if pin.downgrade else "")
             ways_out.append(f"pin {pin.requirement}{notes}")
-        ways_out += [f"move off {text}" for text in table.applies if parse_requirement(text).name not in upgraded]
+        ways_out += [
+            f"move off {text}" for text in table.applies_to_others if parse_requirement(text).name not in upgraded
+        ]
         ways_out += [f"install {text}" for text in table.unless]
     if ways_out:
         yield f"to avoid this case: {', or '.join(ways_out)}"

@@ -81,8 +81,8 @@ def _section(match: FoundCase, adviser: Adviser) -> Section:
     items: list[Block] = [Item(one_line(table.title)), Item(f"{table.package}{where}: {profile.verdict}")]
     if table.kind != "library-bug":
         items.append(Item(f"Kind: {table.kind.replace('-', ' ')}"))
-    if table.applies:
-        items.append(Item(f"Only with: {', '.join(table.applies)} (moving off that avoids it too)"))
+    if table.applies_to_others:
+        items.append(Item(f"Only with: {', '.join(table.applies_to_others)} (moving off that avoids it too)"))
     if table.unless:
         items.append(Item(f"Not with: {' or '.join(table.unless)} (installing that avoids it too)"))
     advice = adviser.for_match(match)

@@ -113,6 +113,11 @@ class CaseTable(Value):
     workarounds: dict[str, Variant] = {}
     variants: dict[str, Variant] = {}
 
+    @property
+    def applies_to_others(self) -> list[str]:
+        """A condition on the package itself says where its API begins, and leaving that is no way out."""
+        return [text for text in self.applies if parse_requirement(text).name != self.package]
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.package in self.hold:

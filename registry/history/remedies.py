@@ -50,8 +50,8 @@ class CaseAdvice:
 
 def outgrown(case: Case) -> dict[str, str]:
     """The other packages whose newer releases the case does not apply to, each with a requirement for those."""
-    conditions = map(parse_requirement, case.table.applies)
-    return {other.name: newer for other in conditions if other.name != case.package and (newer := above(other))}
+    conditions = map(parse_requirement, case.table.applies_to_others)
+    return {other.name: newer for other in conditions if (newer := above(other))}
 
 
 def advice_for(history: History, pin: Pin | None, workarounds: Sequence[Workaround]) -> CaseAdvice:

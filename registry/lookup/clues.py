@@ -98,7 +98,7 @@ def _clues(case: Case, measured: Iterable[Reading]) -> Clues:
 
 
 def _importers(case: Case, raised: Iterable[Raised]) -> tuple[str, ...]:
-    others = {parse_requirement(condition).name for condition in case.table.applies} - {case.package}
+    others = {parse_requirement(condition).name for condition in case.table.applies_to_others}
     found = set()
     for error in raised if others else ():
         tops = (frame.module.partition(".")[0] for frame in reversed(error.frames))

@@ -16,3 +16,17 @@ def test_a_package_that_avoids_a_case_is_named_and_heeded(repro):
     assert "does not apply with codec; lib 1.1 is affected" in check("spared", "new", status=1).stdout
     assert "Not with: codec" in repro("show", case.id, "--cases", "cases").stdout
     assert "Not with: codec" in repro("find", "-t", "ValueError: widget is bent", "--cases", "cases").stdout
+
+
+def test_a_release_from_before_a_cases_api_is_not_untested(repro):
+    case = write_case(repro.folder / "cases", applies=["lib>=1.2"])
+    publish(case, results(case, "..B"))
+    (repro.folder / "old.txt").write_text("lib==1.0")
+
+    def check(to, status=0):
+        return repro("check", "--env", "old.txt", "--to", to, "--strict", "--cases", "cases", status=status).stdout
+
+    assert check("lib==1.1").startswith("This upgrade newly hits no known case.")
+    said = check("lib==1.2", status=1)
+    assert said.startswith(f"This upgrade starts breaking {case.id}.")
+    assert "move off" not in said
