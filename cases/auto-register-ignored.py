@@ -10,7 +10,7 @@
 # reported = { transformers = "5.13.1" }
 # expect = "bug"
 # related = ["tokenizer-register-string"]
-# concerns = ["transformers + 'AutoModel' + 'register'", "transformers + '_MAPPING' + 'register'"]
+# concerns = ["transformers + 'AutoModel' + 'register' + 'exist_ok'", "transformers + '_MAPPING' + 'register'"]
 # kind = "library-bug"
 # cause = """So that remote code cannot take over a built-in architecture, register returns at once if the config \
 #   class is one of transformers' own. It does not warn, and the Auto classes go on building the stock model."""

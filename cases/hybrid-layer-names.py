@@ -10,7 +10,7 @@
 # reported = { transformers = "5.13.1" }
 # expect = "bug"
 # applies = ["transformers>=5.3.0"]
-# concerns = ["'layers_block_type'", "'layer_types'", "'nemotron'", "'granite'", "'zamba'", "'mamba'"]
+# concerns = ["'layers_block_type'", "'nemotron'", "'granite-4'", "'granitemoehybrid'", "'zamba'"]
 # kind = "breaking-change"
 # cause = """The config now turns "mamba" into "linear_attention" and "attention" into "full_attention", whatever \
 #   config.json says. Comparisons with the old names are silently false, and look-ups by the new ones fail."""

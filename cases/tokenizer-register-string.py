@@ -10,7 +10,10 @@
 # reported = { transformers = "5.13.0" }
 # expect = "bug"
 # related = ["auto-register-ignored"]
-# concerns = ["mlx_lm", "mlx_vlm", "mlx_audio", "transformers + 'Auto' + 'register'"]
+# concerns = [
+#   "mlx_lm", "mlx_vlm", "mlx_audio", "transformers + 'register' + '_tokenizer_class'",
+#   "transformers.AutoProcessor.register + 'AutoProcessor'",
+# ]
 # kind = "library-bug"
 # cause = """register now reads the module of its first argument, which is meant to be a config class. mlx-lm 0.31.3 \
 #   passes a name there while it is imported, and mlx-vlm does so for its processors."""

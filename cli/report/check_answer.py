@@ -17,6 +17,10 @@ def answer_of(check: ProjectCheck, strict: bool) -> tuple[str, Status]:
     sentences = [answer]
     if releases := check.for_another_python:
         sentences.append(f"Python {check.cases.after.python} cannot install {some_of(releases, 2)}.")
+    if status is Status.ANSWERED and check.unknown_versions:
+        sentences.append(
+            f"No exact version of {some_of(check.unknown_versions, 3)} is stated, which may hide a failure."
+        )
     if status is not Status.UNEXPECTED and (doubt := check_grids.doubt(check.grids)):
         sentences.append(doubt)
     if check.held_back:
@@ -33,8 +37,6 @@ def _without_code(check: ProjectCheck, strict: bool) -> tuple[str, Status]:
     doubts += [f"it breaks the import of {some_of(packages, 3)}"] if packages else []
     if check.forced_unknown:
         doubts.append(f"no result covers {some_of(check.forced_unknown, 2)} after a move that it forces")
-    if check.unknown_versions:
-        doubts.append(f"your version of {some_of(check.unknown_versions, 3)} is not known")
     forced_hits = [impact.profile.case.id for impact in check.forced_hits]
     return _of_cases(check.cases, strict, doubts, forced_hits)
 

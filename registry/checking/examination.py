@@ -70,6 +70,7 @@ class Examination:
     def _works(self, versions: Versions) -> bool:
         return (
             not any(view.may_hit(self._before, {**self._after, **versions}) for view in self._unhit)
+            and not any(self.requirements.needs_another_python(*pin) for pin in versions.items() - self._before.items())
             and self.check.fits(versions)
             and self._lines.all_hold(versions)
             and not any(conflict.breaks for conflict in self.finder.conflicts(versions))

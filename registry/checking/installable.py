@@ -180,12 +180,18 @@ class SetChooser:
         return [*first, *(v for v in between if exact_version(target) or target.specifier.contains(v, True))]
 
     def _elsewhere(self, name: str, may_go_back: bool) -> list[str]:
-        """The releases besides the one in use: upgrades, the newest of the least risk first, then the nearest older."""
+        """The releases besides the one in use: the newest of the least risk, or the nearest older one."""
         old, releases = self._before[name], self._releases(name)
         newer = [version for version in releases if is_downgrade(version, old)]
         older = [version for version in releases if may_go_back and is_downgrade(old, version)]
+        # Going back is no cure if it only leads to where a grid ends.
+        for grid in self._grids:
+            stated = {**self._after, name: old}
+            if name in grid.packages and all(releases_for(grid, side, stated.get(side)) for side in grid.packages):
+                older = [version for version in older if releases_for(grid, name, version)]
         older.sort(key=lambda version: not self._requirements.pins_one_of(name, version, self._after))
-        return [*sorted(newer, key=partial(self._risk, name)), *older]
+        newer.sort(key=partial(self._risk, name))
+        return [*older, *newer] if self._goes_back(name) else [*newer, *older]
 
     def _risk(self, name: str, version: str) -> tuple[int, bool, int]:
         """The cases that it is known to hit, that it was not built for the other releases, and those that it may."""

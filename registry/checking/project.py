@@ -31,7 +31,7 @@ from repro.registry.util.names import public_version, same_release
 @dataclass(frozen=True)
 class ProjectCheck:
     cases: Check
-    """With `code` it includes the forced moves, and without it only their end to a case."""
+    """With `code` it includes the forced moves. Without it, it only lacks the new hits that those prevent."""
     forced: Sequence[ForcedMove]
     forced_hits: Sequence[Impact]
     """Cases that only the forced moves newly hit."""
@@ -49,14 +49,16 @@ class ProjectCheck:
     forced_unknown: Sequence[str] = ()
     """Cases that no result covers after the forced moves, and that only those concern."""
     for_another_python: Sequence[str] = ()
-    """The new releases that do not support the stated Python."""
+    """The releases that do not support the stated Python, where either is new."""
     unknown_versions: Sequence[str] = ()
-    """Packages of the API history or of a grid that stay at a version which is not stated."""
+    """Packages of the API history or of a grid whose version after the upgrade is not stated."""
 
     @property
     def breaks(self) -> bool:
         """Whether something new and certain fails the gate."""
-        has_conflict = any(pair.conflicts[0].breaks for pair in self.pairs)
+        # Where an old release was not read, the conflict may have been there before.
+        unread = {gap.package for gap in self.code.gaps} if self.code else set()
+        has_conflict = any(pair.conflicts[0].breaks and unread.isdisjoint(pair.versions) for pair in self.pairs)
         in_code = self.code and (has_conflict or any(found.certain and found.breaks for found in self.code.findings))
         return bool(in_code or self.cases.names("newly_hit") or any(found.breaks for found in self.grids))
 
@@ -116,7 +118,7 @@ def check_project(
     versions = stated_versions(whole.check.before), stated_versions(whole.check.after)
     pairs = list(finder.by_pair(as_read(history, versions[1]), whole.check.fits))
     in_grids = pair_findings(grids, *versions, guessed=set() if code else {move.package for move in whole.forced})
-    check = whole.check if code else _less_lifted(asked, whole.check)
+    check = whole.check if code else _less_prevented(asked, whole.check, install)
     remarks = (*check.remarks, *unknown_pairs(ignored_pairs, known), *moves.unread_remarks(whole.check))
     check = replace(check, remarks=remarks, requirements=moves.requirements)
     unchecked = [name for name in stated_versions(before) if asked.asked and not history.package(name).versions]
@@ -127,7 +129,8 @@ def check_project(
         examined = Examination(history, moves.requirements, finder, check, sides, code, device).result(folded)
     unknown = [name for name in whole.check.names("unknown") if name not in check.names("unknown")]
     found = ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined, in_grids, install)
-    moved = [pin for pin in versions[1].items() if not same_release(versions[0].get(pin[0]), pin[1])]
+    kept = versions[0] if before.python == check.after.python else {}
+    moved = [pin for pin in versions[1].items() if not same_release(kept.get(pin[0]), pin[1])]
     return replace(
         found,
         held_back=held_back,
@@ -138,15 +141,15 @@ def check_project(
     )
 
 
-def _less_lifted(asked: Check, whole: Check) -> Check:
-    """A case that needs the old release of a package is not hit if that package has to move too."""
-    after_moves = {impact.profile.case.id: impact for impact in whole.upgrade.findings}
+def _less_prevented(asked: Check, whole: Check, install: VersionSet | None) -> Check:
+    """A case that needs the old release of a package is not newly hit if that package has to move too.
 
-    def in_the_end(impact: Impact) -> Impact | None:
-        last = after_moves.get(impact.profile.case.id)
-        return last if impact.after.hit and not (last and last.after.hit) else impact
-
-    findings = tuple(filter(None, map(in_the_end, asked.upgrade.findings)))
+    Where it moves to is a guess, so the versions to install must agree, and no old case is called fixed for it.
+    """
+    if install is None:
+        return asked
+    prevented = set(asked.names("newly_hit")).difference(whole.names("newly_hit"), install.newly_hit)
+    findings = tuple(impact for impact in asked.upgrade.findings if impact.profile.case.id not in prevented)
     return replace(asked, upgrade=replace(asked.upgrade, findings=findings))
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from repro.registry.api.library import ApiHistory
-from repro.registry.api.names import classes_with_field
+from repro.registry.api.names import classes_with_field, name_history
 from repro.registry.api.timelines import name_timeline
 from repro.registry.diagnosis.calls import misfit_call
 from repro.registry.diagnosis.classes import definitions_named
@@ -12,6 +13,7 @@ from repro.registry.diagnosis.complaints import Complaint, complaints_in, last_r
 from repro.registry.diagnosis.explanations import Blame
 from repro.registry.diagnosis.missing import missing_name
 from repro.registry.diagnosis.situation import Situation
+from repro.registry.errors import InputError
 from repro.registry.util.pasted import tidied
 
 _MOST_WORDS, _MOST_NAMES, _MOST_GUESSES = 12, 2, 3
@@ -24,10 +26,12 @@ def pointers(text: str, release: tuple[str, str] | None, history: ApiHistory) ->
     """For a text that is no more than a dotted name, or than the `release` of a package."""
     name = text.strip()
     if release and release[0] and (read := history.package(release[0]).versions):
-        if not any(f"{version}.".startswith(f"{release[1]}.") for version in read):
+        if not any(f"{version}.".startswith(f"{release[1].partition('+')[0]}.") for version in read):
             yield f"No release {release[1]} of {release[0]} is known. Those that were read are {read[0]} to {read[-1]}."
     elif "." in name and _WORD.fullmatch(name) and history.providing(name):
-        yield f"`repro api {name}` gives the history of that name."
+        with suppress(InputError):  # No release has it.
+            if found := name_history(history, name):
+                yield f"`repro api {found.name}` gives the history of that name."
 
 
 def guessed_from_names(text: str, history: ApiHistory, versions: Mapping[str, str]) -> list[Blame]:

@@ -171,7 +171,9 @@ class Pasted:
         elsewhere = bool(clues.functions) and any(self.functions) and not shared
         if not shared and self._arose_in_another(clues):
             score, elsewhere = score - _OTHER_IMPORTER_COSTS, True
-        everyday = not placed and all(EVERYDAY_MESSAGE.search(_ERROR.sub("", part)) for part in shown)
+        # A line that states the package's version does not say that the error arose there.
+        is_pointed_at = shared > 0 or (placed and clues.module in self.gist.lower())
+        everyday = not is_pointed_at and all(EVERYDAY_MESSAGE.search(_ERROR.sub("", part)) for part in shown)
         basis: Basis = "error-and-place" if shared else "error"
         return Match(clues.id, basis, score, elsewhere, shown=parts, everyday=everyday)
 

@@ -57,7 +57,8 @@ class Adviser:
 
     def _none_fits(self, pin: str) -> str:
         name = parse_requirement(pin).name
-        barring = (grid for grid in self.grids if within_working_regions(pin, self.versions, [grid]) != pin)
+        left = [(grid, within_working_regions(pin, self.versions, [grid])) for grid in self.grids]
+        barring = [grid for grid, rest in left if rest is None] or [grid for grid, rest in left if rest != pin]
         yours = " or ".join(sorted(f"{grid.other(name)} {self.versions[grid.other(name)]}" for grid in barring))
         return (
             f"Each release that {pin} admits cannot be installed or fails beside your {yours}, which has to move too. "

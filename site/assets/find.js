@@ -85,7 +85,8 @@ window.reproFind = (() => {
       const isAnothers = !shared && this.aroseInAnother(clues);
       const score = (clues.messages.length ? 3 : 2) + Math.min(shared, 3) / 3 - (isAnothers ? OTHER_IMPORTER_COSTS : 0);
       const elsewhere = isAnothers || (clues.functions.length > 0 && [...this.functions].some(Boolean) && !shared);
-      const everyday = !placed && shown.every((part) => new RegExp(reproData.everyday_message, "i").test(part.replace(new RegExp(ERROR, "g"), "")));
+      const isPointedAt = shared > 0 || (placed && gist.toLowerCase().includes(clues.module));
+      const everyday = !isPointedAt && shown.every((part) => new RegExp(reproData.everyday_message, "i").test(part.replace(new RegExp(ERROR, "g"), "")));
       return { case: clues.id, basis: shared ? "error-and-place" : "error", score, elsewhere, everyday, shown: distinct(shown.filter(Boolean)).slice(0, PARTS_COMPARED) };
     }
 

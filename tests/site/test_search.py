@@ -48,10 +48,12 @@ def test_an_everyday_message_alone_is_no_firm_match_here_or_in_the_terminal(visi
     )
     bare = "TypeError: unsupported operand type(s) for //"
     whole = f'File "lib/widget.py", line 3, in pick\n{bare}'
-    assert repro("find", "--cases", "cases", "--text", bare).stdout.startswith("This may be the known case no-number")
+    beside = f"lib==1.1\n{bare}"
+    for text in (bare, beside):
+        assert repro("find", "--cases", "cases", "-t", text).stdout.startswith("This may be the known case no-number")
     assert repro("find", "--cases", "cases", "--text", whole).stdout.startswith("This matches the known case no-number")
     repro("site", "--cases", "cases", "--out", "www")
     page = visit((repro.folder / "www/index.html").as_uri())
-    for text, label in ((bare, "has many causes"), (whole, "same error, same place")):
+    for text, label in ((bare, "has many causes"), (whole, "same error, same place"), (beside, "has many causes")):
         page.fill("#query", text)
         expect(page.locator("[data-case=no-number]")).to_contain_text(label)

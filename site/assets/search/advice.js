@@ -37,7 +37,9 @@ window.reproAdvice = (() => {
 
     noneFits(pin) {
       const { name } = requirement(pin);
-      const barring = this.grids.filter((grid) => reproPairs.withinWorkingRegions(pin, this.versions, [grid]) !== pin);
+      const leaving = (isWanted) => this.grids.filter((grid) => isWanted(reproPairs.withinWorkingRegions(pin, this.versions, [grid])));
+      const alone = leaving((rest) => rest === null);
+      const barring = alone.length > 0 ? alone : leaving((rest) => rest !== pin);
       const yours = barring.map(({ packages }) => packages.find((other) => other !== name)).map((other) => `${other} ${this.versions.get(other)}`).sort().join(" or ");
       return `Each release that ${pin} admits cannot be installed or fails beside your ${yours}, which has to move too. repro check --to '${pin}' looks for a set that goes together.`;
     }

@@ -167,9 +167,13 @@ window.reproInstall = (() => {
     #away(name, downgrades, exact) {
       const [old, releases] = [this.before.get(name), this.#releases(name)];
       const goesBack = (member) => isOlder(this.after.get(member), this.before.get(member));
-      const older = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((version) => isOlder(version, old)) : [];
-      const risk = (version) => this.#risk(name, version);
-      return [old, ...sortedBy(releases.filter((version) => isOlder(old, version)), risk), ...sortedBy(older, (version) => [!this.requirements.pinsOneOf(name, version, this.after)])];
+      const stated = new Map(this.after).set(name, old);
+      const covering = this.grids.filter((grid) => grid.packages.includes(name) && grid.packages.every((member, side) => releasesFor(grid, side, stated.get(member)).length > 0));
+      const isCovered = (version) => covering.every((grid) => releasesFor(grid, grid.packages.indexOf(name), version).length > 0);
+      const below = goesBack(name) || (downgrades && [...exact].some(goesBack)) ? releases.filter((version) => isOlder(version, old) && isCovered(version)) : [];
+      const older = sortedBy(below, (version) => [!this.requirements.pinsOneOf(name, version, this.after)]);
+      const newer = sortedBy(releases.filter((version) => isOlder(old, version)), (version) => this.#risk(name, version));
+      return goesBack(name) ? [old, ...older, ...newer] : [old, ...newer, ...older];
     }
 
     // The cases that it is known to hit, that it was not built for the other releases, and those that it may hit.

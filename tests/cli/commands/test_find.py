@@ -216,7 +216,7 @@ def test_what_the_stated_releases_require_is_said(repro, made_up):
         "glue 1.0 requires lib>=1.1, and you have 1.0. That can cause errors by itself."
     ]
     assert found("lib 9.9")["notes"] == ["No release 9.9 of lib is known. Those that were read are 1.0 to 1.1."]
-    assert found("lib 1.1")["notes"] == []
+    assert [found(text)["notes"] for text in ("lib 1.1", "lib 1.1+cu121", "lib.js")] == [[], [], []]
     assert found("lib.fetch_thing")["notes"] == ["`repro api lib.fetch_thing` gives the history of that name."]
 
 

@@ -51,7 +51,7 @@ def test_the_report_gives_the_set_and_calls_a_downgrade_one(stack):
         (
             {"lib": "1.0", "glue": "1.3", "peg": "?"},
             {"glue": "1.0"},
-            "This upgrade newly hits no known case, but your version of peg is not known.",
+            "This upgrade newly hits no known case. No exact version of peg is stated, which may hide a failure.",
         ),
         (
             {"lib": "1.2", "glue": "1.2"},
@@ -90,6 +90,10 @@ def test_the_report_gives_the_set_and_calls_a_downgrade_one(stack):
 def test_the_first_line_says_what_does_not_fail_the_gate(stack, before, to, answer):
     report = check_report(stack.check(before, to), strict=True)
     assert (report.answer, report.status) == (answer, 0)
+
+
+def test_no_case_is_called_fixed_by_a_move_that_is_only_guessed(stack):
+    assert stack.check({"lib": "1.2", "hub": "1.3"}, {"lib": "1.0"}).cases.names("fixed") == []
 
 
 def test_a_python_that_is_too_old_is_the_reason(stack):

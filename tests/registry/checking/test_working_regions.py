@@ -54,3 +54,21 @@ def test_the_nearest_release_supports_the_python_that_was_read_from_it(made_up, 
     for python, nearest in (("3.12", "1.2"), ("3.10", "1.0")):
         check = check_project(profiles, StatedEnvironment("before", BEFORE, python), ["lib==1.1"], made_up.history)
         assert check.cases.upgrade.moves[0].hits_none.version == nearest
+
+
+def test_the_furthest_versions_support_the_python(made_up, repro):
+    made_up.publish("lib", "", "")
+    made_up.read("lib", "", first=2, python=">=3.12")
+    before = StatedEnvironment("before", BEFORE, "3.10")
+    code = read_project([repro.script("import lib")], before, made_up.history)
+    assert check_project([], before, ["lib==1.2"], made_up.history, code).code.furthest == {"lib": "1.1"}
+    on_two = (StatedEnvironment(python, {"lib": "1.2"}, python) for python in ("3.12", "3.10"))
+    assert check_project([], *on_two, made_up.history).for_another_python == ["lib 1.2"]
+
+
+def test_a_conflict_is_not_certainly_new_after_a_release_that_was_not_read(made_up):
+    made_up.read("lib", "def thing(): ...", "")
+    made_up.read("glue", "from lib import thing")
+    for old, breaks in (("1.0", True), ("1.1.dev0", False)):
+        check = made_up.check("import glue", {"lib": old, "glue": "1.0"}, ["lib==1.1"])
+        assert (len(check.pairs), check.breaks) == (1, breaks)
