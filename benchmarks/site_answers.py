@@ -23,12 +23,14 @@ from repro.registry.api.library import ApiHistory
 from repro.registry.api.names import name_history
 from repro.registry.api.package import PackageApi
 from repro.registry.api.signatures import parse_signature
+from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.cache import LookupCache
 from repro.registry.diagnosis import diagnose
 from repro.registry.errors import InputError
 from repro.registry.grids import Grid, load_grids
 from repro.registry.grids.words import region_in_words
 from repro.registry.lookup.grid_errors import regions_with_error
+from repro.registry.lookup.matching import Pasted
 from repro.registry.lookup.remedies import Adviser
 
 ASK_ERROR = """(text) => reproResults.readAbout(text).then(
@@ -78,10 +80,12 @@ def errors_about(package: PackageApi, key: Key, chance: random.Random) -> Iterat
 
 def of_error(history: ApiHistory, grids: list[Grid], text: str) -> dict[str, object]:
     causes = diagnose(text, history)
-    blames = [asdict(Adviser(causes.versions, grids).for_blame(blame)) for blame in causes.blames]
+    adviser = Adviser(causes.versions, grids, DeclaredRequirements(history, {}, causes.versions.keys(), None))
+    blames = [asdict(adviser.for_blame(blame)) for blame in causes.blames]
     for blame in blames:
         blame |= {"change": {name: blame["change"][name] for name in CHANGE}, "advice": list(blame["advice"])}
-    regions = [region_in_words(found.grid, found.region) for found in regions_with_error(text, grids, causes.versions)]
+    matching = regions_with_error(Pasted(text), grids, causes.versions)
+    regions = [region_in_words(found.grid, found.region) for found in matching]
     return {"blames": blames, "notes": list(causes.notes), "regions": regions}
 
 

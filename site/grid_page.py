@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 from repro.registry.grids import FailingRegion, Grid, GridCell, Pair
-from repro.registry.grids.words import basis_of, line_answer, pair_answer, region_in_words, working_spans
-from repro.registry.util import printable, span
+from repro.registry.grids.words import basis_of, line_answer, pair_answer, region_in_words, working_ranges
+from repro.registry.util import printable
 from repro.site import data, paths
 from repro.site.looks import GRID_LOOKS, Look, grid_look
 from repro.site.render import Renderer
@@ -70,14 +69,7 @@ class GridPage:
         return [look for look in GRID_LOOKS.values() if look in used]
 
     def ranges(self, package: str) -> list[tuple[str, str]]:
-        """Runs of releases, newest first, each with the releases of the other package that it works with."""
-
-        def works_with(version: str) -> str:
-            line = self.grid.line(package, version)
-            none = "none" if all(cell.is_ruled_out for cell in line.values()) else "none that is known"
-            return ", ".join(working_spans(line)) or none
-
-        return [(span(list(alike)), words) for words, alike in groupby(self.grid.versions(package), works_with)][::-1]
+        return working_ranges({version: self.grid.line(package, version) for version in self.grid.versions(package)})
 
     def regions(self, *, fails: bool) -> list[RegionView]:
         return [

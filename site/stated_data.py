@@ -4,11 +4,11 @@ import re
 
 from repro.registry.stated import conda, conda_files, environment, extras, labels, listing, locks, projects, sources
 from repro.registry.stated import requirement_lines as lines
+from repro.site.api_rules import for_scripts
 from repro.site.render import Renderer
 
 _PATH = "data/upgrade/stated.js"
 _MODULES = (conda, conda_files, environment, extras, labels, listing, locks, projects, lines, sources)
-_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m"}
 
 
 def write_reader_data(renderer: Renderer) -> None:
@@ -24,9 +24,8 @@ def write_reader_data(renderer: Renderer) -> None:
 
 def _plain(value: object) -> object:
     if isinstance(value, re.Pattern):
-        source = re.sub(r"^\(\?[im]+\)", "", value.pattern).replace("(?P<", "(?<")
-        flags = "".join(letter for flag, letter in _FLAGS.items() if value.flags & flag)
-        return {"pattern": "".join(source.split()) if value.flags & re.VERBOSE else source, "flags": flags}
+        source, flags = for_scripts(value)
+        return {"pattern": source, "flags": flags}
     if isinstance(value, frozenset):
         return {"set": sorted(value)}
     if isinstance(value, dict):

@@ -53,15 +53,15 @@ def command(file: str | None, text: str | None, source: str | None, read: bool |
         causes = causes_of_error(text, environment, read, history, progress)
 
     def report(known: Catalog) -> Report:
-        cache = LookupCache.locate()
+        cache, pasted = LookupCache.locate(), Pasted(text)
         lookup = look_up(text, known.cases.values(), store, bool(causes.blames), cache)
-        grids = grids_about(text, causes.versions, known.folders, store, cache)
-        regions = regions_with_error(text, grids, causes.versions, environment)
+        grids = grids_about(pasted, causes.versions, known.folders, store, cache)
+        regions = regions_with_error(pasted, grids, causes.versions, environment)
         python = environment.python if environment else None
         requirements = DeclaredRequirements(history, {}, causes.versions.keys(), python)
         adviser = Adviser(causes.versions, grids, requirements if causes.versions else None)
         is_answered = causes.blames or lookup.cases or lookup.incompatibilities or lookup.release or regions
-        blames = causes.blames if is_answered else guessed_from_names(Pasted(text).gist, history, causes.versions)
+        blames = causes.blames if is_answered else guessed_from_names(pasted.gist, history, causes.versions)
         notes = [*causes.notes, *adviser.notes(), *pointers(text, lookup.release, history)]
         return find_report(lookup, replace(causes, blames=blames, notes=notes), len(known.cases), adviser, regions)
 

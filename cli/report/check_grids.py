@@ -8,6 +8,7 @@ from repro.cli.terminal import Style
 from repro.registry.checking.working_pairs import PairFinding
 from repro.registry.grids.data import cell_data
 from repro.registry.grids.pairs import PairChange, PairStanding
+from repro.registry.grids.words import pair_in_words
 from repro.registry.util import one_line, some_of
 
 
@@ -78,7 +79,7 @@ def data(findings: Sequence[PairFinding]) -> dict[str, object]:
 
 
 def _named(standing: PairStanding) -> str:
-    return " with ".join(map(" ".join, zip(standing.grid.packages, standing.stated, strict=True)))
+    return pair_in_words(standing.grid.packages, standing.stated)
 
 
 def _verb(standing: PairStanding) -> str:

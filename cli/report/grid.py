@@ -1,7 +1,6 @@
 """The answer of `repro grid`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 
 from packaging.version import Version
 
@@ -15,7 +14,7 @@ from repro.registry.grids.data import cell_data, grid_data, region_data
 from repro.registry.grids.loading import results_file
 from repro.registry.grids.pairs import PairStanding
 from repro.registry.grids.selection import Selection
-from repro.registry.grids.words import basis_of, line_answer, pair_answer, region_in_words, spans, working_spans
+from repro.registry.grids.words import basis_of, line_answer, pair_answer, region_in_words, spans, working_ranges
 from repro.registry.util import counted, one_line, span
 from repro.registry.util.names import same_release
 from repro.registry.verdict import State
@@ -140,12 +139,7 @@ def _torch(grid: Grid, cell: GridCell) -> str:
 
 
 def _ranges(grid: Grid, package: str, lines: Mapping[str, Mapping[str, GridCell]]) -> Section:
-    def works_with(version: str) -> str:
-        none = "none" if all(cell.is_ruled_out for cell in lines[version].values()) else "none that is known"
-        return ", ".join(working_spans(lines[version])) or none
-
-    rows = [[span(list(alike)), text] for text, alike in groupby(lines, works_with)]
-    return Section("What works", [Table([package, grid.other(package)], rows[::-1])])
+    return Section("What works", [Table([package, grid.other(package)], [*map(list, working_ranges(lines))])])
 
 
 def _rest_of_line(other: str, line: Mapping[str, GridCell]) -> list[Block]:

@@ -140,23 +140,17 @@ class PackageApi:
         stored = {key: found for key, found in self.named(leaf).items() if key.leaf == leaf and key.is_member}
         return self._all_in_release(stored, version)
 
-    def imports(self, version: str, tops: Iterable[str] | None = None) -> Facts:
-        """What one release imports from other packages, or only from within those top-level modules."""
-        if tops is None:
-            return self._all_in_release(self._imports, version)
+    def imports(self, version: str, tops: Iterable[str]) -> Facts:
+        """What one release imports from within those top-level modules of other packages."""
         wanted = (self._imports_by_top.get(top, {}) for top in tops)
         return {key: fact for stored in wanted for key, fact in self._all_in_release(stored, version).items()}
 
     @cached_property
     def _imports_by_top(self) -> dict[str, Differences]:
         grouped: dict[str, Differences] = defaultdict(dict)
-        for key, differences in self._imports.items():
+        for key, differences in self._collect(lambda segment: segment.rows_on("imports", bool)).items():
             grouped[key.owner.rpartition(" ")[2].partition(".")[0]][key] = differences
         return grouped
-
-    @cached_property
-    def _imports(self) -> Differences:
-        return self._collect(lambda segment: segment.rows_on("imports", bool))
 
     def _all_in_release(self, stored: Differences, version: str) -> Facts:
         return {key: fact for key, differences in stored.items() if (fact := self._in_release(differences, version))}

@@ -61,6 +61,11 @@ class DeclaredRequirements:
     def allow(self, pair: Versions) -> bool:
         return next(self.unmet(pair), None) is None
 
+    def moved_with(self, versions: Versions, package: str, version: str) -> list[str]:
+        """The others of `versions` that could not stay beside that release."""
+        pairs = ({found.package, found.requirement.name} for found in self.unmet({**versions, package: version}))
+        return sorted({name for pair in pairs if package in pair for name in pair - {package}})
+
     def pins_one_of(self, name: str, version: str, others: Versions) -> bool:
         """Whether that release requires the very release of one of the `others`, and so was built for it."""
         declared = (item for items in self.of(name, version).values() for item in items if item.name in others)

@@ -57,9 +57,12 @@ def read_sides(history: ApiHistory, before: Versions, after: Versions, imported:
 
 def as_read(history: ApiHistory, versions: Versions) -> Versions:
     """Only the releases that were read themselves, since a stand-in may lie on the far side of a removal."""
-    stated = ((package, versions.get(package.name, "")) for package in history.packages())
-    exact = ((package, version) for package, version in stated if public_version(version) and package.covers(version))
-    return {package.name: package.around(version)[0] for package, version in exact}
+    stated = ((history.package(name), version) for name, version in versions.items() if public_version(version))
+    return {package.name: package.around(version)[0] for package, version in stated if package.covers(version)}
+
+
+def any_moves(packages: Iterable[str], before: Versions, after: Versions) -> bool:
+    return not all(same_release(before.get(name), after.get(name)) for name in packages)
 
 
 def _gap(package: PackageApi, *stated: str) -> Gap | None:

@@ -8,8 +8,7 @@ from repro.registry.code import ProjectCode
 from repro.registry.history import Profile
 
 
-def untouched_cases(profiles: Iterable[Profile], code: ProjectCode, stack: ApiStack) -> set[str]:
-    vocabulary = Vocabulary(code, stack)
+def untouched_cases(profiles: Iterable[Profile], vocabulary: "Vocabulary") -> set[str]:
     return {profile.case.id for profile in profiles if not vocabulary.meets_any(profile.case.concerns)}
 
 

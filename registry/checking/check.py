@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from repro.registry.breakage.displacing import moved_with
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.breakage.sides import Versions
 from repro.registry.checking.advice import Advice
@@ -58,7 +57,7 @@ class Check:
     def moved_with(self, package: str, version: str | None) -> list[str]:
         """The other stated packages that could not stay beside that release."""
         requirements = self.requirements
-        return moved_with(requirements, self.after.packages, package, version) if requirements and version else []
+        return requirements.moved_with(self.after.packages, package, version) if requirements and version else []
 
     def fits(self, versions: Versions) -> bool:
         """Whether no pair newly fails with those versions in place of the new ones."""

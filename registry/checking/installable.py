@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.conflicts import ConflictFinder
 from repro.registry.breakage.requirements import DeclaredRequirements
-from repro.registry.breakage.sides import Versions
+from repro.registry.breakage.sides import Versions, any_moves
 from repro.registry.checking.advice import installable, is_downgrade, too_old
 from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.objections import Care, Objections
@@ -185,8 +185,8 @@ class SetChooser:
         newer = [version for version in releases if is_downgrade(version, old)]
         older = [version for version in releases if may_go_back and is_downgrade(old, version)]
         # Going back is no cure if it only leads to where a grid ends.
+        stated = {**self._after, name: old}
         for grid in self._grids:
-            stated = {**self._after, name: old}
             if name in grid.packages and all(releases_for(grid, side, stated.get(side)) for side in grid.packages):
                 older = [version for version in older if releases_for(grid, name, version)]
         older.sort(key=lambda version: not self._requirements.pins_one_of(name, version, self._after))
@@ -258,7 +258,7 @@ class SetChooser:
 
     def _unproven(self, whole: Versions) -> Iterator[str]:
         for grid in self._grids:
-            moves = not all(same_release(self._before.get(name), whole.get(name)) for name in grid.packages)
+            moves = any_moves(grid.packages, self._before, whole)
             standing = standing_of(grid, whole)
             if moves and whole.keys() >= set(grid.packages) and not (standing and standing.cell.state.passes):
                 yield " with ".join(grid.packages)

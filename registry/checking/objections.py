@@ -8,11 +8,11 @@ from itertools import chain
 from repro.registry.api.library import ApiHistory
 from repro.registry.breakage.conflicts import ConflictFinder
 from repro.registry.breakage.requirements import DeclaredRequirements
-from repro.registry.breakage.sides import Versions
+from repro.registry.breakage.sides import Versions, any_moves, as_read
 from repro.registry.checking.check import Check, stated_versions
 from repro.registry.checking.standing import CaseView, packages_of
 from repro.registry.grids.pairs import standing_of
-from repro.registry.util.names import same_release
+from repro.registry.grids.words import pair_in_words
 
 _Pin = tuple[str, str]
 
@@ -45,7 +45,7 @@ class Objections:
     def _first(self, one: _Pin, other: _Pin, care: Care) -> str | None:
         """Two releases that are installed together already draw none."""
         pair = dict(sorted([one, other]))
-        if all(same_release(self._before.get(name), version) for name, version in pair.items()):
+        if not any_moves(pair, self._before, pair):
             return None
         cases = self._cases(pair) if care >= Care.CASES else ()
         doubts = self._grid_doubts(pair) if care >= Care.GRID_DOUBTS else ()
@@ -53,12 +53,10 @@ class Objections:
 
     def _failures(self, pair: Versions) -> Iterator[str]:
         yield from map(str, self._requirements.unmet(pair))
-        packages = {name: self._history.package(name) for name in pair}
-        if all(package.versions and package.covers(pair[name]) for name, package in packages.items()):
-            read = {name: package.around(pair[name])[0] for name, package in packages.items()}
-            for found in self._finder.conflicts(read):
-                if found.at_import and not found.ignored:
-                    yield f"{found.package} {pair[found.package]} cannot be imported beside {_pin(found.needs, pair)}"
+        for found in self._finder.conflicts(as_read(self._history, pair)):
+            if found.at_import and not found.ignored:
+                importer, lacker = (f"{name} {pair[name]}" for name in (found.package, found.needs))
+                yield f"{importer} cannot be imported beside {lacker}"
         for grid in self._grids:
             if (standing := standing_of(grid, pair)) and standing.cell.state.affected:
                 yield f"{_together(pair)} {'fails' if standing.is_exact else 'likely fails'}"
@@ -86,8 +84,4 @@ class Objections:
 
 
 def _together(pair: Versions) -> str:
-    return " with ".join(_pin(name, pair) for name in pair)
-
-
-def _pin(name: str, versions: Versions) -> str:
-    return f"{name} {versions[name]}"
+    return pair_in_words(pair, pair.values())

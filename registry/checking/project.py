@@ -10,7 +10,7 @@ from repro.registry.api.stack import ApiStack
 from repro.registry.breakage.conflicts import ConflictFinder, PairConflicts
 from repro.registry.breakage.requirements import ForcedMove, Unmet
 from repro.registry.breakage.sides import as_read, read_sides
-from repro.registry.breakage.touching import untouched_cases
+from repro.registry.breakage.touching import Vocabulary, untouched_cases
 from repro.registry.checking.check import Check, check_upgrade, stated_versions
 from repro.registry.checking.examination import CodeCheck, Examination
 from repro.registry.checking.ignore import read_excluded
@@ -92,9 +92,9 @@ def check_project(
     ignored_pairs = {name for name in ignore or () if ":" in name}
     ignore = {name: reason for name, reason in (ignore or {}).items() if name not in ignored_pairs}
     known = {package.name for package in history.packages()}.union(*(grid.packages for grid in grids))
-    old = ApiStack(history, read_sides(history, before.packages, {}).before)
-    untouched = untouched_cases(profiles, code, old) - ignore.keys() if code else set()
-    grids, set_aside = heeded_grids(grids, ignored_pairs, code, old), dict.fromkeys(untouched, "untouched") | ignore
+    vocabulary = Vocabulary(code, ApiStack(history, read_sides(history, before.packages, {}).before)) if code else None
+    untouched = untouched_cases(profiles, vocabulary) - ignore.keys() if vocabulary else set()
+    grids, set_aside = heeded_grids(grids, ignored_pairs, vocabulary), dict.fromkeys(untouched, "untouched") | ignore
     moves = Moves(history, before, to)
     is_unusable = moves.requirements.needs_another_python
     look_up = partial(check_upgrade, profiles, device=device, ignore=set_aside, grids=grids, is_unusable=is_unusable)
@@ -102,7 +102,7 @@ def check_project(
 
     asked = look_up(before, moves.with_releases(profiles))
     whole = moves.completed(asked, look_up, modules)
-    imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)] if code else []
+    imported = code.unguarded_imports if code else []
     read_before = ApiStack(history, as_read(history, stated_versions(whole.check.before)))
     finder = ConflictFinder(read_before, moves.requirements, imported, ignored_pairs)
     install = None
@@ -128,11 +128,17 @@ def check_project(
         sides = read_sides(history, *versions, modules)
         examined = Examination(history, moves.requirements, finder, check, sides, code, device).result(folded)
     unknown = [name for name in whole.check.names("unknown") if name not in check.names("unknown")]
-    found = ProjectCheck(check, whole.forced, forced_hits, whole.unmet, pairs, examined, in_grids, install)
     kept = versions[0] if before.python == check.after.python else {}
     moved = [pin for pin in versions[1].items() if not same_release(kept.get(pin[0]), pin[1])]
-    return replace(
-        found,
+    return ProjectCheck(
+        cases=check,
+        forced=whole.forced,
+        forced_hits=forced_hits,
+        unmet=whole.unmet,
+        pairs=pairs,
+        code=examined,
+        grids=in_grids,
+        install=install,
         held_back=held_back,
         unchecked=unchecked,
         forced_unknown=unknown,

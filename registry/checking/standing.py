@@ -7,11 +7,11 @@ from typing import Literal
 
 from packaging.requirements import Requirement
 
-from repro.registry.breakage.sides import Versions
+from repro.registry.breakage.sides import Versions, any_moves
 from repro.registry.history import Profile
 from repro.registry.model import Device
 from repro.registry.util import parse_requirement, parse_version
-from repro.registry.util.names import public_version, same_release
+from repro.registry.util.names import public_version
 from repro.registry.verdict import State
 
 Effect = Literal["newly_hit", "fixed", "still_hit", "unknown"]
@@ -108,9 +108,7 @@ class CaseView:
             change = "still_hit" if before.hit else "newly_hit"
         elif after.clear and before.hit:
             change = "fixed"
-        elif not after.clear and not all(
-            same_release(old.get(name), new.get(name)) for name in packages_of(self.profile)
-        ):
+        elif not after.clear and any_moves(packages_of(self.profile), old, new):
             change = "unknown"
         else:
             return None

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
-from repro.registry.api.stack import ApiStack
 from repro.registry.breakage.sides import Versions
 from repro.registry.breakage.touching import Vocabulary
-from repro.registry.code import ProjectCode
 from repro.registry.grids import Grid
 from repro.registry.grids.pairs import PairChange, pair_changes
 from repro.registry.util import did_you_mean
@@ -21,9 +19,8 @@ class PairFinding:
     """If the pair is ruled out, the release of either that works with the other, and that no other grid bars."""
 
 
-def heeded_grids(grids: Iterable[Grid], ignored: Set[str], code: ProjectCode | None, stack: ApiStack) -> list[Grid]:
-    """Less those of `ignored` pairs, such as `peft:transformers`, and those whose job the `code` never does."""
-    vocabulary = Vocabulary(code, stack) if code else None
+def heeded_grids(grids: Iterable[Grid], ignored: Set[str], vocabulary: Vocabulary | None) -> list[Grid]:
+    """Less those of `ignored` pairs, such as `peft:transformers`, and those whose job the project's code never does."""
     return [
         grid
         for grid in grids

@@ -36,6 +36,11 @@ class ProjectCode:
         """The top-level modules of other packages."""
         return {claim.root for claim in self.claims if claim.is_import}
 
+    @property
+    def unguarded_imports(self) -> list[str]:
+        """The dotted names whose absence would stop it."""
+        return [claim.name for claim in self.claims if claim.is_import and self.uses_of(claim)]
+
 
 def read_code(
     paths: Sequence[str | Path], excluded: Rules = (), is_installed: Callable[[str], bool] = lambda module: False

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from repro.registry.breakage.sides import Versions
+from repro.registry.breakage.sides import Versions, any_moves
 from repro.registry.grids.grid import Grid, GridCell, Pair
 from repro.registry.util.names import public_version, same_release
 
@@ -113,8 +113,7 @@ def refuser_of(cell: GridCell) -> str | None:
 
 def pair_changes(grids: Iterable[Grid], before: Versions, after: Versions) -> Iterator[PairChange]:
     for grid in grids:
-        moves = not all(same_release(before.get(package), after.get(package)) for package in grid.packages)
-        if moves and (standing := standing_of(grid, after)):
+        if any_moves(grid.packages, before, after) and (standing := standing_of(grid, after)):
             yield PairChange(standing_of(grid, before), standing, all(name in before for name in grid.packages))
 
 

@@ -45,8 +45,7 @@ def survey_of(workload: Workload, releases: Mapping[str, Sequence[Release]], his
 def _missing_names(
     workload: Workload, releases: Mapping[str, Sequence[Release]], history: ApiHistory, declared: DeclaredRequirements
 ) -> tuple[MissingName, ...]:
-    code = read_code([workload.target.path])
-    imported = [claim.name for claim in code.claims if claim.is_import and code.uses_of(claim)]
+    imported = read_code([workload.target.path]).unguarded_imports
     finder = ConflictFinder(ApiStack(history, {}), declared, imported, set())
     read = (
         [release.version for release in releases[package] if release.version in history.package(package).versions]

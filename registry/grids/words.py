@@ -18,6 +18,21 @@ def working_spans(line: Mapping[str, GridCell]) -> list[str]:
     return spans(line, lambda cell: cell.state.passes)
 
 
+def working_ranges(lines: Mapping[str, Mapping[str, GridCell]]) -> list[tuple[str, str]]:
+    """Runs of releases, newest first, each with the releases of the other package that it works with."""
+
+    def works_with(version: str) -> str:
+        none = "none" if all(cell.is_ruled_out for cell in lines[version].values()) else "none that is known"
+        return ", ".join(working_spans(lines[version])) or none
+
+    return [(span(list(alike)), words) for words, alike in groupby(lines, works_with)][::-1]
+
+
+def pair_in_words(packages: Iterable[str], versions: Iterable[str]) -> str:
+    """Such as "peft 0.17.1 with transformers 5.0.0"."""
+    return " with ".join(map(" ".join, zip(packages, versions, strict=True)))
+
+
 def line_answer(grid: Grid, package: str, version: str, line: Mapping[str, GridCell] | None = None) -> str:
     """Such as "peft 0.17.1 works with transformers 4.52.4 to 4.57.6." `line` is the part that was asked about."""
     line, other = line or grid.line(package, version), grid.other(package)
@@ -56,7 +71,7 @@ def basis_of(cells: Iterable[GridCell]) -> str:
 def region_in_words(grid: Grid, region: FailingRegion) -> str:
     """Where it lies, and what that rests on."""
     sides = [region.releases(side) for side in (0, 1)]
-    where = " with ".join(f"{package} {span(side)}" for package, side in zip(grid.packages, sides, strict=True))
+    where = pair_in_words(grid.packages, map(span, sides))
     within = "" if len(region.pairs) == len(sides[0]) * len(sides[1]) else f"{counted(len(region.pairs), 'pair')} of "
     return f"{within}{where} ({basis_of(grid.cells[pair] for pair in region.pairs)})"
 

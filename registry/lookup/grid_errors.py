@@ -28,28 +28,33 @@ class FoundRegion:
 
 
 def grids_about(
-    text: str, versions: Mapping[str, str], folders: Sequence[Path], store: StoredResults | None, cache: LookupCache
+    pasted: Pasted,
+    versions: Mapping[str, str],
+    folders: Sequence[Path],
+    store: StoredResults | None,
+    cache: LookupCache,
 ) -> list[Grid]:
     """Those of a package that is stated, and those that may have met the text's error. Judging all would be slow."""
-    errors = PastedErrors(Pasted(text))
+    errors = PastedErrors(pasted)
 
     def may_matter(workload: Workload) -> bool:
+        if any(package in versions for package in workload.packages):
+            return True
         stored = store.attempts_text(workload.target.script.digest) if store and errors else ""
         published = content_of(results_file(workload)).decode(errors="replace") if errors else ""
-        return any(package in versions for package in workload.packages) or errors.may_be_in(published + stored)
+        return errors.may_be_in(published + stored)
 
     workloads = filter(may_matter, workloads_in(folders)) if errors or versions else ()
     return [grid for workload in workloads if (grid := load_grid(workload, store, cache)).last_measured]
 
 
 def regions_with_error(
-    text: str, grids: Sequence[Grid], versions: Mapping[str, str], environment: StatedEnvironment | None = None
+    pasted: Pasted, grids: Sequence[Grid], versions: Mapping[str, str], environment: StatedEnvironment | None = None
 ) -> list[FoundRegion]:
     """Those that hold the stated `versions` come first. A pair that is stated, and does not fail, is not the cause.
 
     Nor is one with a package that the `environment` lacks, unless the text shows it: a list may be incomplete.
     """
-    pasted = Pasted(text)
     errors, found = PastedErrors(pasted), []
     listed = {*versions, *(line.package for line in environment.uncertain)} if environment else None
     for grid in grids if errors else ():

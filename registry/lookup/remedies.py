@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from packaging.version import Version
 
-from repro.registry.breakage.displacing import moved_with
 from repro.registry.breakage.requirements import DeclaredRequirements
 from repro.registry.diagnosis import Blame
 from repro.registry.grids import Grid
@@ -66,7 +65,7 @@ class Adviser:
         )
 
     def _also_moves(self, name: str, version: str) -> list[str]:
-        moved = moved_with(self.requirements, self.versions, name, version) if self.requirements else []
+        moved = self.requirements.moved_with(self.versions, name, version) if self.requirements else []
         return [f"Installing {name} {version} would also move {', '.join(moved)}."] if moved else []
 
     def _fitting(self, remedy: Remedy) -> Remedy:

@@ -1,5 +1,6 @@
 """A package's releases, as an index listed them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 
 from packaging.version import Version
@@ -26,6 +27,11 @@ class Release(Value):
     def cutoff(self) -> datetime | None:
         """The end of the UTC day of its first upload."""
         return None if self.uploaded is None else end_of_day(self.uploaded)
+
+
+def last_patches(releases: Iterable[Release]) -> list[Release]:
+    """One for each minor version. `releases` are oldest first."""
+    return list({Version(release.version).release[:2]: release for release in releases}.values())
 
 
 class ReleaseList(Value):

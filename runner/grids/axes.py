@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from repro.registry.errors import InputError
 from repro.registry.model import Release
+from repro.registry.model.release import last_patches
 from repro.registry.util import exact_version
 from repro.runner.index.releases import ReleaseFinder
 from repro.runner.planning import RUNGS
@@ -25,14 +26,14 @@ def axis_of(finder: ReleaseFinder, wanted: Requirement, since: date, known: Sequ
         if release.is_final and not release.yanked and "+" not in release.version
         if finder.cutoff(package, release) <= now
     ]
-    last_patches = list({Version(release.version).release[:2]: release for release in usable}.values())
+    candidates = last_patches(usable)
     if package == "torch":  # Each build takes 5 GB.
-        last_patches = [*(release for release in usable if release.version in RUNGS), *usable[-1:]]
-    chosen = [release for release in last_patches if release.uploaded and release.uploaded.date() >= since]
+        candidates = [*(release for release in usable if release.version in RUNGS), *usable[-1:]]
+    chosen = [release for release in candidates if release.uploaded and release.uploaded.date() >= since]
     if version := exact_version(wanted):
         chosen.append(finder.release(package, version))
     elif wanted.specifier:
-        chosen += [release for release in last_patches if release.version in wanted.specifier]
+        chosen += [release for release in candidates if release.version in wanted.specifier]
     kept = (
         finder.known(package).get(release.version) or release for release in known
     )  # It may have been yanked since.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from repro.registry.grids import Pair, Workload
 from repro.registry.grids.runs import PairRun
+from repro.registry.grids.words import pair_in_words
 from repro.registry.verdict import State
 from repro.runner.experiment import Experiment
 from repro.runner.measure import Probe, Prober
@@ -21,7 +22,7 @@ class CellRunner:
     def run(self, pair: Pair, own_errors: Collection[str]) -> list[PairRun]:
         """An error among `own_errors` has been the pair's own elsewhere, so no other environment is tried."""
         experiment = replace(self.experiment, recipe=self.workload.recipe(pair[0]), package=self.workload.packages[1])
-        label = " with ".join(map(" ".join, zip(self.workload.packages, pair, strict=True)))
+        label = pair_in_words(self.workload.packages, pair)
         probes: list[Probe] = []
         runs: list[PairRun] = []
         for plan in self._plans(experiment, pair):

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from repro.registry.history import History
 from repro.registry.model import Ending, Limits, Release
+from repro.registry.model.release import last_patches
 from repro.registry.verdict import Outcome, still_counting
 
 Sample = Literal["all", "minors", "live", "new"]
@@ -20,13 +21,9 @@ def sampled(releases: Sequence[Release], sample: Sample, history: History, plain
     if sample == "new":
         return _new(releases, history)
     if sample == "live":
-        affected = _last_patches([release for release in releases if plain.outcome(release.version) is Outcome.BUG])
+        affected = last_patches([release for release in releases if plain.outcome(release.version) is Outcome.BUG])
         return [*(release for release in affected if release is not releases[-1]), releases[-1]]
-    return _last_patches(releases)
-
-
-def _last_patches(releases: Sequence[Release]) -> list[Release]:
-    return list({Version(release.version).release[:2]: release for release in releases}.values())
+    return last_patches(releases)
 
 
 def is_settled(history: History, release: Release, limits: Limits) -> bool:

@@ -90,6 +90,7 @@ window.reproVersions = (() => {
     return parts.filter(Boolean).join("");
   }
 
+  const minorOf = (version) => [...parse(version).release, 0].slice(0, 2).join(".");
   const order = (one, other) => compare(parse(one), parse(other));
 
   // Whether some patch release of that minor version meets the clauses.
@@ -101,5 +102,5 @@ window.reproVersions = (() => {
   // Whether something is known to be older than something else. Either may be no version.
   const isOlder = (one, other) => parse(one) !== null && parse(other) !== null && order(one, other) < 0;
 
-  return { parse, isOlder, compare, same, isPrerelease, requirement, meets, canonical, spelt, order, fitsPython };
+  return { parse, isOlder, compare, same, isPrerelease, requirement, meets, canonical, spelt, minorOf, order, fitsPython };
 })();

@@ -11,6 +11,9 @@ window.reproWidgets = (() => {
   const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
   const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
   const tag = (text) => [" ", element("span", { class: "tag" }, text)];
+  const meta = (...content) => element("p", { class: "meta" }, content);
+  const conditionTags = ({ applies, unless }) => [applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)];
+  const releaseAddress = (name, version) => `packages/${encodeURIComponent(name)}/${encodeURIComponent(version)}.html`;
 
   function copyable(text, label) {
     const button = element("button", { type: "button", "data-copy": "", "aria-label": `Copy ${label}` }, "Copy");
@@ -42,5 +45,5 @@ window.reproWidgets = (() => {
     return scripts.get(path);
   }
 
-  return { loadScript, element, sentence, counted, tag, copyable, setQuery };
+  return { loadScript, element, sentence, counted, tag, meta, conditionTags, releaseAddress, copyable, setQuery };
 })();

@@ -14,6 +14,7 @@ from repro.registry.grids import load_grids
 from repro.registry.grids.words import region_in_words
 from repro.registry.lookup import find_cases
 from repro.registry.lookup.grid_errors import regions_with_error
+from repro.registry.lookup.matching import Pasted
 from repro.registry.lookup.remedies import Adviser
 from repro.site.build import build_site
 from tests.grids import ERRORS as GRID_ERRORS
@@ -255,7 +256,7 @@ def test_a_grids_error_is_found_as_in_the_terminal(home, grids, expect):
         ):
             [read] = home.evaluate(READ_ABOUT, [freeze + text])
             shown = [(region["where"], bool(region["yours"]), region["isFirm"]) for region in read["regions"]]
-            found = regions_with_error(freeze + text, grids, versions)
+            found = regions_with_error(Pasted(freeze + text), grids, versions)
             assert shown == [
                 (region_in_words(each.grid, each.region), bool(each.yours), each.is_firm) for each in found
             ]

@@ -4,7 +4,7 @@
 (() => {
   const api = window.reproApi;
   const { mapped, change, key, isLower, isUpper } = api;
-  const { parse, meets } = window.reproVersions;
+  const { fitsPython } = window.reproVersions;
   const [FRAMES_USED, IMPORTERS_NAMED] = [3, 3];
 
   class Situation {
@@ -45,7 +45,7 @@
   function runs(required, python) {
     const clauses = required.replaceAll(" ", "").split(",").filter(Boolean);
     const series = python.split(".").slice(0, 2).join(".");
-    return clauses.some((clause) => !/^[<>=!~]=?=?\d/.test(clause)) || [0, 99].some((patch) => meets(parse(`${series}.${patch}`), { clauses }));
+    return clauses.some((clause) => !/^[<>=!~]=?=?\d/.test(clause)) || fitsPython(clauses, series);
   }
 
   // The first list that is not empty.

@@ -2,7 +2,7 @@
 "use strict";
 (() => {
   const api = window.reproApi;
-  const { parse, compare } = window.reproVersions;
+  const { order: rising } = window.reproVersions;
 
   const partition = (text, mark, at = text.indexOf(mark)) => (at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + mark.length)]);
   const headOf = (dotted) => partition(dotted, ".")[0];
@@ -109,17 +109,17 @@
     }
 
     around(version) {
-      const later = this.versions.findIndex((read) => compare(parse(read), parse(version)) >= 0);
+      const later = this.versions.findIndex((read) => rising(read, version) >= 0);
       const place = later < 0 ? this.versions.length : later;
       return this.covers(version) ? [this.versions[place]] : this.versions.slice(Math.max(place - 1, 0), place + 1);
     }
 
     covers(version) {
-      return this.versions.some((read) => compare(parse(read), parse(version)) === 0);
+      return this.versions.some((read) => rising(read, version) === 0);
     }
 
     spans(version) {
-      const sides = [...this.releases.keys()].map((read) => compare(parse(read), parse(version)));
+      const sides = [...this.releases.keys()].map((read) => rising(read, version));
       return sides.some((side) => side <= 0) && sides.some((side) => side >= 0);
     }
 
@@ -130,7 +130,6 @@
     }
 
     refusedBetween(older, newer) {
-      const rising = (one, other) => compare(parse(one), parse(other));
       const refused = [...this.releases].filter(([, release]) => release.refused).map(([version]) => version);
       return refused.filter((version) => rising(older, version) < 0 && rising(version, newer) < 0).sort(rising);
     }

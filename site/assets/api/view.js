@@ -1,7 +1,7 @@
 // The view of one name's history.
 "use strict";
 (() => {
-  const { element, counted, tag, copyable } = window.reproWidgets;
+  const { element, counted, tag, releaseAddress, copyable } = window.reproWidgets;
   const STATES = { present: ["pass", "✓", "has it"], absent: ["unavailable", "–", "lacks it"], unknown: ["not-run", "?", "cannot tell"] };
   const view = document.getElementById("history");
 
@@ -14,7 +14,7 @@
   }
 
   function changeRow({ package: name, kind, at, before, detail, moved_to, isExact, date }) {
-    const release = element("a", { class: "version", href: `packages/${encodeURIComponent(name)}/${encodeURIComponent(at)}.html` }, at);
+    const release = element("a", { class: "version", href: releaseAddress(name, at) }, at);
     const what = kind === "changed" ? detail : [kind, detail].filter(Boolean).join(": ");
     return element(
       "tr",

@@ -1,7 +1,7 @@
 // How each kind of search result is drawn.
 "use strict";
 window.reproCards = (() => {
-  const { element, counted, tag, copyable } = window.reproWidgets;
+  const { element, counted, tag, meta, conditionTags, releaseAddress, copyable } = window.reproWidgets;
   const { parse, compare, same } = window.reproVersions;
   const { isFirm } = window.reproAdvice;
   const BASIS = { "error-and-place": "same error, same place", error: "same error message", words: "similar words" };
@@ -10,11 +10,9 @@ window.reproCards = (() => {
   const EVERYDAY = "same message, which has many causes: paste the whole traceback";
   const REMEDIES_SHOWN = 3;
 
-  const meta = (...content) => element("p", { class: "meta" }, content);
   const link = (href, text) => element("a", { href }, text);
   const card = (attributes, heading, ...content) => element("li", { class: "card", ...attributes }, element("div", {}, element("h3", {}, heading), content));
   const nameAddress = (name) => `api.html?${new URLSearchParams({ name })}`;
-  const releaseAddress = (name, version) => `packages/${encodeURIComponent(name)}/${encodeURIComponent(version)}.html`;
 
   function remedyItem({ kind, label, requirement: pin, code, instead_of: old, basis }) {
     const lines = code && copyable(code.trim(), "the code");
@@ -35,7 +33,7 @@ window.reproCards = (() => {
     const hidden = advice.remedies.length - remedies.length;
     return card(
       { "data-case": id },
-      [link(page, title), tag(match.elsewhere ? ELSEWHERE : match.tied ? TIED : match.everyday ? EVERYDAY : BASIS[match.basis]), applies.length > 0 && tag(`only with ${applies.join(", ")}`), unless.length > 0 && tag(`not with ${unless.join(" or ")}`)],
+      [link(page, title), tag(match.elsewhere ? ELSEWHERE : match.tied ? TIED : match.everyday ? EVERYDAY : BASIS[match.basis]), conditionTags({ applies, unless })],
       element("p", {}, verdict, caveats.length > 0 && element("span", { class: "meta" }, ` (${caveats.join("; ")})`)),
       advice.headline && element("p", {}, element("strong", {}, `${advice.headline}.`), ` ${advice.reason}`),
       remedies.length > 0 && element("ul", { class: "remedies", "aria-label": "What to do" }, remedies.map(remedyItem)),

@@ -1,10 +1,10 @@
 // Draws the answer of the upgrade view.
 "use strict";
 window.reproUpgradeAnswer = (() => {
-  const { element, sentence, counted, tag, copyable } = window.reproWidgets;
+  const { element, sentence, counted, tag, meta, copyable } = window.reproWidgets;
   const { parse, same, isOlder } = window.reproVersions;
   const { packagesOf } = window.reproUpgrade;
-  const { row, card, meta, alsoMoves } = window.reproUpgradeCases;
+  const { row, card, alsoMoves } = window.reproUpgradeCases;
   const GROUPS = [
     { id: "newly_hit", heading: "Starts breaking", count: "newly broken", css: "bug" },
     { id: "unknown_before", heading: "Affected after, unknown before", count: "affected, unknown before", css: "bug", rare: true },

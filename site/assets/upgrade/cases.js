@@ -1,13 +1,12 @@
 // Draws one case of the upgrade view: where the old and the new versions stand with it, and what to do.
 "use strict";
 window.reproUpgradeCases = (() => {
-  const { element, tag, copyable } = window.reproWidgets;
+  const { element, tag, meta, conditionTags, copyable } = window.reproWidgets;
   const { parse, isOlder, meets } = window.reproVersions;
   const { packageOf, needsAnotherPython, installable } = window.reproUpgradeData;
   const { looks } = window.reproUpgradeIndex;
   const TRIALS = { pass: "measured to work on", bug: "does not help on", "other-error": "fails another way on" };
 
-  const meta = (...text) => element("p", { class: "meta" }, text);
   const alsoMoves = (names) => names.length > 0 && `It also moves ${names.join(", ")}.`;
   const swatch = (state) => element("span", { class: `swatch ${looks[state].css}`, "aria-hidden": true }, looks[state].symbol);
 
@@ -83,8 +82,7 @@ window.reproUpgradeCases = (() => {
   }
 
   function title({ entry, device }) {
-    const conditions = [entry.applies.length > 0 && tag(`only with ${entry.applies.join(", ")}`), entry.unless.length > 0 && tag(`not with ${entry.unless.join(" or ")}`)];
-    return [element("a", { href: entry.page }, entry.title), conditions, device === "cuda" && tag("GPU")];
+    return [element("a", { href: entry.page }, entry.title), conditionTags(entry), device === "cuda" && tag("GPU")];
   }
 
   function shift(finding) {
@@ -108,5 +106,5 @@ window.reproUpgradeCases = (() => {
     return element("li", { "data-case": entry.id, class: "card" }, element("div", {}, parts));
   }
 
-  return { row, card, meta, alsoMoves };
+  return { row, card, alsoMoves };
 })();

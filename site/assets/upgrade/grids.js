@@ -1,12 +1,11 @@
 // What the grids say of a set of versions, and of advice to change one. registry/grids/pairs.py does the same.
 "use strict";
 window.reproPairs = (() => {
-  const { parse, same, isOlder, meets, requirement } = window.reproVersions;
+  const { parse, same, isOlder, meets, minorOf, requirement } = window.reproVersions;
   const { packageOf } = window.reproUpgradeData;
   const { affected, passes } = window.reproUpgrade;
 
   const gridsOf = (names, device) => [...names].flatMap((name) => packageOf(name).grids).filter((grid) => grid.device === device).sort((one, other) => one.position - other.position);
-  const minorOf = (version) => [...parse(version).release, 0].slice(0, 2).join(".");
 
   // That release if the grid has it, or else the nearest patch of its minor version.
   function standIn(grid, side, stated) {

@@ -1,7 +1,7 @@
 // What releases require of each other, and the moves that this forces. registry/breakage/requirements.py does the same.
 "use strict";
 window.reproRequirements = (() => {
-  const { parse, same, isOlder, meets } = window.reproVersions;
+  const { parse, same, isOlder, meets, minorOf } = window.reproVersions;
   const { packageOf, readAs, installable } = window.reproUpgradeData;
   const DEFAULT_PYTHON = "3.11";
   const clausesOf = (specifier) => specifier.split(",").filter(Boolean);
@@ -28,7 +28,6 @@ window.reproRequirements = (() => {
     // For a version in use that was not read, such as a development build, the nearest of its minor version.
     standIn(name, stated) {
       if (!parse(stated) || !same(this.before.get(name), stated) || readAs(name, stated)) return undefined;
-      const minorOf = (version) => [...parse(version).release, 0].slice(0, 2).join(".");
       const patches = packageOf(name).read.map(({ version }) => version).filter((version) => minorOf(version) === minorOf(stated));
       return patches.find((version) => isOlder(stated, version)) ?? patches.at(-1);
     }
